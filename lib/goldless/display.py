@@ -1,0 +1,58 @@
+"""How the notebooks look: one theme, rounded tables, and sentences made from results."""
+
+from collections.abc import Iterable
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import seaborn as sns
+from IPython.display import HTML, Markdown, display
+from matplotlib.axes import Axes
+
+PALETTE = sns.color_palette("colorblind")
+PAPER = {"marker": "x", "color": "black", "linestyle": "none", "label": "paper", "zorder": 5}
+
+
+def use_theme() -> None:
+    settings = {"figure.dpi": 100, "text.parse_math": False, "figure.constrained_layout.use": True}
+    sns.set_theme("notebook", "whitegrid", PALETTE, font_scale=0.9, rc=settings)
+
+
+def say(text: str) -> None:
+    """Show Markdown. HTML tags and dollar signs in it stay text."""
+    display(Markdown(text.replace("<", "&lt;").replace("$", "\\$")))
+
+
+def show(table: pd.DataFrame, digits: int = 3, percent: Iterable[str] = ()) -> None:
+    """Show a whole table, rounded, with plain headings and the `percent` columns out of 100."""
+    shown = table.copy()
+    for column in percent:
+        shown[column] = shown[column].map("{:.1%}".format, na_action="ignore")
+    for column in shown.columns:
+        if column == "p" or str(column).startswith("p_"):
+            shown[column] = shown[column].map(p_value, na_action="ignore")
+    shown = shown.rename(columns=lambda column: str(column).replace("_", " "))
+    options = {"float_format": f"{{:.{digits}f}}".format, "na_rep": "", "border": 0}
+    with pd.option_context("display.max_colwidth", None):
+        display(HTML(shown.to_html(index=any(shown.index.names), **options)))
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def listing(items: Iterable[object], otherwise: str = "none") -> str:
+    """Return "1, 2 and 3"."""
+    *others, last = [str(item) for item in items] or [otherwise]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def grid(rows: int, columns: int, width: float, height: float, **shared: object) -> tuple:
+    """Return a figure and its rows x columns axes, each `width` x `height` inches."""
+    size = (columns * width, rows * height)
+    return plt.subplots(rows, columns, figsize=size, squeeze=False, **shared)  # type: ignore[call-overload]
+
+
+def legend_above(axes: Axes) -> None:
+    """Give the figure one legend, from what these axes have drawn."""
+    handles, labels = axes.get_legend_handles_labels()
+    axes.figure.legend(handles, labels, loc="outside upper center", ncols=len(labels), frameon=False)

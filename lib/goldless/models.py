@@ -1,0 +1,46 @@
+"""Find a model, on the Hugging Face hub or in a folder, and pin down its version."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+
+from goldless.errors import InputError
+from goldless.provenance import used
+from goldless.storage import folder_digest
+
+
+@dataclass(frozen=True)
+class ModelVersion:
+    location: str  # what `from_pretrained` takes
+    commit: str | None  # None for a folder
+    revision: str  # the commit, or the hash of the folder's files
+
+
+def locate(model: str | Path) -> ModelVersion:
+    """Check that `model` exists, without fetching its weights, and note it for the manifest."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        if not (folder / "config.json").is_file():
+            raise InputError(f"{folder} is not a saved model: it has no config.json.")
+        name, found = folder.resolve().name, ModelVersion(str(folder), None, folder_digest(folder))
+    else:
+        name = str(model)
+        try:
+            commit = Path(hf_hub_download(name, "config.json")).parent.name
+        except Exception as error:  # the hub client raises its own, httpx's and the system's
+            raise InputError(
+                f"The model {name!r} is not a folder, and the Hugging Face hub did not supply it "
+                f"({type(error).__name__}). Check its name and the network."
+            ) from error
+        found = ModelVersion(name, commit, commit)
+    used.models[name] = found.revision
+    return found
+
+
+def quieten() -> None:
+    """Turn off the loading bars and reports that transformers prints for every model."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()

@@ -1,0 +1,21 @@
+"""Where the package's own files, the cache and the runs are."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE = Path(__file__).resolve().parent
+SAMPLE = PACKAGE / "sample"
+CHECKOUT = None if (PACKAGE / "notebooks").is_dir() else PACKAGE.parents[1]  # None: from a wheel
+NOTEBOOKS = (CHECKOUT or PACKAGE) / "notebooks"
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("GOLDLESS_CACHE") or platformdirs.user_cache_dir("goldless")
+    return Path(chosen).expanduser().resolve()
+
+
+def outputs_folder() -> Path:
+    """Return outputs/ of the checkout, or of the working folder for an installed package."""
+    return (CHECKOUT or Path.cwd()) / "outputs"

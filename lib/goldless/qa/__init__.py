@@ -1,0 +1,1 @@
+"""Question answering: do hidden states show whether an answer is right?"""

@@ -1,0 +1,32 @@
+"""Questions and their gold answers, in separate types: a reader is only ever handed a Question."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    context: str
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The accepted answers, and the characters of the context that hold the first of them."""
+
+    texts: tuple[str, ...]
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str
+    group: str  # the article or review: splits keep a group whole
+    domain: str
+    question: Question
+    gold: Gold
+
+    @property
+    def content(self) -> tuple[str, str, int, int]:
+        """What identifies the example, whatever id a copy of the data gives it."""
+        return self.question.text, self.question.context, self.gold.start, self.gold.end

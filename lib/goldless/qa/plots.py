@@ -1,0 +1,122 @@
+"""Figures of the question answering notebooks."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from goldless.display import PALETTE, PAPER, grid, legend_above
+
+OUTCOMES = {"right": PALETTE[0], "wrong": PALETTE[1]}
+TOKEN_STYLES = {
+    "context": {"marker": ".", "color": "0.7", "s": 14},
+    "question": {"marker": "D", "color": PALETTE[0], "s": 14},
+    "gold answer": {"marker": "*", "color": PALETTE[3], "s": 80},
+    "predicted answer": {"marker": "^", "color": "black", "s": 28},
+    "gold and predicted": {"marker": "P", "color": PALETTE[2], "s": 55},
+}
+
+
+def lengths(questions: pd.DataFrame) -> Figure:
+    figure, axes = grid(1, 2, 5, 3)
+    for ax, (column, label) in zip(
+        axes[0], [("context_words", "context"), ("gold_words", "first gold answer")], strict=True
+    ):
+        sns.ecdfplot(questions, x=column, hue="data_set", log_scale=True, ax=ax)
+        ax.set(xlabel=f"words in the {label}", ylabel="share of questions up to this length")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter("{x:g}" if np.ptp(np.log10(ax.get_xlim())) < 1 else "")
+        ax.get_legend().set_title("")
+    return figure
+
+
+def losses(curves: pd.DataFrame) -> Figure:
+    runs = curves.groupby("run", sort=False)
+    figure, axes = grid(1, runs.ngroups, 5, 3.4)
+    for ax, (name, rows) in zip(axes[0], runs, strict=True):
+        train, dev = (rows[rows["split"] == split] for split in ("train", "dev"))
+        smooth = train["loss"].rolling(max(len(train) // 10, 1), center=True, min_periods=1).mean()
+        ax.plot(train["tokens"], train["loss"], ".", color="0.7", label="training batch")
+        ax.plot(train["tokens"], smooth, color=PALETTE[0], label="running mean")
+        ax.plot(dev["tokens"], dev["loss"], "o-", color=PALETTE[1], label="dev questions")
+        ax.set(title=name, xlabel="tokens trained on", ylabel="cross-entropy", ylim=(0, None))
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+        ax.locator_params(axis="x", nbins=5)
+    legend_above(axes[0, 0])
+    return figure
+
+
+def projections(points: dict[str, pd.DataFrame], title: str) -> Figure:
+    """Figure 2: a row per question and a column per layer."""
+    layers = max(rows["layer"].max() for rows in points.values())
+    figure, axes = grid(len(points), layers, 2.1, 2.4)
+    for row, (name, tokens) in zip(axes, points.items(), strict=True):
+        for ax, (layer, rows) in zip(row, tokens.groupby("layer"), strict=True):
+            for role, style in TOKEN_STYLES.items():
+                own = rows[rows["role"] == role]
+                ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
+            ax.set(xticks=[], yticks=[], title=f"layer {layer}")
+        row[0].set_ylabel(f"{name} answer")
+    figure.supxlabel(f"{title}. The axes are t-SNE's and have no unit.", fontsize="medium")
+    legend_above(axes[0, 0])
+    return figure
+
+
+def distributions(cosines: pd.DataFrame, title: str) -> Figure:
+    """Figure 1 for every layer: densities, CDFs and box plots of the mean cosine."""
+    layers = cosines.groupby("layer")
+    figure, axes = grid(3, layers.ngroups, 2.1, 1.9, sharex=True, sharey="row")
+    for (density, cdf, box), (layer, rows) in zip(axes.T, layers, strict=True):
+        rows = rows.assign(answer=np.where(rows["exact"], "right", "wrong"))
+        for outcome, color in OUTCOMES.items():
+            values = rows.loc[rows["answer"] == outcome, "cosine"]
+            options = {"color": color, "label": f"{outcome} answers ({len(values):,})"}
+            sns.kdeplot(x=values, fill=True, cut=0, warn_singular=False, ax=density, **options)
+            sns.ecdfplot(x=values, ax=cdf, **options)
+        style = {"order": list(OUTCOMES), "palette": OUTCOMES, "fliersize": 1, "legend": False}
+        sns.boxplot(rows, x="cosine", y="answer", hue="answer", ax=box, **style)
+        density.set(title=f"layer {layer}", ylabel="density")
+        cdf.set(ylabel="CDF")
+        box.set(xlabel="mean cosine", ylabel="")
+    figure.supxlabel(title, fontsize="medium")
+    legend_above(axes[1, 0])
+    return figure
+
+
+def differences(tests: pd.DataFrame, row: str, column: str, hue: str) -> Figure:
+    """Right minus wrong by layer, with its interval, and the paper's value if there is one."""
+    rows, columns, hues = (list(tests[key].unique()) for key in (row, column, hue))
+    figure, axes = grid(len(rows), len(columns), min(4, 13 / len(columns)), 2.7, sharey=True)
+    for (r, c), panel in tests.groupby([row, column], sort=False):
+        ax = axes[rows.index(r), columns.index(c)]
+        ax.axhline(0, color="0.3", linewidth=0.8)
+        for name, own in panel.groupby(hue, sort=False):
+            index, y = hues.index(name), own["difference"]
+            x = own["layer"] + 0.18 * (index - (len(hues) - 1) / 2)
+            reach = [y - own["low"], own["high"] - y]
+            ax.errorbar(x, y, reach, fmt="os^"[index % 3], ms=4, color=PALETTE[index], label=name)
+        if "paper_difference" in panel and panel["paper_difference"].notna().any():
+            ax.plot(panel["layer"], panel["paper_difference"], **PAPER)
+        ax.set(title=f"{c}\n{r}", xticks=panel["layer"].unique())
+    figure.supxlabel("layer", fontsize="medium")
+    figure.supylabel("mean cosine, right minus wrong", fontsize="medium")
+    legend_above(axes[0, 0])
+    return figure
+
+
+def macro_f1(table: pd.DataFrame) -> Figure:
+    """Table 3 as a picture: each method under both protocols, beside the paper's value."""
+    methods, settings = list(table["method"].unique()), table.groupby("setting", sort=False)
+    figure, axes = grid(1, settings.ngroups, 4, 5, sharex=True, sharey=True)
+    for ax, (setting, panel) in zip(axes[0], settings, strict=True):
+        for index, (protocol, own) in enumerate(panel.groupby("protocol", sort=False)):
+            y = own["method"].map(methods.index) + 0.3 * index - 0.15
+            ax.hlines(y, own["low"], own["high"], color=PALETTE[index])
+            ax.plot(own["macro_f1"], y, "os"[index], ms=5, color=PALETTE[index], label=protocol)
+        ax.plot(panel["paper_macro_f1"], panel["method"].map(methods.index), **PAPER)
+        ax.set(title=setting, xlabel="macro F1")
+        ax.xaxis.set_major_formatter("{x:.0%}")
+    axes[0, 0].set_yticks(range(len(methods)), methods)
+    axes[0, 0].invert_yaxis()
+    legend_above(axes[0, 0])
+    return figure

@@ -1,0 +1,46 @@
+"""The study's two protocols: whose tokens the cosines are taken over, and on which rows."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    span: str  # "gold" or "predicted"
+    min_tokens: int  # questions with a shorter span are left out
+
+    def view(self, measures: pd.DataFrame) -> pd.DataFrame:
+        """Keep this protocol's rows, with its span's `tokens`, `cos_1`, `std_1`, ...
+
+        No other column about the gold span remains.
+        """
+        prefix = f"{self.span}_"
+        own = measures.filter(regex=rf"^{prefix}(tokens|cos_\d+|std_\d+)$")
+        rest = measures.drop(columns=measures.filter(regex="^gold_").columns)
+        rows = pd.concat([rest, own.rename(columns=lambda c: c.removeprefix(prefix))], axis=1)
+        return rows[rows["tokens"] >= self.min_tokens].assign(protocol=self.name)
+
+
+AS_PUBLISHED = Protocol("as published", span="gold", min_tokens=2)
+LABEL_FREE = Protocol("label-free", span="predicted", min_tokens=0)
+PROTOCOLS = [AS_PUBLISHED, LABEL_FREE]
+
+
+def under_both(measures: pd.DataFrame) -> pd.DataFrame:
+    """Stack both protocols' views, told apart by the column `protocol`."""
+    return pd.concat([protocol.view(measures) for protocol in PROTOCOLS], ignore_index=True)
+
+
+def cosine_columns(rows: pd.DataFrame, kinds: str = "cos|std") -> list[str]:
+    """Name the columns of the layers that this reader has: readers in one table may differ."""
+    columns = rows.filter(regex=rf"^({kinds})_\d+$")
+    return list(columns.columns[columns.notna().any()])
+
+
+def by_layer(rows: pd.DataFrame) -> pd.DataFrame:
+    """Reshape a view to a row per question and `layer`. One-token spans have no `cosine`."""
+    keys = ["setting", "role", "protocol", "split", "domain", "id", "context", "exact", "tokens"]
+    long = rows.melt(keys, cosine_columns(rows, "cos"), "layer", "cosine").dropna(subset="cosine")
+    return long.assign(layer=long["layer"].str.removeprefix("cos_").astype(int))

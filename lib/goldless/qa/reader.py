@@ -1,0 +1,153 @@
+"""An extractive reader: any Hugging Face question answering model, on contexts of any length."""
+
+import threading
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+from goldless import models
+from goldless.errors import InputError
+from goldless.hardware import device
+from goldless.qa.decoding import Spans, rank_spans
+from goldless.qa.examples import Question
+from goldless.qa.windows import Window, Windowing, cut
+
+WINDOWS_KEPT = 8  # hidden states are large: those of later windows are recomputed if asked for
+
+
+class Reader:
+    """Reads one window at a time, unpadded, so an answer never depends on other questions.
+
+    A model without a trained answer head is refused unless `head_seed` says how to start one.
+    With `may_abstain`, for models trained on unanswerable questions, the answer is empty when
+    the first token outscores every span in every window.
+    """
+
+    def __init__(
+        self,
+        model: str | Path,
+        windowing: Windowing | None = None,
+        max_answer_tokens: int = 30,
+        may_abstain: bool = False,
+        head_seed: int | None = None,
+    ) -> None:
+        if max_answer_tokens < 1:
+            raise InputError(f"max_answer_tokens must be 1 or more, not {max_answer_tokens}.")
+        models.quieten()
+        self.version = models.locate(model)
+        self.windowing = windowing or Windowing()
+        self.max_answer_tokens = max_answer_tokens
+        self.may_abstain = may_abstain
+        self.head_seed = head_seed
+        self.tokenizer: Any = self._from_pretrained(AutoTokenizer)
+        if self.windowing.length > self.tokenizer.model_max_length:
+            raise InputError(
+                f"{model} takes at most {self.tokenizer.model_max_length} tokens, "
+                f"not windows of {self.windowing.length}."
+            )
+        self._tokenizing = threading.Lock()
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Everything that decides this reader's output."""
+        decoding = [self.max_answer_tokens, self.may_abstain, self.head_seed]
+        return {"model": self.version.revision, "decoding": decoding, **asdict(self.windowing)}
+
+    @cached_property
+    def model(self) -> Any:
+        """The weights, loaded on first use: cached results need none."""
+        return self.load_model().to(device()).eval()
+
+    def load_model(self) -> Any:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.head_seed or 0)
+            model, report = self._from_pretrained(
+                AutoModelForQuestionAnswering, output_loading_info=True, dtype=torch.float32
+            )
+        if report["missing_keys"] and self.head_seed is None:
+            raise InputError(
+                f"{self.version.location} has no trained question answering head. "
+                "Fine-tune it first, or name a model that was."
+            )
+        return model
+
+    def _from_pretrained(self, kind: Any, **options: Any) -> Any:
+        location, commit = self.version.location, self.version.commit
+        try:
+            return kind.from_pretrained(
+                location, revision=commit or "main", trust_remote_code=False, **options
+            )
+        except (OSError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"Cannot load {location} as a reader: {cause}") from error
+
+    def windows(self, question: Question) -> list[Window]:
+        with self._tokenizing:
+            return cut(question, self.tokenizer, self.windowing)
+
+    @torch.inference_mode()
+    def forward(self, window: Window) -> tuple[np.ndarray, torch.Tensor]:
+        """Return the logits (2 x tokens) and the hidden states (layers x tokens x width)."""
+        inputs = {
+            name: torch.tensor([values], device=self.model.device)
+            for name, values in window.inputs.items()
+        }
+        output = self.model(**inputs, output_hidden_states=True)
+        logits = torch.cat([output.start_logits, output.end_logits]).cpu().numpy()
+        return logits, torch.cat(output.hidden_states[1:]).cpu()  # 0 is the embeddings
+
+    def read(self, question: Question) -> "Reading":
+        windows, logits, kept = self.windows(question), [], {}
+        for index, window in enumerate(windows):
+            scores, hidden = self.forward(window)
+            logits.append(scores)
+            if index < WINDOWS_KEPT:
+                kept[index] = hidden
+        spans = rank_spans(windows, logits, self.max_answer_tokens)
+        return Reading(self, question, windows, logits, spans, kept)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A reader's answer to one question, and what it computed on the way."""
+
+    reader: Reader
+    question: Question
+    windows: list[Window] = field(repr=False)
+    logits: list[np.ndarray] = field(repr=False)
+    spans: Spans = field(repr=False)
+    _hidden: dict[int, torch.Tensor] = field(repr=False)
+
+    @property
+    def null_odds(self) -> float:
+        """How far "no answer here", in the window least sure of it, outscores the best span."""
+        return float(min(scores[:, 0].sum() for scores in self.logits) - self.spans.score[0])
+
+    @property
+    def span(self) -> tuple[int, int]:
+        if self.reader.may_abstain and self.null_odds > 0:
+            return 0, 0
+        return int(self.spans.start[0]), int(self.spans.end[0])
+
+    @property
+    def answer(self) -> str:
+        return self.question.context[slice(*self.span)]
+
+    @property
+    def window(self) -> int:
+        """The window that the answer comes from."""
+        return int(self.spans.window[0])
+
+    def hidden(self, window: int) -> torch.Tensor:
+        if window not in self._hidden:
+            self._hidden[window] = self.reader.forward(self.windows[window])[1]
+        return self._hidden[window]
+
+    def window_of(self, start: int, end: int) -> int:
+        """Return the first window that holds the most of the characters `start:end`."""
+        return int(np.argmax([len(window.tokens(start, end)) for window in self.windows]))

@@ -1,0 +1,57 @@
+"""Turn examples into labelled windows, in the order in which they are trained on."""
+
+from typing import Any
+
+import numpy as np
+
+from goldless.qa.examples import Example, Gold
+from goldless.qa.reader import Reader
+from goldless.qa.windows import Window
+
+Labelled = dict[str, Any]
+BATCHES_SORTED_TOGETHER = 16
+
+
+def label(window: Window, gold_start: int, gold_end: int) -> tuple[int, int]:
+    """Return the answer's first and last position, or the first token's unless all of it is in."""
+    tokens = window.tokens(gold_start, gold_end)
+    if not len(tokens) or window.chars[0, 0] > gold_start or window.chars[-1, 1] < gold_end:
+        return 0, 0
+    return int(tokens[0]), int(tokens[-1])
+
+
+def labelled_windows(
+    reader: Reader, examples: list[Example], max_tokens: int | None = None
+) -> tuple[list[Labelled], int]:
+    """Take examples in order until `max_tokens` is reached. Return their windows and number."""
+    rows, tokens, taken = [], 0, 0
+    for example in examples:
+        if max_tokens is not None and tokens >= max_tokens:
+            break
+        taken += 1
+        for window in reader.windows(example.question):
+            start, end = label(window, *_without_spaces(example.gold, example.question.context))
+            rows.append({**window.inputs, "start_positions": start, "end_positions": end})
+            tokens += len(window.inputs["input_ids"])
+    return rows, taken
+
+
+def _without_spaces(gold: Gold, context: str) -> tuple[int, int]:
+    text = context[gold.start : gold.end]
+    return gold.end - len(text.lstrip()), gold.start + len(text.rstrip())
+
+
+def schedule(rows: list[Labelled], epochs: int, batch_size: int, seed: int) -> list[Labelled]:
+    """Shuffle every epoch into batches of similar length, which need little padding.
+
+    The order is fixed beforehand, so a resumed run meets the batches of an unbroken one.
+    """
+    rng = np.random.default_rng(seed)
+    order = [rows[i] for _ in range(epochs) for i in rng.permutation(len(rows))]
+    size, scheduled = batch_size * BATCHES_SORTED_TOGETHER, []
+    for first in range(0, len(order), size):
+        block = sorted(order[first : first + size], key=lambda row: len(row["input_ids"]))
+        whole = len(block) // batch_size
+        for batch in [*rng.permutation(whole), whole]:
+            scheduled += block[batch * batch_size : (batch + 1) * batch_size]
+    return scheduled

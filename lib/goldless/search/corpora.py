@@ -1,0 +1,80 @@
+"""Load a collection of documents by name or by path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from goldless.downloads import GITHUB, PublicFile, fetch, local_copy
+from goldless.errors import InputError, require_unique
+from goldless.files import read_json, read_json_lines
+from goldless.paths import SAMPLE
+from goldless.provenance import used
+from goldless.storage import digest
+
+BUNDLED = {"sample:rulings": "rulings.jsonl", "sample:documents": "documents/corpus.jsonl"}
+RULINGS_URL = f"{GITHUB}/duarteparente/ENGWEB2023-Projeto/c6ad573187bc3218669ee294f94bdd32f3ae2c2d"
+RULING_FILES = [f"jstj_acordaos{number}.json" for number in range(34, 55)]
+RULING_IDS = Path(__file__).with_name("ruling_ids.txt")
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    text: str
+
+
+def load(source: str, max_documents: int | None = None, seed: int = 0) -> list[Document]:
+    """Return a named corpus, or a JSON Lines file's, or a seeded sample of either."""
+    if source == "stj":
+        documents = _rulings()
+    elif source in BUNDLED:
+        documents = read_documents(SAMPLE / BUNDLED[source])
+    elif Path(source).expanduser().is_file():
+        documents = read_documents(Path(source).expanduser())
+    else:
+        raise InputError(f"{source!r} is not a file, nor one of stj, {', '.join(BUNDLED)}.")
+    if not documents:
+        raise InputError(f"{source} has no documents.")
+    require_unique((document.id for document in documents), source)
+    documents = sorted(documents, key=lambda document: digest(seed, document.id))[:max_documents]
+    used.data[source] = fingerprint(documents)
+    return sorted(documents, key=lambda document: document.id)
+
+
+def fingerprint(documents: list[Document]) -> str:
+    return digest(sorted((document.id, document.text) for document in documents))
+
+
+def read_documents(path: Path) -> list[Document]:
+    """Each line holds `id` (or BEIR's `_id`) and `text`. A `title` becomes the first paragraph."""
+    documents = []
+    for line, row in read_json_lines(path):
+        id_ = row.get("id", row.get("_id")) if isinstance(row, dict) else None
+        if id_ in (None, "") or not isinstance(row.get("text"), str):
+            raise InputError(f"{path}, line {line}: a document needs an 'id' and a 'text'.")
+        title = f"{row['title']}\n\n" if row.get("title") else ""
+        documents.append(Document(str(id_), title + row["text"]))
+    return documents
+
+
+def _rulings() -> list[Document]:
+    """The rulings of the project's list, picked out of the collection that they come from."""
+    if path := local_copy("stj/rulings.jsonl"):
+        texts = {document.id: document.text for document in read_documents(path)}
+    else:
+        texts = _download_rulings()
+    ids = RULING_IDS.read_text().split()
+    if absent := [id_ for id_ in ids if not texts.get(id_)]:
+        where = path or RULINGS_URL
+        raise InputError(f"{where} lacks {len(absent)} of the study's rulings, first {absent[0]}.")
+    return [Document(id_, texts[id_]) for id_ in ids]
+
+
+def _download_rulings() -> dict[str, str]:
+    texts = {}
+    for name in RULING_FILES:
+        file = PublicFile(f"stj/{name}", f"{RULINGS_URL}/datasets/jstj/{name}", None)
+        for row in read_json(fetch(file)):
+            if text := row.get("DecisaoTextoIntegral"):
+                texts[urlsplit(row.get("url", "")).path.rpartition("/")[2]] = text
+    return texts

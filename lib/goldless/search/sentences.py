@@ -1,0 +1,61 @@
+"""Split documents into sentences, keeping their offsets."""
+
+import re
+import tempfile
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+from sentence_splitter import SentenceSplitter
+
+from goldless.errors import InputError
+from goldless.search.corpora import Document
+
+# Abbreviations of legal and scholarly writing that the splitter's own lists lack.
+ABBREVIATIONS = {
+    "pt": """ac acs al als art arts artº bol cfr cf cit civ cod cód col dec decs desp dl doc docs
+        ed esc exmo exma fl fls jur leg loc min n ns nº ob pag pags pág págs proc rec rel rev
+        segs ss sum vd vid vol""",
+    "en": "al approx art cf eq fig figs no nos ref refs sec vol vs",
+}
+# A single line break ends a sentence only after a colon or semicolon, as in a list.
+BLOCK_END = re.compile(r"\n[^\S\n]*\n|(?<=[:;])[^\S\n]*\n|\Z")
+
+
+@cache
+def _splitter(language: str) -> SentenceSplitter:
+    known = (files("sentence_splitter") / "non_breaking_prefixes" / f"{language}.txt").read_bytes()
+    added = ABBREVIATIONS[language].split()
+    lines = "\n".join(["", *added, *map(str.capitalize, added)]).encode()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "prefixes.txt"
+        path.write_bytes(known + lines)
+        return SentenceSplitter(language, str(path))
+
+
+def split(text: str, language: str) -> list[tuple[int, int]]:
+    """Return each sentence's start and end. A bare number such as "1." joins the next one."""
+    spans, block_start = [], 0
+    for block_end in BLOCK_END.finditer(text):
+        words = list(re.compile(r"\S+").finditer(text, block_start, block_end.start()))
+        first = last = 0
+        for sentence in _splitter(language).split(" ".join(word[0] for word in words)):
+            last += len(sentence.split())
+            if any(map(str.isalpha, sentence)) or last == len(words):
+                spans.append((words[first].start(), words[last - 1].end()))
+                first = last
+        block_start = block_end.end()
+    return [(start, end) for start, end in spans if any(map(str.isalnum, text[start:end]))]
+
+
+def sentence_table(documents: list[Document], language: str) -> pd.DataFrame:
+    """Return a row per sentence: `document`, `start`, `end`, and its `text` on one line."""
+    rows = [
+        (document.id, start, end, " ".join(document.text[start:end].split()))
+        for document in documents
+        for start, end in split(document.text, language)
+    ]
+    if not rows:
+        raise InputError("The corpus has no text.")
+    return pd.DataFrame(rows, columns=["document", "start", "end", "text"])

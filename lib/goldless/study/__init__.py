@@ -1,0 +1,1 @@
+"""Running the notebooks: their order, parameters, profiles and run folders."""

@@ -1,0 +1,97 @@
+"""Execute one notebook with papermill, in this Python's environment, and save a clean copy."""
+
+import json
+import logging
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from nbclient.exceptions import DeadKernelError
+
+from goldless.errors import InputError
+from goldless.storage import write_files
+
+
+class NotebookError(Exception):
+    """A notebook stopped for some other cause than a user's mistake."""
+
+
+def execute(source: Path, target: Path, values: dict[str, Any], environment: dict[str, str]) -> None:
+    """Write `target` if every cell completes; otherwise leave it, and write NAME.failed.ipynb."""
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory() as scratch, _own_kernel(Path(scratch), environment):
+        draft = Path(scratch) / source.name
+        with suppress(papermill.PapermillExecutionError, DeadKernelError):  # read below
+            papermill.execute_notebook(
+                source,
+                draft,
+                values,
+                kernel_name="python3",
+                progress_bar={"desc": source.stem, "unit": "cell"},
+                stderr_file=sys.stderr,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+            )
+        notebook = nbformat.read(draft, as_version=4)
+    failed = target.with_suffix(".failed.ipynb")
+    if failure := _first_failure(notebook):
+        write_files({failed: nbformat.writes(notebook).encode()})
+        cell, kind, cause = failure
+        if kind == InputError.__name__:
+            raise InputError(f"{source.stem}, cell {cell}: {cause}")
+        raise NotebookError(f"{source.stem}, cell {cell}: {kind}: {cause}\nSee {failed}")
+    write_files({target: nbformat.writes(_clean(notebook)).encode() + b"\n"})
+    failed.unlink(missing_ok=True)
+
+
+@contextmanager
+def _own_kernel(folder: Path, environment: dict[str, str]) -> Iterator[None]:
+    """Put a "python3" kernel for this interpreter ahead of any that the user has registered."""
+    spec = {
+        "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "display_name": "Python 3",
+        "language": "python",
+        "env": {name: value.replace("$", "$$") for name, value in environment.items()},
+    }
+    spec["argv"] += ["--log-level=ERROR"]
+    write_files({folder / "kernels" / "python3" / "kernel.json": json.dumps(spec).encode()})
+    before = os.environ.get("JUPYTER_PATH")
+    os.environ["JUPYTER_PATH"] = str(folder)
+    try:
+        yield
+    finally:
+        del os.environ["JUPYTER_PATH"]
+        if before is not None:
+            os.environ["JUPYTER_PATH"] = before
+
+
+def _first_failure(notebook: Any) -> tuple[int, str, str] | None:
+    """Return the code cell's number, and the cause. papermill takes `sys.exit(0)` for success."""
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for number, cell in enumerate(cells, start=1):
+        for output in cell.outputs:
+            if output.output_type == "error":
+                return number, output.ename, re.sub(r"\x1b\[[\d;]*m", "", output.evalue)
+        following = cells[number:][:1]
+        stopped = any(later.metadata.papermill.status == "pending" for later in following)
+        if stopped or cell.metadata.papermill.status != "completed":
+            return number, "DeadKernel", "Python stopped, perhaps for lack of memory"
+    return None
+
+
+def _clean(notebook: Any) -> Any:
+    """Drop paths and timestamps, and stderr: its bars and warnings went to the terminal."""
+    notebook.metadata.pop("papermill", None)
+    for cell in notebook.cells:
+        cell.metadata.pop("papermill", None)
+        cell.metadata.pop("execution", None)
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return notebook

@@ -1,0 +1,101 @@
+"""manifest.json: how each notebook of a run was made, and which files it read and wrote."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import FileLock
+
+from goldless.errors import InputError
+from goldless.files import read_json
+from goldless.paths import CHECKOUT
+from goldless.storage import write_files
+
+FORMAT = 1
+PACKAGES = """goldless torch transformers tokenizers sentence-transformers faiss-cpu faiss-gpu bm25s
+    PyStemmer sentence-splitter rapidfuzz sacrebleu numpy pandas scipy scikit-learn statsmodels
+    seaborn papermill"""
+Record = dict[str, Any]
+
+
+def read(folder: Path) -> Record:
+    """Return the folder's manifest, or an empty one if it has none."""
+    path = folder / "manifest.json"
+    if not path.is_file():
+        return {"goldless_run": FORMAT, "profile": None, "notebooks": {}}
+    manifest = read_json(path)
+    if not isinstance(manifest, dict) or "goldless_run" not in manifest:
+        raise InputError(f"{path} was not written by goldless.")
+    if manifest["goldless_run"] != FORMAT:
+        raise InputError(f"{path} has format {manifest['goldless_run']}. Upgrade goldless.")
+    return manifest
+
+
+def update(
+    folder: Path, profile: Record | None = None, notebooks: Record | None = None, **files: bytes
+) -> None:
+    """Change the manifest, and write `files` below the folder, together."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    with FileLock(folder / ".manifest.lock"):
+        manifest = read(folder)
+        manifest["profile"] = profile or manifest["profile"]
+        manifest["notebooks"] = dict(sorted((manifest["notebooks"] | (notebooks or {})).items()))
+        files["manifest.json"] = json.dumps(manifest, indent=1).encode() + b"\n"
+        write_files({folder / name: data for name, data in files.items()})
+
+
+def outdated(folder: Path) -> list[str]:
+    """Name the notebooks whose inputs differ from the files now in this run."""
+    records = read(folder)["notebooks"]
+    current = {name: hash_ for r in records.values() for name, hash_ in r["outputs"].items()}
+    return [
+        notebook
+        for notebook, record in records.items()
+        if any(current.get(name, hash_) != hash_ for name, hash_ in record["inputs"].items())
+    ]
+
+
+def environment() -> Record:
+    """Describe the code and the machine."""
+    installed = {dist.name.lower(): dist.version for dist in metadata.distributions()}
+    torch = sys.modules.get("torch")
+    hardware = {
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": _processor(),
+        "cores": os.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "gpu": torch.cuda.get_device_name() if torch and torch.cuda.is_available() else None,
+    }
+    changes = _git("status", "--porcelain", "--", "lib", "notebooks")
+    return {
+        "commit": _git("rev-parse", "HEAD"),
+        "uncommitted_changes": None if changes is None else bool(changes),
+        "python": platform.python_version(),
+        "packages": {n: installed[n] for n in PACKAGES.lower().split() if n in installed},
+        "hardware": hardware,
+    }
+
+
+def _git(*arguments: str) -> str | None:
+    if CHECKOUT is None or not (CHECKOUT / ".git").exists():
+        return None
+    try:
+        return subprocess.check_output(["git", *arguments], cwd=CHECKOUT, text=True).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.is_file() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return names[0] if names else platform.processor()

@@ -1,0 +1,170 @@
+"""A notebook's side of a run: read earlier notebooks' files, and save its own."""
+
+import hashlib
+import io
+import json
+import os
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Image, display
+from matplotlib.figure import Figure
+
+from goldless.display import say, use_theme
+from goldless.errors import InputError
+from goldless.paths import outputs_folder
+from goldless.provenance import used
+from goldless.storage import copy_folder, file_digest, folder_digest
+from goldless.study import manifest, parameters, steps
+
+FOLDERS = "GOLDLESS_RUN"  # the runner passes folders here, so that no path is saved in a notebook
+BY_HAND = "interactive"
+
+
+class Run:
+    """Made by `start`. Nothing is written until `finish`, so a failure spoils no earlier result."""
+
+    def __init__(
+        self, name: str, values: dict[str, Any], folder: Path, upstream: dict[str, Path]
+    ) -> None:
+        self.name, self.parameters, self.folder = name, values, folder
+        self._upstream = {n: (at, manifest.read(at)["notebooks"][n]) for n, at in upstream.items()}
+        self._started, self._clock = datetime.now(UTC), time.perf_counter()
+        self._inputs: dict[str, str] = {}
+        self._files: dict[str, bytes] = {}
+        self._models: dict[str, Path] = {}
+        self._headlines: list[str] = []
+
+    @property
+    def on_sample(self) -> bool:
+        own = any(str(value).startswith("sample:") for value in self.parameters.values())
+        return own or any(record["on_sample"] for _, record in self._upstream.values())
+
+    def has(self, name: str) -> bool:
+        """Tell whether an earlier notebook's file is there: published runs omit the large ones."""
+        found = self._upstream.values()
+        return any(name in record["outputs"] and (at / name).exists() for at, record in found)
+
+    def path(self, name: str) -> Path:
+        """Return the path of a file or model that an earlier notebook saved."""
+        for notebook, (folder, record) in self._upstream.items():
+            if name in record["outputs"]:
+                return self._checked(folder, name, notebook, record)
+        raise InputError(f"No earlier notebook wrote {name}. Run {steps.command_for([self.name])}")
+
+    def read(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.path(name))
+
+    def read_previous(self, name: str, beside: str) -> pd.DataFrame | None:
+        """Read what this same notebook once saved, if it did so from today's input `beside`."""
+        folder = self.path(beside).parents[1]
+        record = manifest.read(folder)["notebooks"].get(self.name)
+        if record and name in record["outputs"] and record["inputs"][beside] == self._inputs[beside]:
+            return pd.read_parquet(self._checked(folder, name, self.name, record, note=False))
+        return None
+
+    def _checked(
+        self, folder: Path, name: str, notebook: str, record: manifest.Record, note: bool = True
+    ) -> Path:
+        path, expected = folder / name, record["outputs"][name]
+        if not path.exists() or (folder_digest if path.is_dir() else file_digest)(path) != expected:
+            fault = "has changed since it was written" if path.exists() else "is missing"
+            raise InputError(f"{path} {fault}. Run notebook {steps.number(notebook)} again.")
+        if note:
+            self._inputs[name] = expected
+        return path
+
+    def save(self, name: str, table: pd.DataFrame) -> None:
+        """Save a table as .parquet, for notebooks to read, or as .csv, for people."""
+        if name.endswith(".csv"):
+            text = table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+            self._files[name] = text.encode()
+        else:
+            self._files[name] = table.to_parquet(index=False, compression="zstd")
+
+    def save_model(self, name: str, source: Path) -> None:
+        self._models[name] = source
+
+    def figure(self, name: str, figure: Figure) -> None:
+        """Show a figure, and save it as figures/NN_name.png."""
+        image = io.BytesIO()
+        figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
+        plt.close(figure)
+        self._files[f"figures/{steps.number(self.name)}_{name}.png"] = image.getvalue()
+        display(Image(image.getvalue()))
+
+    def headline(self, text: str) -> None:
+        """Show a main result. The runner prints these when it ends."""
+        if text not in self._headlines:
+            self._headlines.append(text)
+        say(f"**{text}**")
+
+    def finish(self) -> None:
+        for name, source in self._models.items():
+            copy_folder(source, self.folder / name)
+        outputs = {name: hashlib.sha256(data).hexdigest() for name, data in self._files.items()}
+        outputs |= {name: folder_digest(source) for name, source in self._models.items()}
+        seconds = time.perf_counter() - self._clock
+        record = manifest.environment() | {
+            "started": self._started.isoformat(timespec="seconds"),
+            "seconds": round(seconds, 1),
+            "seconds_saved_by_cache": round(used.seconds_saved, 1),
+            "parameters": self.parameters,
+            "seeds": {name: value for name, value in self.parameters.items() if "seed" in name},
+            "models": used.models,
+            "data": used.data,
+            "on_sample": self.on_sample,
+            "inputs": self._inputs,
+            "outputs": outputs,
+            "headlines": self._headlines,
+        }
+        previous = manifest.read(self.folder)["notebooks"].get(self.name, {"outputs": {}})
+        manifest.update(self.folder, None, {self.name: record}, **self._files)
+        for name in previous["outputs"].keys() - outputs.keys():
+            if name.startswith("figures/") and Path(name).parent == Path("figures"):
+                (self.folder / name).unlink(missing_ok=True)  # such as that of another domain
+        saved = f", and reused {_span(used.seconds_saved)} of cached work"
+        say(f"This notebook took {_span(seconds)}{saved if used.seconds_saved else ''}.")
+
+
+def _span(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+
+
+def start(name: str, namespace: dict[str, Any]) -> Run:
+    """Check the notebook's parameters, giving them their declared types, and find its inputs."""
+    values = parameters.of_running_notebook(namespace)
+    namespace.update(values)
+    used.clear()
+    use_theme()
+    if FOLDERS in os.environ:
+        folders = json.loads(os.environ[FOLDERS])
+        upstream = {notebook: Path(folder) for notebook, folder in folders["upstream"].items()}
+        run = Run(name, values, Path(folders["out"]), upstream)
+    else:
+        run = Run(name, values, outputs_folder() / BY_HAND, _upstream_by_hand(name))
+    if run.on_sample:
+        say(
+            "> This run uses the small, model-written sample. "
+            "Its numbers show the method and are **not findings**."
+        )
+    return run
+
+
+def _upstream_by_hand(name: str) -> dict[str, Path]:
+    """Without the runner, read the first of the usual runs that has all the inputs."""
+    needs = steps.NEEDS[name]
+    for candidate in (BY_HAND, "sample", "published"):
+        folder = outputs_folder() / candidate
+        records = manifest.read(folder)["notebooks"]
+        if all(need in records for need in needs):
+            models = [f for n in needs for f in records[n]["outputs"] if f.startswith("models/")]
+            if all((folder / model).exists() for model in models):
+                reads = f"Reading outputs/{candidate}, and writing" if needs else "Writing"
+                say(f"{reads} to outputs/{BY_HAND}.")
+                return dict.fromkeys(needs, folder)
+    raise InputError(f"This notebook's inputs are not made yet. Run {steps.command_for(needs)}")

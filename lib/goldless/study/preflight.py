@@ -1,0 +1,34 @@
+"""Find every model and file that the parameters name, before anything is computed."""
+
+from pathlib import Path
+from typing import Any
+
+from goldless import models
+from goldless.errors import InputError
+from goldless.qa import datasets
+from goldless.search import corpora
+from goldless.study.parameters import Parameter
+
+
+def _file(name: str) -> None:
+    if not Path(name).expanduser().is_file():
+        raise InputError(f"{name} is not a file.")
+
+
+FINDERS = {"Model": models.locate, "Questions": datasets.load, "Corpus": corpora.load, "File": _file}
+
+
+def found(parameter: Parameter, value: Any) -> Any:
+    """Return the value, with paths made absolute so that later runs find them from anywhere."""
+    if isinstance(value, list):
+        return [found(parameter, item) for item in value]
+    kind = parameter.kind.removeprefix("list[").removesuffix("]").removesuffix("OrNone")
+    if kind not in FINDERS or not value:
+        return value
+    try:
+        FINDERS[kind](value)
+    except InputError as error:
+        raise InputError(f"{parameter.name}: {error}") from error
+    path = Path(value).expanduser()
+    is_local = path.is_dir() if kind == "Model" else path.is_file()
+    return str(path.resolve()) if is_local else value

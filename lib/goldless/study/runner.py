@@ -1,0 +1,100 @@
+"""Plan a run, check all that can be checked, then execute its notebooks in order."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from goldless.errors import InputError
+from goldless.paths import NOTEBOOKS, outputs_folder
+from goldless.study import manifest, preflight, profiles, steps
+from goldless.study.execution import execute
+from goldless.study.parameters import checked, declared_by
+from goldless.study.profiles import Profile
+
+
+@dataclass(frozen=True)
+class Plan:
+    profile: Profile  # with the command line's values laid over it
+    out: Path
+    values: dict[str, dict[str, Any]]  # per notebook to run
+    upstream: dict[str, Path]  # where each needed notebook's files are, or will be
+
+
+def plan(
+    profile: str | None = None,
+    only: str | None = None,
+    source: Path | None = None,
+    out: Path | None = None,
+    overrides: dict[str, Any] | None = None,
+) -> Plan:
+    names = steps.select(only)
+    everything, declared = declared_by(*steps.NEEDS), declared_by(*names)
+    chosen = _profile(profile, source)
+    overrides = checked(overrides or {}, everything)
+    for name in sorted(overrides.keys() - declared.keys()):
+        users = [steps.number(step) for step in steps.NEEDS if name in declared_by(step)]
+        raise InputError(f"{name} belongs to notebook {', '.join(users)}, which --only leaves out.")
+    given = checked(chosen.parameters, everything) | overrides
+    out = _output_folder(out, chosen)
+    upstream = _upstream(names, source or out, out)
+    values = {
+        name: preflight.found(parameter, given.get(name, parameter.default))
+        for name, parameter in declared.items()
+    }
+    given |= {name: values[name] for name in given.keys() & values.keys()}
+    each = {step: {name: values[name] for name in declared_by(step)} for step in names}
+    return Plan(Profile(chosen.name, given), out, each, upstream)
+
+
+def _profile(profile: str | None, source: Path | None) -> Profile:
+    if source and not (source / "manifest.json").is_file():
+        raise InputError(f"{source} is not a run: it has no manifest.json.")
+    if source and not profile and (stored := manifest.read(source)["profile"]):
+        return Profile(**stored)
+    return profiles.load(profile or "sample")
+
+
+def _output_folder(out: Path | None, profile: Profile) -> Path:
+    if out is None and profile.name == "published":
+        raise InputError("A profile named 'published' needs --out.")
+    out = (out or outputs_folder() / profile.name).resolve()
+    if out.is_file():
+        raise InputError(f"{out} is a file. --out takes a folder.")
+    if not (out / "manifest.json").exists() and any(out.glob("[!.]*")):
+        raise InputError(f"{out} holds files that goldless did not write. Choose another --out.")
+    manifest.read(out)
+    return out
+
+
+def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
+    needs = {need for name in names for need in steps.NEEDS[name]}
+    if absent := sorted(needs - set(names) - set(manifest.read(source)["notebooks"])):
+        raise InputError(
+            f"{source} has no results of {', '.join(absent)}. Run {steps.command_for(names)}, "
+            "or take them from another run with --from."
+        )
+    return {need: out if need in names else source.resolve() for need in needs}
+
+
+def run(plan: Plan) -> None:
+    manifest.update(plan.out, asdict(plan.profile))
+    for name, values in plan.values.items():
+        upstream = {need: str(plan.upstream[need]) for need in steps.NEEDS[name]}
+        folders = json.dumps({"out": str(plan.out), "upstream": upstream})
+        file = f"{name}.ipynb"
+        execute(NOTEBOOKS / file, plan.out / "notebooks" / file, values, {"GOLDLESS_RUN": folders})
+
+
+def summary(plan: Plan) -> str:
+    """The headline figures of the notebooks that ran, and where to read on."""
+    records = manifest.read(plan.out)["notebooks"]
+    lines = []
+    for name in plan.values:
+        lines += ["", name, *(f"  {headline}" for headline in records[name]["headlines"])]
+    if any(records[name]["on_sample"] for name in plan.values):
+        lines += ["", "Figures from the bundled sample show the method and are not findings."]
+    if outdated := manifest.outdated(plan.out):
+        lines += ["", f"Made from other tables than those now in this run: {', '.join(outdated)}."]
+    return "\n".join([*lines, "", f"The executed notebooks are in {plan.out / 'notebooks'}{os.sep}"])

@@ -1,0 +1,42 @@
+"""The study's notebooks, and whose tables each one reads."""
+
+from collections.abc import Iterable
+
+from goldless.errors import InputError
+
+NEEDS: dict[str, list[str]] = {
+    "01_qa_data": [],
+    "02_finetuning": ["01_qa_data"],
+    "03_representations": ["01_qa_data", "02_finetuning"],
+    "04_significance": ["03_representations"],
+    "05_classifiers": ["03_representations"],
+    "08_queries": [],
+    "10_faiss_vs_bm25": ["08_queries"],
+}
+
+
+def select(only: str | None) -> list[str]:
+    """Turn "03,04" into notebook names, in the study's order."""
+    if only is None:
+        return list(NEEDS)
+    chosen = set()
+    for item in only.split(","):
+        wanted = item.strip().removesuffix(".ipynb").zfill(2)
+        found = [name for name in NEEDS if wanted in (name, number(name))]
+        if not found:
+            raise InputError(f"There is no notebook {item!r}. Choose from: {', '.join(NEEDS)}.")
+        chosen.update(found)
+    return [name for name in NEEDS if name in chosen]
+
+
+def number(name: str) -> str:
+    return name.partition("_")[0]
+
+
+def command_for(names: Iterable[str]) -> str:
+    """Return the command that runs these notebooks and all that they build on."""
+    wanted = set(names)
+    for name in reversed(NEEDS):
+        if name in wanted:
+            wanted.update(NEEDS[name])
+    return f"./run_all.sh --only {','.join(number(name) for name in NEEDS if name in wanted)}"

@@ -1,0 +1,26 @@
+# The papers' models and training lengths, on all the public data. Meant for a 12 GB GPU.
+extends: study
+target_train: "subjqa:train-all"
+
+reader: ""  # train both readers from base_model
+overlap: 240  # windows of 384 tokens that advance by about 128
+training_tokens: null
+epochs: 3
+batch_size: 16
+source_learning_rate: 5.0e-5
+target_learning_rate: 5.0e-5
+loss_questions: 500
+score_questions: null
+
+max_documents: null
+untuned_encoder: neuralmind/bert-large-portuguese-cased
+encoders: [sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2]
+optional_encoders:
+  - rufimelo/Legal-BERTimbau-large-TSDAE-sts
+  - rufimelo/Legal-BERTimbau-large-v2-sts
+  - rufimelo/Legal-BERTimbau-sts-base-ma-v3
+  - rufimelo/Legal-BERTimbau-sts-large-v2
+  - rufimelo/Legal-BERTimbau-sts-large
+  - rufimelo/Legal-BERTimbau-large-TSDAE-sts-v2
+  - rufimelo/Legal-BERTimbau-large-TSDAE-sts-v3
+  - rufimelo/Legal-BERTimbau-large-TSDAE-sts-v4
