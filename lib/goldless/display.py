@@ -25,6 +25,8 @@ def say(text: str) -> None:
 def show(table: pd.DataFrame, digits: int = 3, percent: Iterable[str] = ()) -> None:
     """Show a whole table, rounded, with plain headings and the `percent` columns out of 100."""
     shown = table.copy()
+    for column in shown.select_dtypes("Int64"):
+        shown[column] = shown[column].astype("string").fillna("")
     for column in percent:
         shown[column] = shown[column].map("{:.1%}".format, na_action="ignore")
     for column in shown.columns:
@@ -55,4 +57,6 @@ def grid(rows: int, columns: int, width: float, height: float, **shared: object)
 def legend_above(axes: Axes) -> None:
     """Give the figure one legend, from what these axes have drawn."""
     handles, labels = axes.get_legend_handles_labels()
-    axes.figure.legend(handles, labels, loc="outside upper center", ncols=len(labels), frameon=False)
+    axes.figure.legend(
+        handles, labels, loc="outside upper center", ncols=len(labels), frameon=False
+    )

@@ -8,6 +8,7 @@ import pooch
 
 from goldless.errors import InputError
 from goldless.paths import cache_folder
+from goldless.storage import file_digest, write_files
 
 GITHUB = "https://raw.githubusercontent.com"
 
@@ -16,7 +17,7 @@ GITHUB = "https://raw.githubusercontent.com"
 class PublicFile:
     name: str  # its place below GOLDLESS_DATA
     url: str
-    checksum: str | None  # "algorithm:hex"; without one, the caller checks the records
+    checksum: str | None  # "algorithm:hex"; without one, that of the first download
 
 
 def local_copy(name: str) -> Path | None:
@@ -27,11 +28,23 @@ def local_copy(name: str) -> Path | None:
 
 def fetch(file: PublicFile) -> Path:
     """Return the file's path. A cached copy that fails its checksum is downloaded again."""
-    return local_copy(file.name) or download(file)
-
-
-def download(file: PublicFile) -> Path:
+    if path := local_copy(file.name):
+        return path
     target = cache_folder() / "data" / file.name
+    seal = target.with_name(f"{target.name}.sha256")
+    if not file.checksum and target.is_file() and not _intact(target, seal):
+        target.unlink()
+    _retrieve(file, target)
+    if not file.checksum and not _intact(target, seal):
+        write_files({seal: file_digest(target).encode()})
+    return target
+
+
+def _intact(target: Path, seal: Path) -> bool:
+    return seal.is_file() and seal.read_bytes() == file_digest(target).encode()
+
+
+def _retrieve(file: PublicFile, target: Path) -> None:
     pooch.get_logger().setLevel("WARNING")
     try:
         downloader = pooch.HTTPDownloader(progressbar=True, timeout=60)
@@ -42,4 +55,3 @@ def download(file: PublicFile) -> Path:
             f"{file.name} is missing, and downloading {file.url} failed ({cause}). "
             f"Put it in a folder as {file.name} and set GOLDLESS_DATA to that folder."
         ) from error
-    return target

@@ -50,3 +50,12 @@ def bootstrap_weights(clusters: Sequence[str], resamples: int = 1000, seed: int 
     codes, names = pd.factorize(np.asarray(clusters), sort=True)
     chance = np.full(len(names), 1 / len(names))
     return np.random.default_rng(seed).multinomial(len(names), chance, resamples)[:, codes] * 1.0
+
+
+def clustered_mean(
+    values: ArrayLike, clusters: Sequence[str], alpha: float = 0.05, seed: int = 0
+) -> dict[str, float]:
+    """Return the mean, with a percentile interval from resampling whole clusters."""
+    x, weights = np.asarray(values, dtype=float), bootstrap_weights(clusters, seed=seed)
+    low, high = np.quantile(weights @ x / weights.sum(axis=1), [alpha / 2, 1 - alpha / 2])
+    return {"mean": x.mean(), "low": low, "high": high}

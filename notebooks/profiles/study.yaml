@@ -8,7 +8,7 @@ target_train: "subjqa:train"
 target_dev: "subjqa:dev"
 target_test: "subjqa:test"
 
-training_tokens: 200000
+training_tokens: 160000
 loss_questions: 40
 score_questions: 400
 tsne_steps: 1000

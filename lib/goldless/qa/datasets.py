@@ -15,6 +15,7 @@ SQUAD_URL = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
 SUBJQA_URL = f"{GITHUB}/megagonlabs/SubjQA/6ea88c77802798b4a09a8218bd6bbde5b9cf4278/SubjQA"
 DOMAINS = ("books", "electronics", "grocery", "movies", "restaurants", "tripadvisor")
 UNSEEN_DOMAINS = ("books", "movies")
+SAMPLE_TESTS = {"source": "sample:encyclopedia-test", "target": "sample:reviews-test"}
 CHECKSUMS = json.loads(Path(__file__).with_name("checksums.json").read_text())
 
 

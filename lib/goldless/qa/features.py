@@ -28,7 +28,10 @@ TABLE_3 = [
     QA_CONCAT,
     Method("heuristic", heuristic=True),
     *(Method(f"cos {kind}", cosines=kind) for kind in ("raw", "weight", "concat")),
-    *(Method(f"heuristic + cos {kind}", True, cosines=kind) for kind in ("raw", "weight", "concat")),
+    *(
+        Method(f"heuristic + cos {kind}", True, cosines=kind)
+        for kind in ("raw", "weight", "concat")
+    ),
     *(Method(f"cos {k} (CDF-aware oracle)", cosines=k, oracle=True) for k in ("weight", "concat")),
 ]
 BY_EQUATION_7 = {

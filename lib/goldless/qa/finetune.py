@@ -1,6 +1,7 @@
 """Fine-tune a reader with transformers' Trainer: cached, and resumed from its checkpoints."""
 
 import json
+import math
 import shutil
 import sys
 import time
@@ -27,7 +28,8 @@ from goldless.qa.reader import Reader
 from goldless.qa.training_data import Labelled, labelled_windows, schedule
 from goldless.storage import digest, folder_digest, write_files
 
-CHECKPOINTS = 5  # in a run; the dev loss is measured at each
+STAGES = 5  # after each, the dev loss is measured and a checkpoint is written
+MIN_CHECKPOINT_STEPS = 20  # a checkpoint is three times the model: too slow for every few steps
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def _train(
 ) -> dict[str, Any]:
     began, checkpoints = time.perf_counter(), folder / "checkpoints"
     rows = schedule(rows, training.epochs, training.batch_size, training.seed)
+    stage = math.ceil(len(rows) / training.batch_size / STAGES)
     arguments = TrainingArguments(
         output_dir=str(checkpoints),
         num_train_epochs=1,  # the schedule holds every epoch
@@ -92,10 +95,10 @@ def _train(
         logging_steps=1,
         include_num_input_tokens_seen="non_padding",
         eval_strategy="steps",
-        eval_steps=1 / CHECKPOINTS,
+        eval_steps=stage,
         eval_on_start=True,
         prediction_loss_only=True,
-        save_steps=1 / CHECKPOINTS,
+        save_steps=max(stage, MIN_CHECKPOINT_STEPS),
         save_total_limit=2,
         seed=training.seed,
         disable_tqdm=True,
@@ -156,6 +159,7 @@ class _Progress(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.bar.update()
+        control.should_save &= state.global_step < state.max_steps  # the model itself comes next
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         checkpoint = Path(args.output_dir) / f"checkpoint-{state.global_step}"

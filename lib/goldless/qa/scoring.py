@@ -57,7 +57,9 @@ def _panels(
         yield dict(zip(per, key, strict=True)), rows, _Panel(rows, seed)
 
 
-def scores(judged: pd.DataFrame, per: list[str], alpha: float = 0.05, seed: int = 0) -> pd.DataFrame:
+def scores(
+    judged: pd.DataFrame, per: list[str], alpha: float = 0.05, seed: int = 0
+) -> pd.DataFrame:
     """Mean and deviation over seeds, and macro F1's interval from resampling test contexts."""
     table = []
     for key, rows, panel in _panels(judged, per, seed):
@@ -80,8 +82,9 @@ def paired_tests(
     """Test first minus second in macro F1, with Bonferroni's correction over `pairs`.
 
     The standard error has two parts: the choice of test contexts, from a paired bootstrap, and
-    the training seed, from the differences seed by seed. `p_seeds` is the paired t-test over
-    seeds alone, which takes the test questions as fixed.
+    the training seed, from the differences seed by seed. The seeds are few, so the degrees of
+    freedom are Satterthwaite's. `p_seeds` is the paired t-test over seeds alone, which takes the
+    test questions as fixed.
     """
     tables = []
     for key, _, panel in _panels(judged, RUN, seed):
@@ -90,12 +93,13 @@ def paired_tests(
             gaps = panel.per_seed(first) - panel.per_seed(second)
             by_seed = np.nan_to_num(gaps.sem())
             error = np.hypot((panel.resampled(first) - panel.resampled(second)).std(), by_seed)
-            gap, reach = gaps.mean(), stats.norm.isf(alpha / len(pairs) / 2) * error
+            t = stats.t((len(gaps) - 1) * (error / by_seed) ** 4 if by_seed else np.inf)
+            gap, reach = gaps.mean(), t.isf(alpha / len(pairs) / 2) * error
             table.append(
                 key
                 | {"first": first, "second": second, "difference": gap}
                 | {"low": gap - reach, "high": gap + reach}
-                | {"p": 2 * stats.norm.sf(abs(gap) / error) if error else 1.0}
+                | {"p": 2 * t.sf(abs(gap) / error) if error else 1.0}
                 | {"p_seeds": stats.ttest_1samp(gaps, 0).pvalue if by_seed else np.nan}
             )
         frame = pd.DataFrame(table)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
@@ -71,28 +71,42 @@ class DataSet:
             raise InputError(f"Every context of {self.train_file} is also in dev or test.")
         return draw(kept, None, self.seed)
 
-    def questions(self) -> pd.DataFrame:
-        """Describe dev and test without their text. `shared` marks dev contexts also in test."""
+    def questions(self, **more: list[Example]) -> pd.DataFrame:
+        """Describe dev, test and any `more` splits, without their text.
+
+        `shared` marks the dev questions whose context is also in test.
+        """
         tested = contexts(self.test)
         return pd.DataFrame(
-            describe(e, split) | {"shared": split == "dev" and e.question.context in tested}
-            for split, examples in [("dev", self.dev), ("test", self.test)]
+            _describe(e, split) | {"shared": split == "dev" and e.question.context in tested}
+            for split, examples in {"dev": self.dev, "test": self.test, **more}.items()
             for e in examples
         )
 
-    def to_record(self) -> dict[str, Any]:
-        return asdict(self) | {"fingerprint": fingerprint(self.dev + self.test)}
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.dev + self.test)
 
-    @classmethod
-    def from_record(cls, record: dict[str, Any]) -> Self:
-        """Reload what notebook 01 described, unless its files have changed since."""
-        data = cls(**{field.name: record[field.name] for field in fields(cls)})
-        if data.to_record() != record:
+
+def to_table(data_sets: dict[str, DataSet]) -> pd.DataFrame:
+    """Say where each role's questions come from, so that later notebooks can load them."""
+    return pd.DataFrame(
+        {"role": role, **asdict(data), "fingerprint": data.fingerprint}
+        for role, data in data_sets.items()
+    )
+
+
+def from_table(table: pd.DataFrame) -> dict[str, DataSet]:
+    data_sets = {}
+    for row in table.to_dict("records"):
+        data = DataSet(**{field.name: row[field.name] for field in fields(DataSet)})
+        if data.fingerprint != row["fingerprint"]:
             raise InputError(f"The files of {data.name} have changed. Run notebook 01 again.")
-        return data
+        data_sets[row["role"]] = data
+    return data_sets
 
 
-def describe(example: Example, split: str) -> dict[str, Any]:
+def _describe(example: Example, split: str) -> dict[str, Any]:
     context = example.question.context
     return {
         "id": example.id,

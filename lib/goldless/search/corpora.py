@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from goldless.downloads import GITHUB, PublicFile, fetch, local_copy
@@ -39,6 +40,14 @@ def load(source: str, max_documents: int | None = None, seed: int = 0) -> list[D
     documents = sorted(documents, key=lambda document: digest(seed, document.id))[:max_documents]
     used.data[source] = fingerprint(documents)
     return sorted(documents, key=lambda document: document.id)
+
+
+def reload(record: dict[str, Any]) -> list[Document]:
+    """Load the documents that notebook 08 described, unless they have changed since."""
+    documents = load(record["corpus"], record["max_documents"], record["seed"])
+    if fingerprint(documents) != record["fingerprint"]:
+        raise InputError(f"{record['corpus']} has changed. Run notebook 08 again.")
+    return documents
 
 
 def fingerprint(documents: list[Document]) -> str:

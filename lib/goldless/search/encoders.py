@@ -57,3 +57,18 @@ class Encoder:
             return model.encode(batch, batch_size=len(batch), **options).astype(np.float32)
 
         return [{"vector": vector} for block in across_cores(encode, batches) for vector in block]
+
+
+def available(required: list[str], optional: list[str]) -> tuple[dict[str, Encoder], list[str]]:
+    """Return the encoders by short name, and those of `optional` that cannot be had."""
+    found, missing = {}, []
+    for model in dict.fromkeys([*required, *optional]):
+        try:
+            encoder = Encoder(model)
+        except InputError:
+            if model in required:
+                raise
+            missing.append(model)
+        else:
+            found[model if encoder.name in found else encoder.name] = encoder
+    return found, missing

@@ -14,7 +14,9 @@ MEASURES = {
 }
 
 
-def source_ranks(retriever: Retriever, passages: pd.DataFrame, queries: pd.DataFrame) -> pd.DataFrame:
+def source_ranks(
+    retriever: Retriever, passages: pd.DataFrame, queries: pd.DataFrame
+) -> pd.DataFrame:
     """Return where each query's document first appears, among sentences and distinct documents.
 
     `passages` are the indexed ones, in order. A rank beyond 5, or none at all, is infinite.

@@ -30,7 +30,9 @@ def hit_rates(table: pd.DataFrame) -> Figure:
         for index, (condition, own) in enumerate(panel.groupby("condition", sort=False)):
             y = own["system"].map(systems.index) + 0.2 * index - 0.1
             ax.hlines(y, own["low"], own["high"], color=PALETTE[index])
-            ax.plot(own["rate"], y, "os"[index], color=PALETTE[index], label=f"sentence {condition}")
+            ax.plot(
+                own["rate"], y, "os"[index], color=PALETTE[index], label=f"sentence {condition}"
+            )
         ax.set(title=measure, xlabel="queries that find their document", xlim=(0, 1.04))
         ax.xaxis.set_major_formatter("{x:.0%}")
     axes[0, 0].set_yticks(range(len(systems)), systems)

@@ -49,7 +49,9 @@ def load(path: str | Path, documents: list[Document]) -> pd.DataFrame:
     except (KeyError, ValueError) as error:
         raise InputError(f"{path} is not a queries file with {', '.join(SAVED)}.") from error
     if set(saved["format"]) != {FORMAT}:
-        raise InputError(f"{path} holds no queries of format {FORMAT}. A newer goldless may read it.")
+        raise InputError(
+            f"{path} holds no queries of format {FORMAT}. A newer goldless may read it."
+        )
     require_unique(saved["document"], str(path))
     for document, start, end, checksum, _ in saved.itertuples(index=False):
         if document not in texts:
@@ -62,7 +64,7 @@ def load(path: str | Path, documents: list[Document]) -> pd.DataFrame:
 
 
 def is_copy(sentence: str, query: str) -> bool:
-    """Tell whether two texts are nearly the same, or a long one stands nearly whole in the other."""
+    """Tell whether two texts are nearly the same, or one holds nearly all of the other."""
     shorter, longer = sorted((" ".join(words(text)) for text in (sentence, query)), key=len)
     if fuzz.ratio(shorter, longer) >= SIMILARITY:
         return True

@@ -18,12 +18,16 @@ from nbclient.exceptions import DeadKernelError
 from goldless.errors import InputError
 from goldless.storage import write_files
 
+QUIET = "--log-level=ERROR"
+
 
 class NotebookError(Exception):
     """A notebook stopped for some other cause than a user's mistake."""
 
 
-def execute(source: Path, target: Path, values: dict[str, Any], environment: dict[str, str]) -> None:
+def execute(
+    source: Path, target: Path, values: dict[str, Any], environment: dict[str, str]
+) -> None:
     """Write `target` if every cell completes; otherwise leave it, and write NAME.failed.ipynb."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch, _own_kernel(Path(scratch), environment):
@@ -55,12 +59,11 @@ def execute(source: Path, target: Path, values: dict[str, Any], environment: dic
 def _own_kernel(folder: Path, environment: dict[str, str]) -> Iterator[None]:
     """Put a "python3" kernel for this interpreter ahead of any that the user has registered."""
     spec = {
-        "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", QUIET],
         "display_name": "Python 3",
         "language": "python",
         "env": {name: value.replace("$", "$$") for name, value in environment.items()},
     }
-    spec["argv"] += ["--log-level=ERROR"]
     write_files({folder / "kernels" / "python3" / "kernel.json": json.dumps(spec).encode()})
     before = os.environ.get("JUPYTER_PATH")
     os.environ["JUPYTER_PATH"] = str(folder)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,7 +64,11 @@ class Run:
         """Read what this same notebook once saved, if it did so from today's input `beside`."""
         folder = self.path(beside).parents[1]
         record = manifest.read(folder)["notebooks"].get(self.name)
-        if record and name in record["outputs"] and record["inputs"][beside] == self._inputs[beside]:
+        if (
+            record
+            and name in record["outputs"]
+            and record["inputs"][beside] == self._inputs[beside]
+        ):
             return pd.read_parquet(self._checked(folder, name, self.name, record, note=False))
         return None
 
@@ -94,7 +99,8 @@ class Run:
         image = io.BytesIO()
         figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
         plt.close(figure)
-        self._files[f"figures/{steps.number(self.name)}_{name}.png"] = image.getvalue()
+        stem = re.sub(r"\W+", "_", name.lower())
+        self._files[f"figures/{steps.number(self.name)}_{stem}.png"] = image.getvalue()
         display(Image(image.getvalue()))
 
     def headline(self, text: str) -> None:

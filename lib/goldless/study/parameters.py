@@ -17,6 +17,7 @@ from goldless.paths import NOTEBOOKS
 Count = Annotated[int, Field(ge=1)]
 Whole = Annotated[int, Field(ge=0)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
+TsneSteps = Annotated[int, Field(ge=300)]
 Limit = Count | None  # None: no limit
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -44,7 +45,7 @@ class Parameter:
         is_text, parsed = isinstance(self.default, str), value
         try:
             if isinstance(value, str) and not is_text:
-                parsed = None if value == "None" else yaml.safe_load(value)
+                parsed = None if value in ("null", "None") else _unpacked(value)
             if isinstance(parsed, bool) and not isinstance(self.default, bool):
                 parsed = str(parsed)  # or it would pass for 0 or 1
             return adapter.validate_python(parsed)
@@ -53,6 +54,11 @@ class Parameter:
         except yaml.YAMLError:
             cause = f"Input should be like {json.dumps(self.default)}"
         raise InputError(f"The parameter {self.name} cannot be {value!r}. {cause}.")
+
+
+def _unpacked(text: str) -> Any:
+    """Open up a list, leaving its items as text for the declared type to interpret."""
+    return yaml.load(text, yaml.BaseLoader) if text.lstrip().startswith("[") else text
 
 
 def declared_in(source: str) -> dict[str, Parameter]:

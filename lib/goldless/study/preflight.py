@@ -15,7 +15,12 @@ def _file(name: str) -> None:
         raise InputError(f"{name} is not a file.")
 
 
-FINDERS = {"Model": models.locate, "Questions": datasets.load, "Corpus": corpora.load, "File": _file}
+FINDERS = {
+    "Model": models.locate,
+    "Questions": datasets.load,
+    "Corpus": corpora.load,
+    "File": _file,
+}
 
 
 def found(parameter: Parameter, value: Any) -> Any:

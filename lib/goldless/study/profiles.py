@@ -23,7 +23,9 @@ def load(profile: str) -> Profile:
     """Read a built-in profile or a YAML file, whose `extends` may name a built-in one."""
     path = NOTEBOOKS / "profiles" / f"{profile}.yaml" if profile in BUILT_IN else Path(profile)
     if not path.is_file():
-        raise InputError(f"The profile {profile!r} is not a file, nor one of {', '.join(BUILT_IN)}.")
+        raise InputError(
+            f"The profile {profile!r} is not a file, nor one of {', '.join(BUILT_IN)}."
+        )
     try:
         values = yaml.safe_load(read_text(path)) or {}
     except yaml.YAMLError as error:

@@ -97,4 +97,6 @@ def summary(plan: Plan) -> str:
         lines += ["", "Figures from the bundled sample show the method and are not findings."]
     if outdated := manifest.outdated(plan.out):
         lines += ["", f"Made from other tables than those now in this run: {', '.join(outdated)}."]
-    return "\n".join([*lines, "", f"The executed notebooks are in {plan.out / 'notebooks'}{os.sep}"])
+    return "\n".join(
+        [*lines, "", f"The executed notebooks are in {plan.out / 'notebooks'}{os.sep}"]
+    )

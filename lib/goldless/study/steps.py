@@ -9,7 +9,7 @@ NEEDS: dict[str, list[str]] = {
     "02_finetuning": ["01_qa_data"],
     "03_representations": ["01_qa_data", "02_finetuning"],
     "04_significance": ["03_representations"],
-    "05_classifiers": ["03_representations"],
+    "05_classifiers": ["01_qa_data", "03_representations"],
     "08_queries": [],
     "10_faiss_vs_bm25": ["08_queries"],
 }

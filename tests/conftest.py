@@ -1,0 +1,85 @@
+"""Tiny models with random weights, built here so that most tests need no download."""
+
+import functools
+import http.server
+import os
+import threading
+from pathlib import Path
+
+import pytest
+import torch
+import transformers
+from hypothesis import settings
+
+from goldless.paths import SAMPLE
+from goldless.qa.reader import Reader
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+PUBLIC = os.environ.get("GOLDLESS_DATA")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("GOLDLESS_DATA", raising=False)
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def public_data(monkeypatch):
+    if not PUBLIC:
+        pytest.skip("GOLDLESS_DATA does not name a copy of the public data")
+    monkeypatch.setenv("GOLDLESS_DATA", PUBLIC)
+    return Path(PUBLIC)
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Serve a folder on loopback. Yields the folder and its address."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
+        yield folder, f"http://127.0.0.1:{running.server_port}"
+        running.shutdown()
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Return a function that saves a tiny model of a family, and returns its folder."""
+    text = [path.read_text("utf-8") for path in sorted(SAMPLE.glob("*.json*"))]
+    families = {
+        "distilbert": (transformers.DistilBertTokenizer, {"hidden_dim": 32}),
+        "bert": (transformers.BertTokenizer, {"intermediate_size": 32}),
+        "roberta": (transformers.RobertaTokenizer, {"intermediate_size": 32}),
+    }
+
+    @functools.cache
+    def build(family="distilbert", layers=2, head=True):
+        kind, sizes = families[family]
+        tokenizer = kind(model_max_length=512).train_new_from_iterator(text, 3000)
+        config = transformers.AutoConfig.for_model(
+            family,
+            vocab_size=len(tokenizer),
+            pad_token_id=tokenizer.pad_token_id,
+            hidden_size=32,
+            num_hidden_layers=layers,
+            num_attention_heads=2,
+            max_position_embeddings=520,
+            **sizes,
+        )
+        torch.manual_seed(0)
+        auto = transformers.AutoModelForQuestionAnswering if head else transformers.AutoModel
+        folder = tmp_path_factory.mktemp(family)
+        auto.from_config(config).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return folder
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def real_reader():
+    return Reader("distilbert/distilbert-base-cased-distilled-squad")
