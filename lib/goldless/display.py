@@ -1,12 +1,14 @@
 """How the notebooks look: one theme, rounded tables, and sentences made from results."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 from IPython.display import HTML, Markdown, display
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 PALETTE = sns.color_palette("colorblind")
 PAPER = {"marker": "x", "color": "black", "linestyle": "none", "label": "paper", "zorder": 5}
@@ -48,15 +50,15 @@ def listing(items: Iterable[object], otherwise: str = "none") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def grid(rows: int, columns: int, width: float, height: float, **shared: object) -> tuple:
+def grid(rows: int, columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:
     """Return a figure and its rows x columns axes, each `width` x `height` inches."""
     size = (columns * width, rows * height)
-    return plt.subplots(rows, columns, figsize=size, squeeze=False, **shared)  # type: ignore[call-overload]
+    return plt.subplots(rows, columns, figsize=size, squeeze=False, **shared)
 
 
 def legend_above(axes: Axes) -> None:
     """Give the figure one legend, from what these axes have drawn."""
     handles, labels = axes.get_legend_handles_labels()
-    axes.figure.legend(
-        handles, labels, loc="outside upper center", ncols=len(labels), frameon=False
-    )
+    entries = dict(zip(labels, handles, strict=True))
+    options: dict[str, Any] = {"loc": "outside upper center", "frameon": False}
+    axes.figure.legend(list(entries.values()), list(entries), ncols=len(entries), **options)

@@ -60,3 +60,8 @@ def test_notebooks_agree_on_shared_parameters_and_are_saved_without_outputs():
         assert declared_by(notebook).items() <= everything.items()
         cells = json.loads((NOTEBOOKS / f"{notebook}.ipynb").read_bytes())["cells"]
         assert not any(cell.get("outputs") for cell in cells)
+
+
+def test_every_parameter_is_documented():
+    page = (NOTEBOOKS.parent / "docs/parameters.md").read_text("utf-8")
+    assert [name for name in declared_by(*steps.NEEDS) if f"`{name}`" not in page] == []

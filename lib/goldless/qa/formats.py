@@ -60,7 +60,8 @@ def _gold(answers: list[Any], context: str, place: str) -> tuple[Gold, bool]:
         raise InputError(f"{place}: the answer is empty.")
     if stated >= 0 and context.startswith(first, stated):
         return Gold(texts, stated, stated + len(first)), True
-    found = list(re.finditer(re.escape(first.strip()), context, re.IGNORECASE))
+    spaced_anyhow = r"\s*".join(map(re.escape, "".join(first.split())))
+    found = list(re.finditer(spaced_anyhow, context, re.IGNORECASE))
     if not found:
         raise InputError(f"{place}: the answer {first!r} is not in its context.")
     nearest = min(found, key=lambda match: abs(match.start() - stated))

@@ -23,7 +23,7 @@ def lengths(questions: pd.DataFrame) -> Figure:
         axes[0], [("context_words", "context"), ("gold_words", "first gold answer")], strict=True
     ):
         sns.ecdfplot(questions, x=column, hue="data_set", log_scale=True, ax=ax)
-        ax.set(xlabel=f"words in the {label}", ylabel="share of questions up to this length")
+        ax.set(xlabel=f"words in the {label}", ylabel="share up to this length")
         ax.xaxis.set_major_formatter("{x:g}")
         ax.xaxis.set_minor_formatter("{x:g}" if np.ptp(np.log10(ax.get_xlim())) < 1 else "")
         ax.get_legend().set_title("")
@@ -39,7 +39,8 @@ def losses(curves: pd.DataFrame) -> Figure:
         ax.plot(train["tokens"], train["loss"], ".", color="0.7", label="training batch")
         ax.plot(train["tokens"], smooth, color=PALETTE[0], label="running mean")
         ax.plot(dev["tokens"], dev["loss"], "o-", color=PALETTE[1], label="dev questions")
-        ax.set(title=name, xlabel="tokens trained on", ylabel="cross-entropy", ylim=(0, None))
+        ax.set(title=name, xlabel="tokens trained on", ylabel="cross-entropy")
+        ax.set_ylim(0, 1.1 * rows["loss"].max())
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.locator_params(axis="x", nbins=5)
     legend_above(axes[0, 0])
@@ -95,8 +96,8 @@ def differences(tests: pd.DataFrame, row: str, column: str, hue: str) -> Figure:
             x = own["layer"] + 0.18 * (index - (len(hues) - 1) / 2)
             reach = [y - own["low"], own["high"] - y]
             ax.errorbar(x, y, reach, fmt="os^"[index % 3], ms=4, color=PALETTE[index], label=name)
-        if "paper_difference" in panel and panel["paper_difference"].notna().any():
-            ax.plot(panel["layer"], panel["paper_difference"], **PAPER)
+            if "paper_difference" in own:
+                ax.plot(x, own["paper_difference"], **PAPER)
         ax.set(title=f"{c}\n{r}", xticks=panel["layer"].unique())
     figure.supxlabel("layer", fontsize="medium")
     figure.supylabel("mean cosine, right minus wrong", fontsize="medium")

@@ -90,14 +90,14 @@ class Reader:
         with self._tokenizing:
             return cut(question, self.tokenizer, self.windowing)
 
-    @torch.inference_mode()
     def forward(self, window: Window) -> tuple[np.ndarray, torch.Tensor]:
         """Return the logits (2 x tokens) and the hidden states (layers x tokens x width)."""
         inputs = {
             name: torch.tensor([values], device=self.model.device)
             for name, values in window.inputs.items()
         }
-        output = self.model(**inputs, output_hidden_states=True)
+        with torch.inference_mode():
+            output = self.model(**inputs, output_hidden_states=True)
         logits = torch.cat([output.start_logits, output.end_logits]).cpu().numpy()
         return logits, torch.cat(output.hidden_states[1:]).cpu()  # 0 is the embeddings
 

@@ -88,6 +88,12 @@ class DataSet:
         return fingerprint(self.dev + self.test)
 
 
+def by_role(source: DataSet, target: DataSet) -> dict[str, DataSet]:
+    if source.name == target.name:
+        raise InputError(f"Both data sets are called {source.name!r}. Give them different names.")
+    return {"source": source, "target": target}
+
+
 def to_table(data_sets: dict[str, DataSet]) -> pd.DataFrame:
     """Say where each role's questions come from, so that later notebooks can load them."""
     return pd.DataFrame(

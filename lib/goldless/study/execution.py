@@ -7,7 +7,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,8 @@ def execute(
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch, _own_kernel(Path(scratch), environment):
         draft = Path(scratch) / source.name
-        with suppress(papermill.PapermillExecutionError, DeadKernelError):  # read below
+        died = False
+        try:
             papermill.execute_notebook(
                 source,
                 draft,
@@ -40,12 +41,13 @@ def execute(
                 kernel_name="python3",
                 progress_bar={"desc": source.stem, "unit": "cell"},
                 stderr_file=sys.stderr,
-                request_save_on_cell_execute=False,
                 start_timeout=300,
             )
+        except (papermill.PapermillExecutionError, DeadKernelError) as error:
+            died = isinstance(error, DeadKernelError)  # any other cause is in the notebook
         notebook = nbformat.read(draft, as_version=4)
     failed = target.with_suffix(".failed.ipynb")
-    if failure := _first_failure(notebook):
+    if failure := _first_failure(notebook, died):
         write_files({failed: nbformat.writes(notebook).encode()})
         cell, kind, cause = failure
         if kind == InputError.__name__:
@@ -75,17 +77,16 @@ def _own_kernel(folder: Path, environment: dict[str, str]) -> Iterator[None]:
             os.environ["JUPYTER_PATH"] = before
 
 
-def _first_failure(notebook: Any) -> tuple[int, str, str] | None:
+def _first_failure(notebook: Any, died: bool) -> tuple[int, str, str] | None:
     """Return the code cell's number, and the cause. papermill takes `sys.exit(0)` for success."""
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for number, cell in enumerate(cells, start=1):
         for output in cell.outputs:
             if output.output_type == "error":
                 return number, output.ename, re.sub(r"\x1b\[[\d;]*m", "", output.evalue)
-        following = cells[number:][:1]
-        stopped = any(later.metadata.papermill.status == "pending" for later in following)
-        if stopped or cell.metadata.papermill.status != "completed":
-            return number, "DeadKernel", "Python stopped, perhaps for lack of memory"
+    if died:
+        started = sum(cell.metadata.papermill.start_time is not None for cell in cells)
+        return started, "DeadKernel", "Python stopped, perhaps for lack of memory"
     return None
 
 

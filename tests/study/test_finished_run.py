@@ -1,0 +1,68 @@
+"""Checks on what a whole run wrote: outputs/published, or the run that GOLDLESS_CHECK names."""
+
+import os
+import re
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+from goldless.paths import NOTEBOOKS, outputs_folder
+from goldless.qa.features import TABLE_3
+from goldless.storage import file_digest
+from goldless.study import manifest, steps
+
+RUN = Path(os.environ.get("GOLDLESS_CHECK") or outputs_folder() / "published")
+LITTER = re.compile(r"\w*Warning:|\dit/s|%\||(?<![\w.])/(home|Users|tmp|usr)/")
+
+
+@pytest.mark.parametrize("name", steps.NEEDS)
+def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name):
+    path = RUN / "notebooks" / f"{name}.ipynb"
+    executed, source = (nbformat.read(p, 4).cells for p in (path, NOTEBOOKS / path.name))
+    own = [cell for cell in executed if "injected-parameters" not in cell.metadata.get("tags", [])]
+    assert [cell.source for cell in own] == [cell.source for cell in source]
+    assert all(cell.execution_count for cell in executed if cell.cell_type == "code")
+    text = re.sub(r'"image/png": "[^"]*"', "", path.read_text("utf-8"))
+    assert not LITTER.search(text)
+    assert str(NOTEBOOKS.parent) not in text and str(Path.home() / ".cache") not in text
+    assert ("not findings" in text) == (manifest.read(RUN)["profile"]["name"] == "sample")
+
+
+@pytest.mark.parametrize("name", steps.NEEDS)
+def test_the_manifest_describes_the_files(name):
+    record = manifest.read(RUN)["notebooks"][name]
+    assert record["headlines"] and record["seconds"] > 0 and record["hardware"]["cores"] > 0
+    assert record["packages"]["torch"].startswith("2.13.0")
+    assert bool(record["models"]) == (steps.number(name) in ("02", "03", "08", "10"))
+    assert record["data"] or record["inputs"]
+    for file, expected in record["outputs"].items():
+        if file.startswith(("tables/", "figures/")):
+            assert file_digest(RUN / file) == expected
+    assert name not in manifest.outdated(RUN)
+
+
+def test_table_3_follows_from_the_saved_predictions():
+    table = pd.read_csv(RUN / "tables/table3.csv").set_index(["setting", "protocol", "method"])
+    truth = pd.read_parquet(RUN / "tables/qa_measures.parquet")[["setting", "split", "id", "exact"]]
+    rows = pd.read_parquet(RUN / "tables/qa_predictions.parquet").query("split == 'test'")
+    plain = rows.merge(truth).groupby([*table.index.names, "seed"])[["exact", "probability"]]
+    plain = plain.apply(lambda r: f1_score(r["exact"], r["probability"] > 0.5, average="macro"))
+    means = plain.groupby(table.index.names).mean().loc[table.index]
+    assert list(table["macro_f1"]) == pytest.approx(list(means), abs=1e-5)
+    assert table["paper_macro_f1"].count() == 3 * 2 * len(TABLE_3) == 66
+
+
+def test_the_reader_is_good_but_not_perfect_and_late_layers_show_it():
+    table = pd.read_csv(RUN / "tables/table1.csv").query("role == 'source' and layer == 6")
+    published = table[table["protocol"] == "as published"]
+    assert (published["right"] / (published["right"] + published["wrong"])).between(0.5, 0.85).all()
+    assert (published["difference"] > 0.03).all()
+
+
+def test_holding_the_sentence_out_makes_search_harder():
+    table = pd.read_csv(RUN / "tables/search_table1.csv").query("measure == 'Top 1'")
+    rates = table.pivot(index="system", columns="condition", values="rate")
+    assert len(rates) == 3 and (rates["kept"] > 0.9).all() and (rates["held out"] < 0.9).all()

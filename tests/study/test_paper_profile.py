@@ -1,0 +1,51 @@
+"""The paper profile from end to end, on tiny models and a user's own files."""
+
+import json
+import random
+
+import pandas as pd
+
+from goldless.cli import main
+from goldless.paths import SAMPLE
+from goldless.study import manifest
+
+FILLER = ["stone", "light", "water", "house", "small", "long", "first", "good"]
+
+
+def write_questions(path, seed):
+    """The answer is "the river" in two questions of three, which a tiny reader can learn."""
+    rng, articles = random.Random(seed), []
+    for n in range(150):
+        before, after = (" ".join(rng.choices(FILLER, k=rng.randint(4, 8))) for _ in range(2))
+        context = f"{before} the river {after}"
+        answer = "the river" if n % 3 else " ".join(context.split()[rng.randint(0, 2) :][:2])
+        gold = {"text": answer, "answer_start": context.index(answer)}
+        row = {"id": f"{seed}-{n}", "question": "Where?", "answers": [gold]}
+        articles.append({"title": str(n), "paragraphs": [{"context": context, "qas": [row]}]})
+    path.write_text(json.dumps({"data": articles}))
+    return str(path)
+
+
+def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(tiny, tmp_path, capsys):
+    files = [f"{role}_{split}" for role in ("source", "target") for split in ("train", "test")]
+    values = {name: write_questions(tmp_path / f"{name} é.json", name) for name in files}
+    bert = str(tiny("bert", head=False))
+    values |= {"target_dev": "", "base_model": str(tiny("roberta", head=False))}
+    values |= {"source_learning_rate": "1e-2", "target_learning_rate": "1e-2"}
+    values |= {"seeds": "1", "network_epochs": "2", "tsne_steps": "300", "show_text": "true"}
+    values |= {"corpus": str(SAMPLE / "documents/corpus.jsonl"), "language": "en"}
+    values |= {"untuned_encoder": bert, "encoders": "[]", "optional_encoders": "[./no/longer]"}
+    out = tmp_path / "a $run"
+    arguments = [part for name, value in values.items() for part in ("-p", name, value)]
+
+    assert main(["run", "--profile", "paper", "--out", str(out), *arguments]) == 0
+
+    assert "Top 1 with the sentence held out" in capsys.readouterr().out
+    assert "Not testable**, because" in (out / "notebooks/10_faiss_vs_bm25.ipynb").read_text(
+        "utf-8"
+    )
+    scores = pd.read_csv(out / "tables/finetuning.csv")
+    assert (scores["after"] > scores["before"] + 0.3).all()
+    assert pd.read_parquet(out / "tables/readers.parquet")["trained_here"].all()
+    assert set(pd.read_csv(out / "tables/table1.csv")["layer"]) == {1, 2}
+    assert manifest.read(out)["notebooks"]["02_finetuning"]["parameters"]["epochs"] == 3

@@ -1,0 +1,85 @@
+"""Planning a run: every mistake is one message, before any notebook starts."""
+
+import pytest
+
+from goldless import InputError
+from goldless.cli import main
+from goldless.paths import outputs_folder
+from goldless.study import manifest, notebook, runner
+
+PUBLISHED = outputs_folder() / "published"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-p alhpa 0.01", "no parameter 'alhpa'. Did you mean 'alpha'?"),
+        ("-p alpha 5", "alpha cannot be '5'. Input should be less than 1"),
+        ("--only 01 -p alpha 0.01", "alpha belongs to notebook 04, 05, 10"),
+        ("--only 99", "no notebook '99'"),
+        ("--only 04", "Run ./run_all.sh --only 01,02,03,04"),
+        ("--profile huge", "'huge' is not a file, nor one of sample, study, paper"),
+        ("--from nowhere", "nowhere is not a run"),
+        ("--only 01 -p target_test gone.json", "target_test: 'gone.json' is not a file"),
+        ("--only 08 -p untuned_encoder ./no/such/model", "untuned_encoder: The model"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_writes_nothing(tmp_path, capsys, arguments, message):
+    assert main(["run", "--out", str(tmp_path / "out"), *arguments.split()]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "manifest.json"])
+def test_a_folder_with_other_files_is_refused(tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(InputError, match="goldless"):
+        runner.plan(only="01", out=tmp_path)
+
+
+def test_from_takes_the_profile_and_p_overrides_it(tmp_path):
+    plan = runner.plan(None, "5", PUBLISHED, tmp_path, {"delta": "2e-1"})
+    values = plan.values["05_classifiers"]
+    assert (plan.profile.name, values["seeds"], values["delta"]) == ("study", 5, 0.2)
+    assert set(plan.upstream.values()) == {PUBLISHED}
+
+
+def test_a_profile_file_extends_a_built_in_one(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: study\nalpha: 1e-3\n")
+    plan = runner.plan(str(tmp_path / "mine.yaml"), "05", PUBLISHED, tmp_path / "out")
+    assert [plan.values["05_classifiers"][name] for name in ("alpha", "seeds")] == [0.001, 5]
+
+
+def record(inputs, outputs):
+    return {"inputs": inputs, "outputs": outputs, "on_sample": False}
+
+
+def test_results_of_replaced_tables_are_reported(tmp_path):
+    manifest.update(tmp_path, None, {"a": record({}, {"t": "1"}), "b": record({"t": "1"}, {})})
+    assert manifest.outdated(tmp_path) == []
+    manifest.update(tmp_path, None, {"a": record({}, {"t": "2"})})
+    assert manifest.outdated(tmp_path) == ["b"]
+
+
+def test_an_edited_table_is_refused(tmp_path):
+    manifest.update(tmp_path, None, {"03_x": record({}, {"t": "other hash"})}, t=b"edited")
+    with pytest.raises(InputError, match=r"has changed .* Run notebook 03 again"):
+        notebook.Run("04_x", {}, tmp_path, {"03_x": tmp_path}).path("t")
+
+
+def test_a_notebook_opened_first_names_the_command_for_its_inputs(tmp_path, monkeypatch):
+    monkeypatch.setattr(notebook, "outputs_folder", lambda: tmp_path)
+    with pytest.raises(InputError, match=r"Run ./run_all.sh --only 01,02,03$"):
+        notebook.start("04_significance", {"In": []})
+
+
+def test_plain_papermills_parameters_are_checked_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(notebook, "outputs_folder", lambda: tmp_path)
+    cells = ["# Defaults\nflag: bool = True", '# Parameters\nflag = "false"\n']
+    namespace = {"In": cells, "flag": "false"}
+    notebook.start("01_qa_data", namespace)
+    assert namespace["flag"] is False
+    cells[1] += "flga = 1"
+    with pytest.raises(InputError, match="Did you mean 'flag'"):
+        notebook.start("01_qa_data", namespace | {"flga": 1})
