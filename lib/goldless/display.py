@@ -61,4 +61,4 @@ def legend_above(axes: Axes) -> None:
     handles, labels = axes.get_legend_handles_labels()
     entries = dict(zip(labels, handles, strict=True))
     options: dict[str, Any] = {"loc": "outside upper center", "frameon": False}
-    axes.figure.legend(list(entries.values()), list(entries), ncols=len(entries), **options)
+    axes.figure.legend(list(entries.values()), list(entries), ncols=min(len(entries), 5), **options)

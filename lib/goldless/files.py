@@ -1,9 +1,13 @@
-"""Read users' text and JSON files, with errors that name the file and the place."""
+"""Read users' text, CSV and JSON files, with errors that name the file and the place."""
 
+import csv
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from goldless.errors import InputError
 
@@ -18,6 +22,33 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not Unicode text. Save it as UTF-8.") from error
+
+
+def read_table(path: Path, columns: list[str]) -> pd.DataFrame:
+    """Read a CSV file as text, under the first line that names all of `columns`.
+
+    Spreadsheets vary the separator and the headings' case, and add titles and empty rows.
+    """
+    text = read_text(path)
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+        names: list[str] = []
+        rows = []
+        try:
+            for row in ([cell.strip() for cell in cells] for cells in reader):
+                if not names:
+                    headings = [cell.lower() for cell in row]
+                    names = headings if set(columns) <= set(headings) else []
+                elif any(row[len(names) :]):
+                    raise csv.Error("it has more cells than there are headings")
+                elif any(row):
+                    rows.append([(row + [""] * len(names))[names.index(c)] for c in columns])
+        except csv.Error as error:
+            if names:
+                raise InputError(f"{path}, line {reader.line_num}: {error}.") from error
+        if names:
+            return pd.DataFrame(rows, columns=columns, dtype=str)
+    raise InputError(f"{path} has no line with the headings {', '.join(columns)}.")
 
 
 def read_json(path: Path) -> Any:

@@ -1,7 +1,10 @@
 """Find a model, on the Hugging Face hub or in a folder, and pin down its version."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download
 
@@ -16,6 +19,21 @@ class ModelVersion:
     commit: str | None  # None for a folder
     revision: str  # the commit, or the hash of the folder's files
 
+    def load(self, kind: Any, **options: Any) -> Any:
+        """Load this very version with one of transformers' Auto classes. No remote code is run."""
+        with self.loading():
+            return kind.from_pretrained(
+                self.location, revision=self.commit or "main", trust_remote_code=False, **options
+            )
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"Cannot load the model {self.location}: {cause}") from error
+
 
 def locate(model: str | Path) -> ModelVersion:
     """Check that `model` exists, without fetching its weights, and note it for the manifest."""
@@ -23,7 +41,8 @@ def locate(model: str | Path) -> ModelVersion:
     if folder.is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} is not a saved model: it has no config.json.")
-        name, found = folder.resolve().name, ModelVersion(str(folder), None, folder_digest(folder))
+        found = ModelVersion(str(folder), None, folder_digest(folder))
+        name = f"{folder.resolve().name}@{found.revision[:8]}"
     else:
         name = str(model)
         try:

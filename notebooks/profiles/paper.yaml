@@ -14,6 +14,7 @@ score_questions: null
 
 max_documents: null
 untuned_encoder: neuralmind/bert-large-portuguese-cased
+paraphraser: ""  # the bundled ones are of other sentences: name an endpoint with -p
 encoders: [sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2]
 optional_encoders:
   - rufimelo/Legal-BERTimbau-large-TSDAE-sts

@@ -16,3 +16,4 @@ seeds: 5
 
 corpus: stj
 max_documents: 200
+thesaurus: libreoffice-pt

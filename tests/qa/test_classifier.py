@@ -103,6 +103,6 @@ def test_a_batch_of_one_class_scores_full_marks():
 def test_rescued_and_misled():
     verdicts = [("a", 1, 0, 1), ("b", 0, 0, 1), ("c", 0, 1, 0), ("d", 1, 1, 1)]
     wide = pd.DataFrame(verdicts, columns=["id", "exact", "old", "new"])
-    judged = wide.melt(["id", "exact"], var_name="method", value_name="trusted")
+    judged = wide.melt(["id", "exact"], var_name="method", value_name="probability")
     cases = scoring.disagreements(judged.assign(setting="", protocol="", split=""), "old", "new")
     assert dict(cases[["id", "kind"]].to_numpy()) == {"a": "rescued", "b": "misled", "c": "rescued"}

@@ -70,6 +70,11 @@ def test_a_window_that_ends_inside_the_answer_is_no_positive_example(reader):
     assert first > 0 and last == first + 1
 
 
+def test_a_script_without_spaces_is_not_one_long_word(tiny):
+    spans = Reader(tiny("roberta")).read(Question("Where?", "กขค")).spans
+    assert (set(spans.start), set(spans.end)) == ({0, 1, 2}, {1, 2, 3})
+
+
 def test_twelve_layers_begin_after_the_embeddings(tiny):
     reader = Reader(tiny("bert", layers=12))
     reading = reader.read(Question("Where?", "In the river."))

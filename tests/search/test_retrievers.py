@@ -72,7 +72,7 @@ def test_ranks_over_sentences_and_over_documents():
     asked = pd.DataFrame({"document": ["a", "b", "c"], "text": "fox"})
     ranks = metrics.source_ranks(Bm25(list(passages["text"]), "en"), passages, asked)
     assert ranks.to_numpy().tolist() == [["a", 1, 1], ["b", np.inf, 2], ["c", np.inf, np.inf]]
-    table = metrics.top_k(ranks.assign(condition="kept", system="BM25"), "BM25")
+    table = metrics.top_k(ranks.assign(condition="kept", style="s", system="BM25"), "BM25")
     assert list(table["rate"]) == [1 / 3, 1 / 3, 2 / 3]
 
 

@@ -41,7 +41,7 @@ def test_the_manifest_describes_the_files(name):
     for file, expected in record["outputs"].items():
         if file.startswith(("tables/", "figures/")):
             assert file_digest(RUN / file) == expected
-    assert name not in manifest.outdated(RUN)
+    assert name not in manifest.outdated(manifest.read(RUN)["notebooks"])
 
 
 def test_table_3_follows_from_the_saved_predictions():

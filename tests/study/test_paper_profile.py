@@ -34,13 +34,18 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(tiny, tm
     values |= {"source_learning_rate": "1e-2", "target_learning_rate": "1e-2"}
     values |= {"seeds": "1", "network_epochs": "2", "tsne_steps": "300", "show_text": "true"}
     values |= {"corpus": str(SAMPLE / "documents/corpus.jsonl"), "language": "en"}
-    values |= {"untuned_encoder": bert, "encoders": "[]", "optional_encoders": "[./no/longer]"}
+    values |= {
+        "untuned_encoder": bert,
+        "thesaurus": "",
+        "encoders": "[]",
+        "optional_encoders": "[./no/longer]",
+    }
     out = tmp_path / "a $run"
     arguments = [part for name, value in values.items() for part in ("-p", name, value)]
 
     assert main(["run", "--profile", "paper", "--out", str(out), *arguments]) == 0
 
-    assert "Top 1 with the sentence held out" in capsys.readouterr().out
+    assert "Top 1 by sentence, held out" in capsys.readouterr().out
     assert "Not testable**, because" in (out / "notebooks/10_faiss_vs_bm25.ipynb").read_text(
         "utf-8"
     )

@@ -17,7 +17,7 @@ PUBLISHED = outputs_folder() / "published"
         ("-p alpha 5", "alpha cannot be '5'. Input should be less than 1"),
         ("--only 01 -p alpha 0.01", "alpha belongs to notebook 04, 05, 10"),
         ("--only 99", "no notebook '99'"),
-        ("--only 04", "Run ./run_all.sh --only 01,02,03,04"),
+        ("--only 04", "with --only 01,02,03,04"),
         ("--profile huge", "'huge' is not a file, nor one of sample, study, paper"),
         ("--from nowhere", "nowhere is not a run"),
         ("--only 01 -p target_test gone.json", "target_test: 'gone.json' is not a file"),
@@ -55,11 +55,38 @@ def record(inputs, outputs):
     return {"inputs": inputs, "outputs": outputs, "on_sample": False}
 
 
-def test_results_of_replaced_tables_are_reported(tmp_path):
-    manifest.update(tmp_path, None, {"a": record({}, {"t": "1"}), "b": record({"t": "1"}, {})})
-    assert manifest.outdated(tmp_path) == []
-    manifest.update(tmp_path, None, {"a": record({}, {"t": "2"})})
-    assert manifest.outdated(tmp_path) == ["b"]
+def test_results_of_replaced_tables_are_reported_down_the_line():
+    records = {"b": record({"t": "1"}, {"u": "1"}), "c": record({"u": "1"}, {})}
+    assert manifest.outdated(records | {"a": record({}, {"t": "1"})}) == []
+    assert manifest.outdated(records | {"a": record({}, {"t": "2"})}) == ["b", "c"]
+
+
+def test_a_reader_trained_on_other_splits_is_refused(tmp_path):
+    manifest.update(tmp_path, None, {"01_x": record({}, {"tables/qa_sources.parquet": "new"})})
+    with pytest.raises(InputError, match="Run notebook 02 again"):
+        notebook.Run("03_x", {}, tmp_path, {"01_x": tmp_path, "02_finetuning": PUBLISHED})
+
+
+def test_part_of_a_run_continues_with_its_profile_and_keeps_the_other_values(tmp_path):
+    manifest.update(tmp_path, {"name": "mine", "parameters": {"max_questions": 9, "seeds": 7}})
+    assert runner.plan(None, "01", None, tmp_path).values["01_qa_data"]["max_questions"] == 9
+    assert runner.plan("sample", "01", None, tmp_path).profile.parameters == {"seeds": 7}
+
+
+def test_from_does_not_write_into_an_unrelated_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "outputs_folder", lambda: tmp_path)
+    manifest.update(tmp_path / "study", None, {"04_significance": record({}, {})})
+    assert runner.plan(None, "04", PUBLISHED).out == tmp_path / "study"
+    manifest.update(tmp_path / "study", None, {"01_qa_data": record({}, {})})
+    with pytest.raises(InputError, match="a run of its own"):
+        runner.plan(None, "04", PUBLISHED)
+
+
+def test_a_run_does_not_replace_the_model_that_it_was_given(tmp_path):
+    manifest.update(tmp_path, **{"models/target_reader/config.json": b"{}"})
+    model = str(tmp_path / "models/target_reader")
+    with pytest.raises(InputError, match="would replace reader"):
+        runner.plan(None, "01,02", None, tmp_path, {"reader": model, "base_model": model})
 
 
 def test_an_edited_table_is_refused(tmp_path):

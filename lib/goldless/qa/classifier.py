@@ -28,8 +28,9 @@ def predict(
         labels, keys = train["exact"].to_numpy(), test[["setting", "protocol", "split", "id"]]
         if len(set(labels)) < 2:
             raise InputError(
-                f"{setting}: the classifier needs both right and wrong answers among its "
-                f"{len(labels)} dev questions. Use more questions."
+                f"{setting}: the classifier needs both right and wrong answers, and the reader has "
+                f"{labels.sum()} of {len(labels)} dev questions right. Use more questions, another "
+                "reader or more training_tokens."
             )
         unlabelled = test.drop(columns=["exact", "f1"])
         for method in methods:

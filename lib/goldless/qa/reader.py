@@ -4,7 +4,7 @@ import threading
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -44,13 +44,19 @@ class Reader:
         self.max_answer_tokens = max_answer_tokens
         self.may_abstain = may_abstain
         self.head_seed = head_seed
-        self.tokenizer: Any = self._from_pretrained(AutoTokenizer)
+        self.tokenizer: Any = self.version.load(AutoTokenizer)
         if self.windowing.length > self.tokenizer.model_max_length:
             raise InputError(
                 f"{model} takes at most {self.tokenizer.model_max_length} tokens, "
                 f"not windows of {self.windowing.length}."
             )
         self._tokenizing = threading.Lock()
+
+    def require(self, revision: str) -> Self:
+        """Return this reader, unless its model is no longer the one that notebook 02 used."""
+        if revision != self.version.revision:
+            raise InputError(f"{self.version.location} has changed. Run notebook 02 again.")
+        return self
 
     @property
     def settings(self) -> dict[str, object]:
@@ -66,7 +72,7 @@ class Reader:
     def load_model(self) -> Any:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.head_seed or 0)
-            model, report = self._from_pretrained(
+            model, report = self.version.load(
                 AutoModelForQuestionAnswering, output_loading_info=True, dtype=torch.float32
             )
         if report["missing_keys"] and self.head_seed is None:
@@ -75,16 +81,6 @@ class Reader:
                 "Fine-tune it first, or name a model that was."
             )
         return model
-
-    def _from_pretrained(self, kind: Any, **options: Any) -> Any:
-        location, commit = self.version.location, self.version.commit
-        try:
-            return kind.from_pretrained(
-                location, revision=commit or "main", trust_remote_code=False, **options
-            )
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"Cannot load {location} as a reader: {cause}") from error
 
     def windows(self, question: Question) -> list[Window]:
         with self._tokenizing:

@@ -122,13 +122,13 @@ def per_batch_f1(judged: pd.DataFrame, batch_size: int = 8) -> pd.DataFrame:
 
 
 def disagreements(judged: pd.DataFrame, baseline: str, combined: str) -> pd.DataFrame:
-    """Table 4's cases: where most seeds of one method judge an answer rightly, but not the other's.
+    """Table 4's cases: where two methods' verdicts differ, by their mean probability over seeds.
 
     `kind` is "rescued" where adding the cosines mends the verdict, and "misled" where it spoils it.
     """
     keys = [*RUN, "split", "id", "exact"]
     rows = judged[judged["method"].isin([baseline, combined])]
-    votes = (rows.groupby([*keys, "method"])["trusted"].mean() > 0.5).unstack().reset_index()
+    votes = (rows.groupby([*keys, "method"])["probability"].mean() > 0.5).unstack().reset_index()
     votes = votes[votes[baseline] != votes[combined]]
     kind = np.where(votes[combined] == votes["exact"], "rescued", "misled")
     return votes[keys].assign(kind=kind).rename_axis(columns=None).reset_index(drop=True)

@@ -10,6 +10,7 @@ from goldless.errors import InputError
 from goldless.qa.examples import Question
 
 MAX_QUESTION_TOKENS = 64
+UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
 @dataclass(frozen=True)
@@ -95,5 +96,6 @@ def _whole_words(chars: np.ndarray, text: str) -> np.ndarray:
 
 
 def _in_word(char: str) -> bool:
-    """Letters, digits and accents join up, but not in scripts written without spaces."""
-    return unicodedata.category(char)[0] in "LNM" and unicodedata.east_asian_width(char) != "W"
+    """Letters, digits and accents join up, but not where spaces do not mark the words."""
+    unspaced = unicodedata.name(char, "").startswith(UNSPACED_SCRIPTS)
+    return unicodedata.category(char)[0] in "LNM" and not unspaced

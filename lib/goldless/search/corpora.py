@@ -1,6 +1,8 @@
 """Load a collection of documents by name or by path."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,6 +24,7 @@ RULING_IDS = Path(__file__).with_name("ruling_ids.txt")
 class Document:
     id: str
     text: str
+    summary: str = ""  # written apart from the text, and not indexed
 
 
 def load(source: str, max_documents: int | None = None, seed: int = 0) -> list[Document]:
@@ -34,8 +37,8 @@ def load(source: str, max_documents: int | None = None, seed: int = 0) -> list[D
         documents = read_documents(Path(source).expanduser())
     else:
         raise InputError(f"{source!r} is not a file, nor one of stj, {', '.join(BUNDLED)}.")
-    if not documents:
-        raise InputError(f"{source} has no documents.")
+    if not any(map(str.isalnum, chain.from_iterable(document.text for document in documents))):
+        raise InputError(f"{source} has no text.")
     require_unique((document.id for document in documents), source)
     documents = sorted(documents, key=lambda document: digest(seed, document.id))[:max_documents]
     used.data[source] = fingerprint(documents)
@@ -50,8 +53,13 @@ def reload(record: dict[str, Any]) -> list[Document]:
     return documents
 
 
+def summaries(documents: list[Document]) -> list[Document]:
+    """Return the summaries as documents of their own, under the same ids."""
+    return [Document(document.id, document.summary) for document in documents if document.summary]
+
+
 def fingerprint(documents: list[Document]) -> str:
-    return digest(sorted((document.id, document.text) for document in documents))
+    return digest(sorted(astuple(document) for document in documents))
 
 
 def read_documents(path: Path) -> list[Document]:
@@ -62,28 +70,27 @@ def read_documents(path: Path) -> list[Document]:
         if id_ in (None, "") or not isinstance(row.get("text"), str):
             raise InputError(f"{path}, line {line}: a document needs an 'id' and a 'text'.")
         title = f"{row['title']}\n\n" if row.get("title") else ""
-        documents.append(Document(str(id_), title + row["text"]))
+        documents.append(Document(str(id_), title + row["text"], str(row.get("summary") or "")))
     return documents
 
 
 def _rulings() -> list[Document]:
     """The rulings of the project's list, picked out of the collection that they come from."""
-    if path := local_copy("stj/rulings.jsonl"):
-        texts = {document.id: document.text for document in read_documents(path)}
-    else:
-        texts = _download_rulings()
-    ids = RULING_IDS.read_text().split()
-    if absent := [id_ for id_ in ids if not texts.get(id_)]:
+    path = local_copy("stj/rulings.jsonl")
+    rulings = read_documents(path) if path else _download_rulings()
+    found, ids = (
+        {ruling.id: ruling for ruling in rulings if ruling.text},
+        RULING_IDS.read_text().split(),
+    )
+    if absent := [id_ for id_ in ids if id_ not in found]:
         where = path or RULINGS_URL
         raise InputError(f"{where} lacks {len(absent)} of the study's rulings, first {absent[0]}.")
-    return [Document(id_, texts[id_]) for id_ in ids]
+    return [found[id_] for id_ in ids]
 
 
-def _download_rulings() -> dict[str, str]:
-    texts = {}
+def _download_rulings() -> Iterator[Document]:
     for name in RULING_FILES:
         file = PublicFile(f"stj/{name}", f"{RULINGS_URL}/datasets/jstj/{name}", None)
         for row in read_json(fetch(file)):
-            if text := row.get("DecisaoTextoIntegral"):
-                texts[urlsplit(row.get("url", "")).path.rpartition("/")[2]] = text
-    return texts
+            id_ = urlsplit(row.get("url", "")).path.rpartition("/")[2]
+            yield Document(id_, row.get("DecisaoTextoIntegral", ""), row.get("Sumario", ""))

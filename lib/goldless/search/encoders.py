@@ -26,12 +26,10 @@ class Encoder:
 
     @cached_property
     def model(self) -> Any:
-        location, commit = self.version.location, self.version.commit
-        try:
-            model = SentenceTransformer(location, device=device(), revision=commit)
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"Cannot load {location} as an encoder: {cause}") from error
+        with self.version.loading():
+            model = SentenceTransformer(
+                self.version.location, device=device(), revision=self.version.commit
+            )
         model.encode(["settles the tokenizer's options before threads share it"])
         return model
 

@@ -37,24 +37,22 @@ def _rank(documents: np.ndarray, source: str) -> float:
 
 
 def top_k(ranks: pd.DataFrame, baseline: str, alpha: float = 0.05) -> pd.DataFrame:
-    """Hit rates per `condition`, `system` and measure, and paired tests against `baseline`.
+    """Hit rates per condition, style, measure and system, and paired tests against `baseline`.
 
     Bonferroni's correction runs over all the tests of one condition.
     """
-    tables = []
-    for condition, part in ranks.groupby("condition", sort=False):
-        rows = []
+    rows = []
+    for (condition, style), part in ranks.groupby(["condition", "style"], sort=False):
         for measure, (column, k) in MEASURES.items():
             hits = part.pivot(index="document", columns="system", values=column) <= k
             for system in part["system"].unique():
                 p = paired_proportions(hits[system], hits[baseline])
                 rows.append(
-                    {"condition": condition, "system": system, "measure": measure}
+                    {"condition": condition, "style": style, "measure": measure, "system": system}
                     | {"queries": len(hits), **proportion(hits[system], alpha)}
+                    | {"lead": hits[system].mean() - hits[baseline].mean()}
                     | {"p": np.nan if system == baseline else p}
                 )
-        table = pd.DataFrame(rows).assign(p_bonferroni=np.nan)
-        if (tested := table["system"] != baseline).any():
-            table.loc[tested, "p_bonferroni"] = bonferroni(table.loc[tested, "p"])
-        tables.append(table)
-    return pd.concat(tables, ignore_index=True)
+    table = pd.DataFrame(rows)
+    tested = table[table["system"] != baseline]
+    return table.assign(p_bonferroni=tested.groupby("condition")["p"].transform(bonferroni))

@@ -1,19 +1,36 @@
-"""The first table of the Legal-BERTimbau search evaluation, its counts read as out of 100."""
+"""The three tables of the Legal-BERTimbau search evaluation. Its counts read as out of 100."""
 
 import pandas as pd
 
-TABLE_1 = pd.DataFrame(
+_BY_MODEL = pd.DataFrame(
     [
-        ("BM25", 48, 64),
-        ("bert-large-portuguese-cased", 28, 45),
-        ("Legal-BERTimbau-large-TSDAE-sts", 40, 58),
-        ("Legal-BERTimbau-large-v2-sts", 35, 49),
-        ("Legal-BERTimbau-sts-base-ma-v3", 29, 51),
-        ("Legal-BERTimbau-sts-large-v2", 41, 58),
-        ("Legal-BERTimbau-sts-large", 39, 57),
-        ("Legal-BERTimbau-large-TSDAE-sts-v2", 38, 57),
-        ("Legal-BERTimbau-large-TSDAE-sts-v3", 43, 66),
-        ("Legal-BERTimbau-large-TSDAE-sts-v4", 42, 60),
+        ("BM25", 48, 64, 27, 46),
+        ("bert-large-portuguese-cased", 28, 45, 33, 45),
+        ("Legal-BERTimbau-large-TSDAE-sts", 40, 58, 34, 52),
+        ("Legal-BERTimbau-large-v2-sts", 35, 49, 32, 58),
+        ("Legal-BERTimbau-sts-base-ma-v3", 29, 51, 27, 47),
+        ("Legal-BERTimbau-sts-large-v2", 41, 58, 35, 60),
+        ("Legal-BERTimbau-sts-large", 39, 57, 30, 48),
+        ("Legal-BERTimbau-large-TSDAE-sts-v2", 38, 57, 35, 55),
+        ("Legal-BERTimbau-large-TSDAE-sts-v3", 43, 66, 35, 56),
+        ("Legal-BERTimbau-large-TSDAE-sts-v4", 42, 60, 31, 56),
+    ]
+)
+TABLE_1 = _BY_MODEL[[0, 1, 2]].set_axis(["system", "Top 1", "Top 5"], axis=1)
+TABLE_2 = _BY_MODEL[[0, 3, 4]].set_axis(["system", "Top 1", "Top 5"], axis=1)
+
+TABLE_3_ENCODER = "Legal-BERTimbau-sts-large-v2"
+TABLE_3 = pd.DataFrame(
+    [
+        ("sentence", 41, 48, 58, 64),
+        ("keywords", 22, 32, 44, 50),
+        ("synonyms", 39, 46, 58, 64),
+        ("random run", 14, 16, 31, 33),
+        ("paraphrase", 35, 27, 60, 46),
+        ("paraphrase keywords", 25, 25, 41, 44),
+        ("paraphrase synonyms", 34, 26, 59, 46),
+        ("paraphrase random run", 21, 18, 39, 30),
+        ("paraphrase around keywords", 23, 21, 45, 37),
     ],
-    columns=["system", "Top 1", "Top 5"],
+    columns=["style", "Top 1 semantic", "Top 1 BM25", "Top 5 semantic", "Top 5 BM25"],
 )

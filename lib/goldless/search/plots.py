@@ -21,21 +21,23 @@ def query_shapes(sentences: pd.DataFrame, queries: pd.DataFrame) -> Figure:
     return figure
 
 
-def hit_rates(table: pd.DataFrame) -> Figure:
-    """A panel per measure: every system's hit rate and interval under each condition."""
-    systems, measures = list(table["system"].unique()), table.groupby("measure", sort=False)
-    height = 1.4 + 0.5 * len(systems)
-    figure, axes = grid(1, measures.ngroups, 4, height, sharex=True, sharey=True)
-    for ax, (measure, panel) in zip(axes[0], measures, strict=True):
-        for index, (condition, own) in enumerate(panel.groupby("condition", sort=False)):
-            y = own["system"].map(systems.index) + 0.2 * index - 0.1
-            ax.hlines(y, own["low"], own["high"], color=PALETTE[index])
-            ax.plot(
-                own["rate"], y, "os"[index], color=PALETTE[index], label=f"sentence {condition}"
-            )
-        ax.set(title=measure, xlabel="queries that find their document", xlim=(0, 1.04))
+def hit_rates(table: pd.DataFrame, row: str, panel: str, hue: str) -> Figure:
+    """Hit rates with their intervals: a line per `row`, a panel per `panel`, a colour per `hue`."""
+    rows, hues = list(table[row].unique()), list(table[hue].unique())
+    panels, step = table.groupby(panel, sort=False), 0.7 / len(hues)
+    height = 1.4 + len(rows) * (0.2 + 0.12 * len(hues))
+    figure, axes = grid(1, panels.ngroups, 12 / panels.ngroups, height, sharex=True, sharey=True)
+    for ax, (title, part) in zip(axes[0], panels, strict=True):
+        for name, own in part.groupby(hue, sort=False):
+            index = hues.index(name)
+            y = own[row].map(rows.index) + step * (index - (len(hues) - 1) / 2)
+            color = PALETTE[index % len(PALETTE)]
+            ax.hlines(y, own["low"], own["high"], color=color)
+            ax.plot(own["rate"], y, "os^D"[index % 4], ms=5, color=color, label=name)
+        ax.set(title=title, xlim=(0, 1.04))
         ax.xaxis.set_major_formatter("{x:.0%}")
-    axes[0, 0].set_yticks(range(len(systems)), systems)
-    axes[0, 0].set_ylim(len(systems) - 0.5, -0.5)
+    axes[0, 0].set_yticks(range(len(rows)), rows)
+    axes[0, 0].set_ylim(len(rows) - 0.5, -0.5)
+    figure.supxlabel("queries that find their document", fontsize="medium")
     legend_above(axes[0, 0])
     return figure

@@ -1,6 +1,5 @@
 """One query per document: chosen by LexRank, saved as offsets, and held out of the index."""
 
-import io
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +8,14 @@ import pandas as pd
 from rapidfuzz import fuzz
 
 from goldless.errors import InputError, require_unique
-from goldless.files import read_text
+from goldless.files import read_table
 from goldless.search.corpora import Document
 from goldless.search.lexrank import centrality
 from goldless.search.terms import words
 from goldless.storage import digest
 
 FORMAT = "1"
-SAVED = ["document", "start", "end", "checksum", "format"]
+SAVED = ["document", "start", "end", "checksum"]
 SIMILARITY = 85  # of 100: from here on, a sentence counts as a copy
 MIN_CONTAINED_WORDS = 8
 
@@ -32,34 +31,34 @@ def central_sentences(sentences: pd.DataFrame, vectors: Any) -> pd.DataFrame:
 
 def without_text(queries: pd.DataFrame) -> pd.DataFrame:
     """The form that is saved: offsets, and a checksum that shows if the text has changed."""
-    return queries.assign(checksum=queries["text"].map(_checksum), format=FORMAT)[SAVED]
+    return queries.assign(checksum=queries["text"].map(checksum), format=FORMAT)[[*SAVED, "format"]]
 
 
-def _checksum(text: str) -> str:
+def checksum(text: str) -> str:
     return "c" + digest(text)[:11]  # the letter keeps spreadsheets from reading it as a number
+
+
+def read_saved(path: Path, columns: list[str]) -> pd.DataFrame:
+    """Read these columns of a queries or paraphrases file, as text."""
+    saved = read_table(path, [*columns, "format"])
+    if set(saved["format"]) != {FORMAT}:
+        raise InputError(f"{path} holds no rows, or some whose format is not {FORMAT}.")
+    require_unique(saved["document"], str(path))
+    return saved[columns]
 
 
 def load(path: str | Path, documents: list[Document]) -> pd.DataFrame:
     """Read saved queries, and take their text from the documents."""
     texts, rows = {document.id: document.text for document in documents}, []
-    try:
-        table = io.StringIO(read_text(Path(path)))
-        saved = pd.read_csv(table, dtype=str, keep_default_na=False)[SAVED]
-        saved = saved.astype({"start": int, "end": int})
-    except (KeyError, ValueError) as error:
-        raise InputError(f"{path} is not a queries file with {', '.join(SAVED)}.") from error
-    if set(saved["format"]) != {FORMAT}:
-        raise InputError(
-            f"{path} holds no queries of format {FORMAT}. A newer goldless may read it."
-        )
-    require_unique(saved["document"], str(path))
-    for document, start, end, checksum, _ in saved.itertuples(index=False):
+    for document, start, end, saved in read_saved(Path(path), SAVED).itertuples(index=False):
         if document not in texts:
             raise InputError(f"{path}: the document {document!r} is not in this corpus or sample.")
-        text = " ".join(texts[document][start:end].split())
-        if _checksum(text) != checksum:
+        if not (start.isdecimal() and end.isdecimal()):
+            raise InputError(f"{path}: the offsets of {document!r} are not whole numbers.")
+        text = " ".join(texts[document][int(start) : int(end)].split())
+        if checksum(text) != saved:
             raise InputError(f"{path}: the text of {document!r} is not the one that was saved.")
-        rows.append((document, start, end, text))
+        rows.append((document, int(start), int(end), text))
     return pd.DataFrame(rows, columns=["document", "start", "end", "text"])
 
 
@@ -73,9 +72,10 @@ def is_copy(sentence: str, query: str) -> bool:
 
 
 def held_out(sentences: pd.DataFrame, queries: pd.DataFrame) -> np.ndarray:
-    """Mark each query's sentence, and its copies in the same document."""
+    """Mark the sentences of each query's document that are the query, or copies of it."""
     marked, texts = np.zeros(len(sentences), dtype=bool), sentences["text"].to_numpy()
     rows_of = sentences.groupby("document").indices
     for document, query in zip(queries["document"], queries["text"], strict=True):
-        marked[rows_of[document]] = [is_copy(text, query) for text in texts[rows_of[document]]]
+        rows = rows_of.get(document, [])
+        marked[rows] |= np.array([is_copy(text, query) for text in texts[rows]], dtype=bool)
     return marked

@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 from sentence_splitter import SentenceSplitter
 
-from goldless.errors import InputError
 from goldless.search.corpora import Document
 
 # Abbreviations of legal and scholarly writing that the splitter's own lists lack.
@@ -56,6 +55,4 @@ def sentence_table(documents: list[Document], language: str) -> pd.DataFrame:
         for document in documents
         for start, end in split(document.text, language)
     ]
-    if not rows:
-        raise InputError("The corpus has no text.")
     return pd.DataFrame(rows, columns=["document", "start", "end", "text"])

@@ -53,15 +53,15 @@ def update(
         write_files({folder / name: data for name, data in files.items()})
 
 
-def outdated(folder: Path) -> list[str]:
-    """Name the notebooks whose inputs differ from the files now in this run."""
-    records = read(folder)["notebooks"]
-    current = {name: hash_ for r in records.values() for name, hash_ in r["outputs"].items()}
-    return [
-        notebook
-        for notebook, record in records.items()
-        if any(current.get(name, hash_) != hash_ for name, hash_ in record["inputs"].items())
-    ]
+def outdated(records: dict[str, Record]) -> list[str]:
+    """Name the notebooks made, directly or not, from other files than these records describe."""
+    current: dict[str, str | None] = {}
+    stale = []
+    for notebook, record in sorted(records.items()):
+        if any(current.get(name, hash_) != hash_ for name, hash_ in record["inputs"].items()):
+            stale.append(notebook)
+        current |= dict.fromkeys(record["outputs"]) if notebook in stale else record["outputs"]
+    return stale
 
 
 def environment() -> Record:

@@ -7,6 +7,7 @@ import os
 import re
 import time
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from goldless.provenance import used
 from goldless.storage import copy_folder, file_digest, folder_digest
 from goldless.study import manifest, parameters, steps
 
-FOLDERS = "GOLDLESS_RUN"  # the runner passes folders here, so that no path is saved in a notebook
 BY_HAND = "interactive"
 
 
@@ -34,6 +34,11 @@ class Run:
     ) -> None:
         self.name, self.parameters, self.folder = name, values, folder
         self._upstream = {n: (at, manifest.read(at)["notebooks"][n]) for n, at in upstream.items()}
+        if stale := manifest.outdated({n: record for n, (_, record) in self._upstream.items()}):
+            raise InputError(
+                f"The results of {', '.join(stale)} come from other tables than the ones now "
+                f"read. Run notebook {', '.join(map(steps.number, stale))} again."
+            )
         self._started, self._clock = datetime.now(UTC), time.perf_counter()
         self._inputs: dict[str, str] = {}
         self._files: dict[str, bytes] = {}
@@ -55,7 +60,9 @@ class Run:
         for notebook, (folder, record) in self._upstream.items():
             if name in record["outputs"]:
                 return self._checked(folder, name, notebook, record)
-        raise InputError(f"No earlier notebook wrote {name}. Run {steps.command_for([self.name])}")
+        raise InputError(
+            f"No earlier notebook wrote {name}. Run with {steps.option_for([self.name])}"
+        )
 
     def read(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(self.path(name))
@@ -131,8 +138,8 @@ class Run:
         previous = manifest.read(self.folder)["notebooks"].get(self.name, {"outputs": {}})
         manifest.update(self.folder, None, {self.name: record}, **self._files)
         for name in previous["outputs"].keys() - outputs.keys():
-            if name.startswith("figures/") and Path(name).parent == Path("figures"):
-                (self.folder / name).unlink(missing_ok=True)  # such as that of another domain
+            if Path(name).parent in (Path("figures"), Path("tables")):
+                (self.folder / name).unlink(missing_ok=True)  # such as another domain's figure
         saved = f", and reused {_span(used.seconds_saved)} of cached work"
         say(f"This notebook took {_span(seconds)}{saved if used.seconds_saved else ''}.")
 
@@ -147,8 +154,8 @@ def start(name: str, namespace: dict[str, Any]) -> Run:
     namespace.update(values)
     used.clear()
     use_theme()
-    if FOLDERS in os.environ:
-        folders = json.loads(os.environ[FOLDERS])
+    if steps.FOLDERS in os.environ:
+        folders = json.loads(os.environ[steps.FOLDERS])
         upstream = {notebook: Path(folder) for notebook, folder in folders["upstream"].items()}
         run = Run(name, values, Path(folders["out"]), upstream)
     else:
@@ -162,15 +169,20 @@ def start(name: str, namespace: dict[str, Any]) -> Run:
 
 
 def _upstream_by_hand(name: str) -> dict[str, Path]:
-    """Without the runner, read the first of the usual runs that has all the inputs."""
-    needs = steps.NEEDS[name]
-    for candidate in (BY_HAND, "sample", "published"):
-        folder = outputs_folder() / candidate
-        records = manifest.read(folder)["notebooks"]
-        if all(need in records for need in needs):
-            models = [f for n in needs for f in records[n]["outputs"] if f.startswith("models/")]
-            if all((folder / model).exists() for model in models):
-                reads = f"Reading outputs/{candidate}, and writing" if needs else "Writing"
-                say(f"{reads} to outputs/{BY_HAND}.")
-                return dict.fromkeys(needs, folder)
-    raise InputError(f"This notebook's inputs are not made yet. Run {steps.command_for(needs)}")
+    """Without the runner, read each input from the first of the usual runs that fits the rest."""
+    needs = steps.NEEDS[name][::-1]  # the nearest input has the first choice
+    folders = [outputs_folder() / run for run in (BY_HAND, "sample", "published")]
+    records = {folder: manifest.read(folder)["notebooks"] for folder in folders}
+
+    def has(folder: Path, need: str) -> bool:
+        files = records[folder].get(need, {}).get("outputs", {})
+        return bool(files) and all((folder / f).exists() for f in files if f.startswith("models/"))
+
+    for choice in product(*([f for f in folders if has(f, need)] for need in needs)):
+        upstream = dict(zip(needs, choice, strict=True))
+        if not manifest.outdated({need: records[at][need] for need, at in upstream.items()}):
+            reads = (f"Reading {need} from outputs/{at.name}. " for need, at in upstream.items())
+            say(f"{''.join(reads)}Writing to outputs/{BY_HAND}.")
+            return upstream
+    command = f"./run_all.sh {steps.option_for(needs)}"
+    raise InputError(f"This notebook's inputs are not made yet. Run {command}")

@@ -31,6 +31,8 @@ Questions = Annotated[str, Field(min_length=1)]
 QuestionsOrNone = str
 Corpus = Annotated[str, Field(min_length=1)]
 FileOrNone = str
+ParaphraserOrNone = str
+ThesaurusOrNone = str
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,14 @@ from typing import Any
 from goldless import models
 from goldless.errors import InputError
 from goldless.qa import datasets
-from goldless.search import corpora
+from goldless.search import corpora, thesaurus
 from goldless.study.parameters import Parameter
+
+
+def _paraphraser(source: str) -> None:
+    from goldless.search.paraphrase import paraphraser  # brings torch, which most plans never need
+
+    paraphraser(source)
 
 
 def _file(name: str) -> None:
@@ -20,6 +26,8 @@ FINDERS = {
     "Questions": datasets.load,
     "Corpus": corpora.load,
     "File": _file,
+    "Paraphraser": _paraphraser,
+    "Thesaurus": thesaurus.load,
 }
 
 
@@ -35,5 +43,5 @@ def found(parameter: Parameter, value: Any) -> Any:
     except InputError as error:
         raise InputError(f"{parameter.name}: {error}") from error
     path = Path(value).expanduser()
-    is_local = path.is_dir() if kind == "Model" else path.is_file()
+    is_local = path.is_file() or (path / "config.json").is_file()
     return str(path.resolve()) if is_local else value

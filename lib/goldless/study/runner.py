@@ -31,60 +31,74 @@ def plan(
 ) -> Plan:
     names = steps.select(only)
     everything, declared = declared_by(*steps.NEEDS), declared_by(*names)
-    chosen = _profile(profile, source)
+    if source and not (source / "manifest.json").is_file():
+        raise InputError(f"{source} is not a run: it has no manifest.json.")
+    chosen = _profile(profile, continued=source or (out if only else None))
     overrides = checked(overrides or {}, everything)
     for name in sorted(overrides.keys() - declared.keys()):
         users = [steps.number(step) for step in steps.NEEDS if name in declared_by(step)]
         raise InputError(f"{name} belongs to notebook {', '.join(users)}, which --only leaves out.")
     given = checked(chosen.parameters, everything) | overrides
-    out = _output_folder(out, chosen)
+    out = _checked_output(out or _default_output(chosen, source))
     upstream = _upstream(names, source or out, out)
     values = {
         name: preflight.found(parameter, given.get(name, parameter.default))
         for name, parameter in declared.items()
     }
-    given |= {name: values[name] for name in given.keys() & values.keys()}
+    for name, value in values.items():
+        if "02_finetuning" in names and Path(str(value)).parent == out / "models":
+            raise InputError(f"This run would replace {name}, {value}. Choose another --out.")
+
+    # A later --from takes this profile, so keep the values behind the notebooks not run now.
+    earlier = manifest.read(out)["profile"] or {"parameters": {}}
+    kept = {name: value for name, value in earlier["parameters"].items() if name not in values}
+    stored = given | kept | {name: values[name] for name in given.keys() & values.keys()}
     each = {step: {name: values[name] for name in declared_by(step)} for step in names}
-    return Plan(Profile(chosen.name, given), out, each, upstream)
+    return Plan(Profile(chosen.name, stored), out, each, upstream)
 
 
-def _profile(profile: str | None, source: Path | None) -> Profile:
-    if source and not (source / "manifest.json").is_file():
-        raise InputError(f"{source} is not a run: it has no manifest.json.")
-    if source and not profile and (stored := manifest.read(source)["profile"]):
+def _profile(profile: str | None, continued: Path | None) -> Profile:
+    if continued and not profile and (stored := manifest.read(continued)["profile"]):
         return Profile(**stored)
     return profiles.load(profile or "sample")
 
 
-def _output_folder(out: Path | None, profile: Profile) -> Path:
-    if out is None and profile.name == "published":
+def _default_output(profile: Profile, source: Path | None) -> Path:
+    out = outputs_folder() / profile.name
+    if profile.name == "published":
         raise InputError("A profile named 'published' needs --out.")
-    out = (out or outputs_folder() / profile.name).resolve()
+    elsewhere = source and source.resolve() != out.resolve()
+    if elsewhere and any(not steps.NEEDS.get(name) for name in manifest.read(out)["notebooks"]):
+        raise InputError(f"{out} holds a run of its own. Name a folder for this one with --out.")
+    return out
+
+
+def _checked_output(out: Path) -> Path:
     if out.is_file():
         raise InputError(f"{out} is a file. --out takes a folder.")
     if not (out / "manifest.json").exists() and any(out.glob("[!.]*")):
         raise InputError(f"{out} holds files that goldless did not write. Choose another --out.")
-    manifest.read(out)
-    return out
+    return out.resolve()
 
 
 def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
     needs = {need for name in names for need in steps.NEEDS[name]}
     if absent := sorted(needs - set(names) - set(manifest.read(source)["notebooks"])):
         raise InputError(
-            f"{source} has no results of {', '.join(absent)}. Run {steps.command_for(names)}, "
-            "or take them from another run with --from."
+            f"{source} has no results of {', '.join(absent)}. Make them too, with "
+            f"{steps.option_for(names)}, or take them from another run with --from."
         )
     return {need: out if need in names else source.resolve() for need in needs}
 
 
 def run(plan: Plan) -> None:
-    manifest.update(plan.out, asdict(plan.profile))
+    manifest.update(plan.out)  # marks the folder as a run
     for name, values in plan.values.items():
         upstream = {need: str(plan.upstream[need]) for need in steps.NEEDS[name]}
         folders = json.dumps({"out": str(plan.out), "upstream": upstream})
         file = f"{name}.ipynb"
-        execute(NOTEBOOKS / file, plan.out / "notebooks" / file, values, {"GOLDLESS_RUN": folders})
+        execute(NOTEBOOKS / file, plan.out / "notebooks" / file, values, {steps.FOLDERS: folders})
+        manifest.update(plan.out, asdict(plan.profile))
 
 
 def summary(plan: Plan) -> str:
@@ -95,7 +109,7 @@ def summary(plan: Plan) -> str:
         lines += ["", name, *(f"  {headline}" for headline in records[name]["headlines"])]
     if any(records[name]["on_sample"] for name in plan.values):
         lines += ["", "Figures from the bundled sample show the method and are not findings."]
-    if outdated := manifest.outdated(plan.out):
+    if outdated := manifest.outdated(records):
         lines += ["", f"Made from other tables than those now in this run: {', '.join(outdated)}."]
     return "\n".join(
         [*lines, "", f"The executed notebooks are in {plan.out / 'notebooks'}{os.sep}"]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from goldless.errors import InputError
 
+FOLDERS = "GOLDLESS_RUN"  # the runner passes folders here, so that no path is saved in a notebook
 NEEDS: dict[str, list[str]] = {
     "01_qa_data": [],
     "02_finetuning": ["01_qa_data"],
@@ -33,10 +34,10 @@ def number(name: str) -> str:
     return name.partition("_")[0]
 
 
-def command_for(names: Iterable[str]) -> str:
-    """Return the command that runs these notebooks and all that they build on."""
+def option_for(names: Iterable[str]) -> str:
+    """Return the option that runs these notebooks and all that they build on."""
     wanted = set(names)
     for name in reversed(NEEDS):
         if name in wanted:
             wanted.update(NEEDS[name])
-    return f"./run_all.sh --only {','.join(number(name) for name in NEEDS if name in wanted)}"
+    return f"--only {','.join(number(name) for name in NEEDS if name in wanted)}"

@@ -1,0 +1,56 @@
+"""Paraphrases from a file, a chat endpoint or a local model, behind one function."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from goldless.cache import Row, cached_rows
+from goldless.paths import SAMPLE
+from goldless.provenance import used
+from goldless.search import queries
+from goldless.search.endpoint import Endpoint
+from goldless.search.generator import Generator
+from goldless.storage import digest
+
+# Takes sentences and their language, and returns a paraphrase of each, or "" if it has none.
+Paraphraser = Callable[[list[str], str], list[str]]
+BUNDLED = [SAMPLE / "paraphrases.csv", Path(__file__).with_name("ruling_paraphrases.csv")]
+# The paper's instruction, reworded: one short sentence, in other words, for a child.
+PROMPTS = {
+    "pt": "Reescreve esta frase como se falasses com uma criança. Usa palavras diferentes e "
+    "responde com uma única frase curta, em português.\n\nFrase: {}\nResposta:",
+    "en": "Rewrite this sentence as if you were talking to a child. Use different words, and "
+    "answer with a single short sentence.\n\nSentence: {}\nAnswer:",
+}
+
+
+def paraphraser(source: str) -> Paraphraser:
+    """`source` is "bundled", a CSV file, URL#MODEL, a model's name or folder, or empty for none."""
+    if source.lower().startswith(("http://", "https://")):
+        return partial(_generate, Endpoint(source))
+    path = Path(source).expanduser()
+    if source in ("", "bundled") or path.is_file() or path.suffix.lower() == ".csv":
+        written = _read({"": [], "bundled": BUNDLED}.get(source, [path]))
+        used.data[f"paraphrases:{source}"] = digest(written)
+        return lambda texts, _: [written.get(queries.checksum(text), "") for text in texts]
+    return partial(_generate, Generator(source))
+
+
+def _read(paths: list[Path]) -> dict[str, str]:
+    """Index by the checksum of the sentence, so that a paraphrase never meets another query."""
+    written = {}
+    for path in paths:
+        rows = queries.read_saved(path, ["document", "checksum", "paraphrase"])
+        for checksum, text in zip(rows["checksum"], rows["paraphrase"], strict=True):
+            if text.strip():
+                written[checksum] = " ".join(text.split())
+    return written
+
+
+def _generate(writer: Endpoint | Generator, texts: list[str], language: str) -> list[str]:
+    def compute(prompts: list[str]) -> list[Row]:
+        return [{"text": " ".join(writer.reply(prompt).split())} for prompt in prompts]
+
+    prompts = [PROMPTS[language].format(text) for text in texts]
+    settings = {"version": 1, "writer": writer.identity}
+    return list(cached_rows("paraphrasing", settings, prompts, str, compute, piece_size=1)["text"])
