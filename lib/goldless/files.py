@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,14 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not Unicode text. Save it as UTF-8.") from error
+
+
+def whole_number(value: object, place: str) -> int:
+    """Accept 24, 24.0 and "24": spreadsheets and data frames write all three."""
+    with suppress(ValueError):
+        if (number := float(str(value))).is_integer():
+            return int(number)
+    raise InputError(f"{place} must be a whole number, not {value!r}.")
 
 
 def read_table(path: Path, columns: list[str]) -> pd.DataFrame:

@@ -32,6 +32,11 @@ def test_a_context_keeps_its_leading_space(squad, encoding):
     assert example.question.context == " Rui lives in Porto."
 
 
+@pytest.mark.parametrize("start", [14.0, "14"])
+def test_an_offset_may_be_written_as_a_data_frame_writes_it(squad, start):
+    assert datasets.load(squad(row(start=start)))[0].gold.start == 14
+
+
 def test_an_answer_at_the_first_character_is_answerable_and_an_empty_list_is_not(squad):
     path = squad(row("Rui", 0), row(id_="none") | {"answers": []}, context="Rui lives here.")
     assert [example.gold.start for example in datasets.load(path)] == [0]
@@ -50,6 +55,7 @@ def test_a_wrong_offset_moves_to_the_nearest_occurrence_with_a_warning(squad):
         ([row("Braga")], "question q: the answer 'Braga' is not in its context"),
         ([row() | {"question": " "}], "question q: the question is empty"),
         ([{"id": "q", "question": "Why?"}], "question q: .* needs 'answers'"),
+        ([row(start=None)], "'answer_start' must be a whole number, not None"),
         ([], "no answerable question"),
     ],
 )

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from goldless.errors import InputError
-from goldless.files import read_json
+from goldless.files import read_json, whole_number
 from goldless.qa.examples import Example, Gold, Question
 
 NO_ANSWER = "ANSWERNOTFOUND"
-KINDS = {list: "a list", str: "text", int: "a whole number"}
+KINDS = {list: "a list", str: "text"}
 
 
 def read_squad(path: Path) -> list[Example]:
@@ -55,7 +55,8 @@ def _field(record: Any, name: str, kind: type, place: str) -> Any:
 def _gold(answers: list[Any], context: str, place: str) -> tuple[Gold, bool]:
     """Return the gold answers, and whether the first stood where the file said."""
     texts = tuple(_field(answer, "text", str, place) for answer in answers)
-    stated, first = _field(answers[0], "answer_start", int, place), texts[0]
+    stated = whole_number(answers[0].get("answer_start"), f"{place}: 'answer_start'")
+    first = texts[0]
     if not first.strip():
         raise InputError(f"{place}: the answer is empty.")
     if stated >= 0 and context.startswith(first, stated):

@@ -8,15 +8,15 @@ import pandas as pd
 from rapidfuzz import fuzz
 
 from goldless.errors import InputError, require_unique
-from goldless.files import read_table
+from goldless.files import read_table, whole_number
 from goldless.search.corpora import Document
 from goldless.search.lexrank import centrality
 from goldless.search.terms import words
 from goldless.storage import digest
 
-FORMAT = "1"
+FORMAT = 1
 SAVED = ["document", "start", "end", "checksum"]
-SIMILARITY = 85  # of 100: from here on, a sentence counts as a copy
+SIMILARITY = 75  # of 100: from here on, a sentence counts as a copy
 MIN_CONTAINED_WORDS = 8
 
 
@@ -41,8 +41,11 @@ def checksum(text: str) -> str:
 def read_saved(path: Path, columns: list[str]) -> pd.DataFrame:
     """Read these columns of a queries or paraphrases file, as text."""
     saved = read_table(path, [*columns, "format"])
-    if set(saved["format"]) != {FORMAT}:
-        raise InputError(f"{path} holds no rows, or some whose format is not {FORMAT}.")
+    if saved.empty:
+        raise InputError(f"{path} has no rows.")
+    for document, version in zip(saved["document"], saved["format"], strict=True):
+        if whole_number(version, f"{path}: the format of {document!r}") != FORMAT:
+            raise InputError(f"{path} has format {version}. Upgrade goldless.")
     require_unique(saved["document"], str(path))
     return saved[columns]
 
@@ -53,12 +56,11 @@ def load(path: str | Path, documents: list[Document]) -> pd.DataFrame:
     for document, start, end, saved in read_saved(Path(path), SAVED).itertuples(index=False):
         if document not in texts:
             raise InputError(f"{path}: the document {document!r} is not in this corpus or sample.")
-        if not (start.isdecimal() and end.isdecimal()):
-            raise InputError(f"{path}: the offsets of {document!r} are not whole numbers.")
-        text = " ".join(texts[document][int(start) : int(end)].split())
+        start, end = (whole_number(n, f"{path}: an offset of {document!r}") for n in (start, end))
+        text = " ".join(texts[document][start:end].split())
         if checksum(text) != saved:
             raise InputError(f"{path}: the text of {document!r} is not the one that was saved.")
-        rows.append((document, int(start), int(end), text))
+        rows.append((document, start, end, text))
     return pd.DataFrame(rows, columns=["document", "start", "end", "text"])
 
 
