@@ -15,13 +15,14 @@ ROLES = ["context", "question", "gold answer", "predicted answer", "gold and pre
 def pick(measures: pd.DataFrame, seed: int = 0) -> dict[str, str]:
     """Draw the ids of a right and a wrong answer at random, blind to their cosines.
 
-    Both need one window and a gold span of several tokens. A wrong answer that shares no word
-    with the gold one is preferred. A kind that does not occur is left out.
+    Both need one window and a gold span of several tokens. The right one matches the gold span
+    that is drawn, and a wrong one that shares no word with it is preferred. A kind that does not
+    occur is left out.
     """
     rows = measures[measures["windows"].eq(1) & measures["gold_tokens"].ge(2)]
     rows = rows.sample(frac=1, random_state=seed)
     wrong = rows[~rows["exact"]].sort_values("f1", key=lambda f1: f1 > 0, kind="stable")
-    kinds = {"right": rows[rows["exact"]], "wrong": wrong}
+    kinds = {"right": rows[rows["gold_first_exact"]], "wrong": wrong}
     return {kind: found["id"].iloc[0] for kind, found in kinds.items() if len(found)}
 
 
