@@ -100,6 +100,13 @@ def test_a_batch_of_one_class_scores_full_marks():
     assert scoring.macro_f1(right, right[:, None], np.ones((1, 8))) == 1
 
 
+def test_auroc_by_hand():
+    # Of the four pairs of a right and a wrong answer, three are in order.
+    rows = pd.DataFrame({"exact": [True, True, False, False], "probability": [0.9, 0.3, 0.4, 0.1]})
+    judged = rows.assign(setting="", protocol="", method="", seed=0, split="test")
+    assert scoring.auroc(judged)["auroc"].item() == 0.75
+
+
 def test_rescued_and_misled():
     verdicts = [("a", 1, 0, 1), ("b", 0, 0, 1), ("c", 0, 1, 0), ("d", 1, 1, 1)]
     wide = pd.DataFrame(verdicts, columns=["id", "exact", "old", "new"])

@@ -112,6 +112,8 @@ def macro_f1(table: pd.DataFrame) -> Figure:
     for ax, (setting, panel) in zip(axes[0], settings, strict=True):
         for index, (protocol, own) in enumerate(panel.groupby("protocol", sort=False)):
             y = own["method"].map(methods.index) + 0.3 * index - 0.15
+            spread = own["macro_f1"] - own["macro_f1_sd"], own["macro_f1"] + own["macro_f1_sd"]
+            ax.hlines(y, *spread, color=PALETTE[index], linewidth=7, alpha=0.25)
             ax.hlines(y, own["low"], own["high"], color=PALETTE[index])
             ax.plot(own["macro_f1"], y, "os"[index], ms=5, color=PALETTE[index], label=protocol)
         ax.plot(panel["paper_macro_f1"], panel["method"].map(methods.index), **PAPER)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 from goldless.stats import bonferroni, bootstrap_weights
 
@@ -106,6 +107,18 @@ def paired_tests(
         tables.append(frame.assign(p_bonferroni=bonferroni(frame["p"])))
     result = pd.concat(tables, ignore_index=True)
     return result.assign(significant=result["p_bonferroni"] < alpha)
+
+
+def auroc(judged: pd.DataFrame) -> pd.DataFrame:
+    """The mean over seeds of the chance that a right answer is rated above a wrong one."""
+
+    def area(rows: pd.DataFrame) -> float:
+        both = rows["exact"].nunique() == 2
+        return roc_auc_score(rows["exact"], rows["probability"]) if both else np.nan
+
+    tested, keys = judged[judged["split"] == "test"], [*RUN, "method"]
+    areas = tested.groupby([*keys, "seed"])[["exact", "probability"]].apply(area)
+    return areas.groupby(keys).mean().rename("auroc").reset_index()
 
 
 def per_batch_f1(judged: pd.DataFrame, batch_size: int = 8) -> pd.DataFrame:
