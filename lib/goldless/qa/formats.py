@@ -12,7 +12,7 @@ from goldless.files import read_json, whole_number
 from goldless.qa.examples import Example, Gold, Question
 
 NO_ANSWER = "ANSWERNOTFOUND"
-KINDS = {list: "a list", str: "text"}
+KINDS: dict[type, str] = {list: "a list", str: "text"}
 
 
 def read_squad(path: Path) -> list[Example]:

@@ -1,6 +1,7 @@
 """A client for any OpenAI-compatible chat endpoint."""
 
 import os
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -46,7 +47,10 @@ class Endpoint:
 
     def _ask(self, prompt: str) -> str:
         """Errors quote neither the request nor the reply, since either may hold the key."""
-        body = {"model": self.model, "messages": [{"role": "user", "content": prompt}]}
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": [{"role": "user", "content": prompt}],
+        }
         try:
             response = self._session.post(self.url, json=body, timeout=TIMEOUT_SECONDS)
         except (requests.RequestException, ValueError) as error:
