@@ -31,11 +31,13 @@ def fetch(file: PublicFile) -> Path:
     if path := local_copy(file.name):
         return path
     target = cache_folder() / "data" / file.name
+    if file.checksum:
+        _retrieve(file, target)
+        return target
     seal = target.with_name(f"{target.name}.sha256")
-    if not file.checksum and target.is_file() and not _intact(target, seal):
-        target.unlink()
-    _retrieve(file, target)
-    if not file.checksum and not _intact(target, seal):
+    if not (target.is_file() and _intact(target, seal)):
+        target.unlink(missing_ok=True)
+        _retrieve(file, target)
         write_files({seal: file_digest(target).encode()})
     return target
 

@@ -78,10 +78,8 @@ def _rulings() -> list[Document]:
     """The rulings of the project's list, picked out of the collection that they come from."""
     path = local_copy("stj/rulings.jsonl")
     rulings = read_documents(path) if path else _download_rulings()
-    found, ids = (
-        {ruling.id: ruling for ruling in rulings if ruling.text},
-        RULING_IDS.read_text().split(),
-    )
+    found = {ruling.id: ruling for ruling in rulings if ruling.text}
+    ids = RULING_IDS.read_text().split()
     if absent := [id_ for id_ in ids if id_ not in found]:
         where = path or RULINGS_URL
         raise InputError(f"{where} lacks {len(absent)} of the study's rulings, first {absent[0]}.")

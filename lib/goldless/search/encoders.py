@@ -13,7 +13,7 @@ from goldless.cache import Row, cached_rows
 from goldless.errors import InputError
 from goldless.hardware import across_cores, device
 
-BATCH_CHARACTERS = 3000  # about a thousand tokens: the fastest size for one core
+BATCH_CHARACTERS = 3000  # about a thousand tokens, whatever the length of the texts
 
 
 class Encoder:

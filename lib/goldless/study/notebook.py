@@ -59,7 +59,9 @@ class Run:
         """Return the path of a file or model that an earlier notebook saved."""
         for notebook, (folder, record) in self._upstream.items():
             if name in record["outputs"]:
-                return self._checked(folder, name, notebook, record)
+                path = _unchanged(folder / name, record["outputs"][name], notebook)
+                self._inputs[name] = record["outputs"][name]
+                return path
         raise InputError(
             f"No earlier notebook wrote {name}. Run with {steps.option_for([self.name])}"
         )
@@ -76,19 +78,8 @@ class Run:
             and name in record["outputs"]
             and record["inputs"][beside] == self._inputs[beside]
         ):
-            return pd.read_parquet(self._checked(folder, name, self.name, record, note=False))
+            return pd.read_parquet(_unchanged(folder / name, record["outputs"][name], self.name))
         return None
-
-    def _checked(
-        self, folder: Path, name: str, notebook: str, record: manifest.Record, note: bool = True
-    ) -> Path:
-        path, expected = folder / name, record["outputs"][name]
-        if not path.exists() or (folder_digest if path.is_dir() else file_digest)(path) != expected:
-            fault = "has changed since it was written" if path.exists() else "is missing"
-            raise InputError(f"{path} {fault}. Run notebook {steps.number(notebook)} again.")
-        if note:
-            self._inputs[name] = expected
-        return path
 
     def save(self, name: str, table: pd.DataFrame) -> None:
         """Save a table as .parquet, for notebooks to read, or as .csv, for people."""
@@ -142,6 +133,13 @@ class Run:
                 (self.folder / name).unlink(missing_ok=True)  # such as another domain's figure
         saved = f", and reused {_span(used.seconds_saved)} of cached work"
         say(f"This notebook took {_span(seconds)}{saved if used.seconds_saved else ''}.")
+
+
+def _unchanged(path: Path, expected: str, notebook: str) -> Path:
+    if not path.exists() or (folder_digest if path.is_dir() else file_digest)(path) != expected:
+        fault = "has changed since it was written" if path.exists() else "is missing"
+        raise InputError(f"{path} {fault}. Run notebook {steps.number(notebook)} again.")
+    return path
 
 
 def _span(seconds: float) -> str:
