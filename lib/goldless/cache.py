@@ -9,7 +9,9 @@ import hashlib
 import io
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,10 +26,21 @@ from goldless.storage import digest, write_files
 Item = TypeVar("Item")
 Row = dict[str, Any]
 FORMAT = "v1"
+_elsewhere: list[Path] = []
+
+
+@contextmanager
+def results_in(folder: Path) -> Iterator[None]:
+    """Cache results in another folder for a while. Downloads stay where they are."""
+    _elsewhere.append(folder)
+    try:
+        yield
+    finally:
+        _elsewhere.pop()
 
 
 def step_folder(step: str, settings: object) -> Path:
-    return cache_folder() / FORMAT / step / digest(settings)
+    return (_elsewhere[-1] if _elsewhere else cache_folder()) / FORMAT / step / digest(settings)
 
 
 def cached_rows(
@@ -68,16 +81,22 @@ def cached_rows(
     return rows.loc[keys].reset_index(drop=True)
 
 
+@cache
+def _keys(piece: Path) -> frozenset[str]:
+    """A piece's name is its hash, so its keys never change."""
+    return frozenset(pd.read_parquet(piece, columns=["_key"])["_key"])
+
+
 def _load_piece(path: Path, wanted: dict[str, Any]) -> pd.DataFrame | None:
     """Return the piece's wanted rows, if it has any. A damaged piece is deleted."""
     try:
-        hits = [key in wanted for key in pd.read_parquet(path, columns=["_key"])["_key"]]
-        if not any(hits):
+        if wanted.keys().isdisjoint(_keys(path)):
             return None
         data = path.read_bytes()
         if hashlib.sha256(data).hexdigest() == path.stem:
-            return pd.read_parquet(io.BytesIO(data))[hits]
-    except (OSError, ValueError, pa.ArrowException):
+            piece = pd.read_parquet(io.BytesIO(data))
+            return piece[[key in wanted for key in piece["_key"]]]
+    except (OSError, ValueError, KeyError, pa.ArrowException):
         pass
     path.unlink(missing_ok=True)
     return None

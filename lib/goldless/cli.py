@@ -1,56 +1,75 @@
-"""The `goldless` command."""
+"""The `goldless` command. Each branch imports its own code, so that --help is quick."""
 
-import argparse
 import sys
-from pathlib import Path
+from typing import Any
 
-from goldless.errors import InputError
-
-
-def _parser() -> argparse.ArgumentParser:
-    about = "Evaluate question answering and search without gold labels."
-    parser = argparse.ArgumentParser(prog="goldless", description=about)
-    commands = parser.add_subparsers(dest="command", required=True)
-    run = commands.add_parser("run", help="run the study's notebooks", allow_abbrev=False)
-    run.add_argument(
-        "--profile", metavar="NAME|FILE", help="sample (the default), study, paper or a YAML file"
-    )
-    run.add_argument("--only", metavar="03,04", help="run these notebooks alone")
-    run.add_argument(
-        "--from",
-        dest="source",
-        type=Path,
-        metavar="RUN_DIR",
-        help="take earlier notebooks' tables, and by default the profile, from this run",
-    )
-    run.add_argument("--out", type=Path, metavar="DIR", help="by default outputs/PROFILE")
-    run.add_argument(
-        "-p",
-        dest="parameters",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a notebook parameter; may be repeated",
-    )
-    return parser
+from goldless.arguments import parser
+from goldless.errors import InputError, NotebookError
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Return 0, or 2 after a user's mistake, or 1 if a notebook fails for another reason."""
-    options = _parser().parse_args(argv)
-    from goldless.study import runner  # after parsing, so that --help is quick
-    from goldless.study.execution import NotebookError
-
+    """Return 0, or 2 after a user's mistake, or 1 if a notebook fails or two runs disagree."""
     try:
-        overrides = dict(options.parameters)
-        plan = runner.plan(options.profile, options.only, options.source, options.out, overrides)
-        runner.run(plan)
-        print(runner.summary(plan))
+        options = vars(parser().parse_args(argv))
+        for name in options.keys() & {"columns", "runs"}:
+            options[name] = _mapping(options[name])
+        return _dispatch(options.pop("command"), options)
     except (InputError, NotebookError) as error:
         print(f"goldless: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except OSError as error:  # a full disk or a locked folder, met inside another library
+        print(
+            f"goldless: {error.filename or 'a file'}: {error.strerror or error}.", file=sys.stderr
+        )
+        return 2
     except KeyboardInterrupt:
         print("\ngoldless: stopped. The same command resumes from the cache.", file=sys.stderr)
         return 130
+
+
+def _mapping(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    for key, value in pairs:
+        if dict(pairs)[key] != value:
+            raise InputError(f"{key} is given twice. Keep one.")
+    return dict(pairs)
+
+
+def _dispatch(command: str, options: dict[str, Any]) -> int:
+    match command:
+        case "run":
+            from goldless.study import runner
+
+            overrides = dict(options["parameters"])
+            plan = runner.plan(
+                options["profile"], options["only"], options["source"], options["out"], overrides
+            )
+            runner.run(plan, options["solutions"])
+            print(runner.summary(plan))
+        case "qa" | "search":
+            import goldless
+
+            tool = goldless.assess_answers if command == "qa" else goldless.compare_search
+            print(f"{tool(**options)}\n\nThe results are in {options['out']}")
+        case "calibrate":
+            from goldless.tools.calibrate import calibrate
+
+            print(calibrate(**options))
+        case "compare":
+            from goldless.study.comparison import compare
+
+            text, agree = compare(**options)
+            print(text)
+            return 0 if agree else 1
+        case "site":
+            from goldless.study.site import build
+
+            print(f"Open {build(**options)}")
+        case "fetch":
+            from goldless.study.offline import gather
+
+            print(gather(**options))
+        case "benchmark":
+            from goldless.benchmarks import benchmark
+
+            benchmark(**options)
     return 0

@@ -1,5 +1,6 @@
 """How the notebooks look: one theme, rounded tables, and sentences made from results."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 PALETTE = sns.color_palette("colorblind")
+MARKERS = "os^Dv<>P"  # so that no figure depends on colour alone
 PAPER = {"marker": "x", "color": "black", "linestyle": "none", "label": "paper", "zorder": 5}
 
 
@@ -22,6 +24,20 @@ def use_theme() -> None:
 def say(text: str) -> None:
     """Show Markdown. HTML tags and dollar signs in it stay text."""
     display(Markdown(text.replace("<", "&lt;").replace("$", "\\$")))
+
+
+def plain(text: object) -> str:
+    """Escape a user's text for `say`, so that none of it is read as Markdown."""
+    return re.sub(r"([\\`*_\[\]#|~!&>])", r"\\\1", " ".join(str(text).split()))
+
+
+def inert(markup: str) -> str:
+    """Keep a notebook from reading the text between dollar signs as mathematics."""
+    if "$" not in markup and "\\" not in markup:
+        return markup
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore">{markup.replace("$", "<span>$</span>")}</div>'
+    )
 
 
 def show(table: pd.DataFrame, digits: int = 3, percent: Iterable[str] = ()) -> None:
@@ -37,7 +53,7 @@ def show(table: pd.DataFrame, digits: int = 3, percent: Iterable[str] = ()) -> N
     shown = shown.rename(columns=lambda column: str(column).replace("_", " "))
     options = {"float_format": f"{{:.{digits}f}}".format, "na_rep": "", "border": 0}
     with pd.option_context("display.max_colwidth", None):
-        display(HTML(shown.to_html(index=any(shown.index.names), **options)))
+        display(HTML(inert(shown.to_html(index=any(shown.index.names), **options))))
 
 
 def p_value(p: float) -> str:
@@ -56,9 +72,14 @@ def grid(rows: int, columns: int, width: float, height: float, **shared: Any) ->
     return plt.subplots(rows, columns, figsize=size, squeeze=False, **shared)
 
 
-def legend_above(axes: Axes) -> None:
-    """Give the figure one legend, from what these axes have drawn."""
-    handles, labels = axes.get_legend_handles_labels()
-    entries = dict(zip(labels, handles, strict=True))
+def legend_above(axes: Axes, columns: int = 5, every_panel: bool = False) -> None:
+    """Give the figure one legend, from what these axes have drawn, or `every_panel` has."""
+    panels = axes.figure.axes if every_panel else [axes]
+    drawn = (each.get_legend_handles_labels() for each in panels)
+    entries = {
+        label: h for handles, labels in drawn for h, label in zip(handles, labels, strict=True)
+    }
     options: dict[str, Any] = {"loc": "outside upper center", "frameon": False}
-    axes.figure.legend(list(entries.values()), list(entries), ncols=min(len(entries), 5), **options)
+    axes.figure.legend(
+        list(entries.values()), list(entries), ncols=min(len(entries), columns), **options
+    )

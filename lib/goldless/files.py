@@ -1,28 +1,71 @@
-"""Read users' text, CSV and JSON files, with errors that name the file and the place."""
+"""Read users' files as text or JSON, within limits, with errors that name the file and place."""
 
-import csv
+import codecs
+import gzip
 import io
 import json
+import re
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import Any, TextIO
 
 from goldless.errors import InputError
 
+MAX_BYTES = 2 * 10**9  # once unpacked
+MAX_DEPTH = 100  # of JSON
+CHUNK = 2**20
+UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|^\xef\xbb\xbf")
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """Return the file's content, unpacked if it is gzip."""
+    try:
+        check_size(path, path.stat().st_size, limit)
+        data = path.read_bytes()
+        if data.startswith(b"\x1f\x8b"):
+            size = 0
+            with gzip.open(io.BytesIO(data)) as packed:  # measure first, in little memory
+                while chunk := packed.read(CHUNK):
+                    check_size(path, size := size + len(chunk), limit)
+            return gzip.decompress(data)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file. Copy or pack it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    return data
+
+
+def check_size(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{path} is over the limit of {limit / 1e6:,.0f} MB. Split it up.")
+
+
+def as_text(data: bytes, path: Path) -> TextIO:
+    """Decode UTF-8, UTF-16 or UTF-32, or else Windows-1252. Line ends stay as they are."""
+    encoding = json.detect_encoding(data)
+    if (fault := _first_fault(data, encoding)) is not None:
+        mixed = encoding != "utf-8" or UTF8_LETTER.search(data)
+        if mixed or _first_fault(data, encoding := "cp1252") is not None:
+            line = data.count(b"\n", 0, fault) + 1
+            raise InputError(f"{path}, line {line}: not text in one encoding. Save it as UTF-8.")
+    return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+
+
+def _first_fault(data: bytes, encoding: str) -> int | None:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    for start in range(0, len(data), CHUNK):
+        try:
+            decoder.decode(data[start : start + CHUNK], final=start + CHUNK >= len(data))
+        except UnicodeError as error:
+            return start + getattr(error, "start", 0)
+    return None
+
 
 def read_text(path: Path) -> str:
-    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
-    try:
-        data = path.read_bytes()
-        return data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not Unicode text. Save it as UTF-8.") from error
+    return as_text(read_bytes(path), path).read()
 
 
 def whole_number(value: object, place: str) -> int:
@@ -33,49 +76,47 @@ def whole_number(value: object, place: str) -> int:
     raise InputError(f"{place} must be a whole number, not {value!r}.")
 
 
-def read_table(path: Path, columns: list[str]) -> pd.DataFrame:
-    """Read a CSV file as text, under the first line that names all of `columns`.
-
-    Spreadsheets vary the separator and the headings' case, and add titles and empty rows.
-    """
-    text = read_text(path)
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
-        names: list[str] = []
-        rows = []
-        try:
-            for row in ([cell.strip() for cell in cells] for cells in reader):
-                if not names:
-                    headings = [cell.lower() for cell in row]
-                    names = headings if set(columns) <= set(headings) else []
-                elif any(row[len(names) :]):
-                    raise csv.Error("it has more cells than there are headings")
-                elif any(row):
-                    rows.append([(row + [""] * len(names))[names.index(c)] for c in columns])
-        except csv.Error as error:
-            if names:
-                raise InputError(f"{path}, line {reader.line_num}: {error}.") from error
-        if names:
-            return pd.DataFrame(rows, columns=columns, dtype=str)
-    raise InputError(f"{path} has no line with the headings {', '.join(columns)}.")
-
-
 def read_json(path: Path) -> Any:
-    return _parse(read_text(path), path, first_line=1)
+    return parse_json(read_text(path), path)
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
-    """Yield each line's number and value, blank lines aside."""
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if line.strip():
-            yield number, _parse(line, path, first_line=number)
+def json_values(text: TextIO, path: Path) -> Iterator[tuple[int | None, Any]]:
+    """Yield each line's number and value of JSON Lines, or None and the value of plain JSON."""
+    lines = ((number, line) for number, line in enumerate(text, start=1) if line.strip())
+    for count, (number, line) in enumerate(lines):
+        try:
+            value = parse_json(line.rstrip("\r\n"), path, number)
+        except InputError:
+            if count:
+                raise
+            text.seek(0)
+            yield None, parse_json(text.read(), path)
+            return
+        yield number, value
 
 
-def _parse(text: str, path: Path, first_line: int) -> Any:
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     try:
-        return json.loads(text)
+        return _checked(json.loads(text), MAX_DEPTH)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-        raise InputError(f"{path}, {place}: not valid JSON ({error.msg}).") from error
+        raise InputError(
+            f"{path}, {place}: not valid JSON ({error.msg}). Mend it there."
+        ) from error
     except RecursionError as error:
-        raise InputError(f"{path}, line {first_line}: the JSON is nested too deeply.") from error
+        fault = f"the JSON is nested too deeply (over {MAX_DEPTH} levels). Flatten it"
+        raise InputError(f"{path}, line {first_line}: {fault}.") from error
+    except ValueError as error:
+        raise InputError(f"{path}, line {first_line}: a number is too long. Quote it.") from error
+
+
+def _checked(value: Any, depth: int) -> Any:
+    """Bound the nesting. Half an emoji, which no tokenizer takes, becomes one U+FFFD."""
+    if depth < 0:
+        raise RecursionError
+    if isinstance(value, str):
+        return value if value.isascii() else LONE_SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            value[key] = _checked(value[key], depth - 1)
+    return value

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Families that only call their linear layers, and never read the weights themselves.
+PACKABLE = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
 def device() -> str:
@@ -27,3 +29,30 @@ def across_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
             return list(pool.map(work, items))
     finally:
         torch.set_num_threads(cores)
+
+
+class _PackedLinear(torch.nn.Module):
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 192)
+        self.bias = linear.bias
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+
+
+def for_inference(model: Any) -> Any:
+    """Move a model to the device. On x86, also lay its weights out as the processor reads them.
+
+    Otherwise every product repacks them, which is a fifth of its time for one short window.
+    The operators are those that torch.compile emits, and the arithmetic is still 32-bit.
+    """
+    model = model.to(device()).eval()
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    can_pack = is_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    if device() == "cpu" and can_pack and model.config.model_type in PACKABLE:
+        for parent in list(model.modules()):
+            for name, child in parent.named_children():
+                if type(child) is torch.nn.Linear:
+                    setattr(parent, name, _PackedLinear(child))
+    return model

@@ -7,14 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError
 
 from goldless.errors import InputError
+from goldless.paths import data_folder
 from goldless.provenance import used
 from goldless.storage import folder_digest
+
+REVISION = "goldless_revision.txt"
 
 
 @dataclass(frozen=True)
 class ModelVersion:
+    name: str  # on the hub, or of the folder
     location: str  # what `from_pretrained` takes
     commit: str | None  # None for a folder
     revision: str  # the commit, or the hash of the folder's files
@@ -30,7 +35,7 @@ class ModelVersion:
     def loading(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"Cannot load the model {self.location}: {cause}") from error
 
@@ -41,8 +46,11 @@ def locate(model: str | Path) -> ModelVersion:
     if folder.is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} is not a saved model: it has no config.json.")
-        found = ModelVersion(str(folder), None, folder_digest(folder))
-        name = f"{folder.resolve().name}@{found.revision[:8]}"
+        found = ModelVersion(folder.resolve().name, str(folder), None, folder_digest(folder))
+        name = f"{found.name}@{found.revision[:8]}"
+    elif fetched := _fetched(str(model)):
+        name = str(model)
+        found = ModelVersion(name, str(fetched.parent), None, fetched.read_text().strip())
     else:
         name = str(model)
         try:
@@ -52,9 +60,15 @@ def locate(model: str | Path) -> ModelVersion:
                 f"The model {name!r} is not a folder, and the Hugging Face hub did not supply it "
                 f"({type(error).__name__}). Check its name and the network."
             ) from error
-        found = ModelVersion(name, commit, commit)
+        found = ModelVersion(name, name, commit, commit)
     used.models[name] = found.revision
     return found
+
+
+def _fetched(name: str) -> Path | None:
+    """Return the revision file of the copy that `goldless fetch` put below GOLDLESS_DATA."""
+    folder = data_folder()
+    return path if folder and (path := folder / "models" / name / REVISION).is_file() else None
 
 
 def quieten() -> None:

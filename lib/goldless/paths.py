@@ -16,6 +16,11 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().resolve()
 
 
+def data_folder() -> Path | None:
+    folder = os.environ.get("GOLDLESS_DATA")
+    return Path(folder).expanduser() if folder else None
+
+
 def outputs_folder() -> Path:
     """Return outputs/ of the checkout, or of the working folder for an installed package."""
     return (CHECKOUT or Path.cwd()) / "outputs"

@@ -1,12 +1,14 @@
 """What this process has used, gathered for the run's manifest."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass
 class Usage:
     models: dict[str, str] = field(default_factory=dict)  # name -> revision
     data: dict[str, str] = field(default_factory=dict)  # name -> fingerprint of its records
+    files: dict[str, Path] = field(default_factory=dict)  # public ones, by their usual place
     computed: dict[str, float] = field(default_factory=dict)  # cache key -> seconds it took
     reused: dict[str, float] = field(default_factory=dict)  # the same, for earlier processes' work
 

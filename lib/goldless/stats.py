@@ -45,6 +45,18 @@ def paired_proportions(first: ArrayLike, second: ArrayLike) -> float:
     return stats.binomtest(int((a & ~b).sum()), differing).pvalue if differing else 1.0
 
 
+def paired_difference(
+    first: ArrayLike, second: ArrayLike, alpha: float = 0.05
+) -> tuple[float, float, float]:
+    """First's hit rate less second's, with an interval that misses zero when that test rejects."""
+    a, b = np.asarray(first, dtype=bool), np.asarray(second, dtype=bool)
+    if not (differing := int((a != b).sum())):
+        return 0.0, 0.0, 0.0
+    shares = stats.binomtest(int((a & ~b).sum()), differing).proportion_ci(1 - alpha)
+    low, high = ((2 * share - 1) * differing / len(a) for share in shares)
+    return float(a.mean() - b.mean()), low, high
+
+
 def bootstrap_weights(clusters: Sequence[str], resamples: int = 1000, seed: int = 0) -> np.ndarray:
     """Return resamples x rows: how often each row is drawn when whole clusters are resampled."""
     codes, names = pd.factorize(np.asarray(clusters), sort=True)

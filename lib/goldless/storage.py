@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import uuid
+from itertools import count
 from pathlib import Path
 
 from goldless.errors import InputError
@@ -30,6 +31,12 @@ def _beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
 
 
+def aside(path: Path) -> Path:
+    """Return a free name for keeping a user's version of a file that is to be replaced."""
+    options = (path.with_stem(f"{path.stem}.edited-{n}") for n in count(1))
+    return next(option for option in options if not option.exists())
+
+
 def write_files(files: dict[Path, bytes]) -> None:
     """Write every file beside its place, then move them in: a full disk changes none."""
     parts = {path: _beside(path) for path in files}
@@ -47,11 +54,12 @@ def write_files(files: dict[Path, bytes]) -> None:
                 part.unlink()
 
 
-def copy_folder(source: Path, target: Path) -> None:
-    """Replace `target` by a copy of `source`, once the copy is whole."""
+def copy_folder(source: Path, target: Path, extra: dict[str, bytes] | None = None) -> None:
+    """Replace `target` by a copy of `source` and any `extra` files, once the copy is whole."""
     part = _beside(target)
     try:
         shutil.copytree(source, part)
+        write_files({part / name: data for name, data in (extra or {}).items()})
         shutil.rmtree(target, ignore_errors=True)
         part.replace(target)
     except OSError as error:

@@ -11,7 +11,16 @@ source_learning_rate: 5.0e-5
 target_learning_rate: 5.0e-5
 loss_questions: 500
 score_questions: null
+shift_questions: null
+unanswerable_questions: null
+deep_tokens: null
+deep_questions: null
 
+base_encoder: neuralmind/bert-large-portuguese-cased
+encoder_tokens: null
+test_pairs: null
+indexed_sentences: null
+max_rulings: null
 max_documents: null
 untuned_encoder: neuralmind/bert-large-portuguese-cased
 paraphraser: ""  # the bundled ones are of other sentences: name an endpoint with -p

@@ -14,6 +14,21 @@ score_questions: 400
 tsne_steps: 1000
 seeds: 5
 
+shift_sets: ["squadshifts:amazon", "squadshifts:new-wiki", "policyqa:dev"]
+unanswerable_questions: 1000
+deep_model: google-bert/bert-base-cased
+label_counts: [50, 100, 200]
+simulations: 2000
+precision: 0.9
+
 corpus: stj
 max_documents: 200
 thesaurus: libreoffice-pt
+
+base_encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+pair_sets: [assin-ptpt, assin-ptbr, assin2, stsb-pt]
+encoder_tokens: 50000
+indexed_sentences: 8
+
+collections: [cranfield, cisi, scifact, juristcu, stj]
+english_paraphraser: google/flan-t5-small

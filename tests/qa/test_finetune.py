@@ -8,7 +8,8 @@ from goldless.qa import datasets, finetune
 from goldless.qa.finetune import Training
 from goldless.qa.measurement import measure
 from goldless.qa.reader import Reader
-from goldless.qa.training_data import labelled_windows, schedule
+from goldless.qa.training_data import labelled_windows
+from goldless.training import _Progress, schedule
 
 EXAMPLES = datasets.load("sample:reviews-train")[::6]
 TRAINING = Training(learning_rate=1e-2, batch_size=6, epochs=50)
@@ -38,7 +39,7 @@ def test_a_stopped_run_resumes_from_a_whole_checkpoint_to_the_same_weights(
             stop.clear()
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(finetune._Progress, "on_step_end", count)
+    monkeypatch.setattr(_Progress, "on_step_end", count)
     with pytest.raises(KeyboardInterrupt):
         train()
     next(cache.rglob("checkpoint-40/model.safetensors")).write_bytes(b"cut short")
@@ -49,7 +50,9 @@ def test_a_stopped_run_resumes_from_a_whole_checkpoint_to_the_same_weights(
     monkeypatch.setenv("GOLDLESS_CACHE", str(cache / "other"))
     unbroken = train()
     pd.testing.assert_frame_equal(resumed.losses, unbroken.losses)
-    torch.testing.assert_close(*(Reader(t.path).model.state_dict() for t in (resumed, unbroken)))
+    torch.testing.assert_close(
+        *(Reader(t.path).load_model().state_dict() for t in (resumed, unbroken))
+    )
 
 
 def test_the_budget_stops_at_the_question_that_reaches_it(tiny):

@@ -22,8 +22,8 @@ def test_beir_layout_with_a_blank_line(tmp_path):
     ("line", "message"),
     [
         ('{"id": "a", "text": "Two."}', "'a' occurs twice"),
-        ('{"id": "b"}', "line 2: a document needs"),
-        ("[1]", "line 2: a document needs"),
+        ('{"id": "b"}', "line 2: no column 'text'"),
+        ("[1]", "line 2, item 1: each record must be an object"),
         ('{"id": ', "line 2, column 8: not valid JSON"),
     ],
 )

@@ -15,7 +15,7 @@ PUBLISHED = outputs_folder() / "published"
     [
         ("-p alhpa 0.01", "no parameter 'alhpa'. Did you mean 'alpha'?"),
         ("-p alpha 5", "alpha cannot be '5'. Input should be less than 1"),
-        ("--only 01 -p alpha 0.01", "alpha belongs to notebook 04, 05, 10"),
+        ("--only 01 -p alpha 0.01", "alpha belongs to notebook 04, 05, 06, 07, 09, 10, 11"),
         ("--only 99", "no notebook '99'"),
         ("--only 04", "with --only 01,02,03,04"),
         ("--profile huge", "'huge' is not a file, nor one of sample, study, paper"),

@@ -13,6 +13,20 @@ from goldless.storage import digest
 
 SQUAD_URL = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
 SUBJQA_URL = f"{GITHUB}/megagonlabs/SubjQA/6ea88c77802798b4a09a8218bd6bbde5b9cf4278/SubjQA"
+SHIFTS_URL = f"{GITHUB}/modestyachts/squadshifts-website/b7cc4d50af791c36c49417fb94dd739d6a9e7bef"
+POLICYQA_URL = f"{GITHUB}/wasiahmad/PolicyQA/775538bc6d932e9d0dd16975d4373659cf8964fe"
+IN_SQUAD_LAYOUT = {
+    "squad:train": ("squad/train-v1.1.json", SQUAD_URL),
+    "squad:dev": ("squad/dev-v2.0.json", SQUAD_URL),
+    "squadshifts:amazon": ("squadshifts/amazon_reviews_v1.0.json", f"{SHIFTS_URL}/datasets"),
+    "squadshifts:new-wiki": ("squadshifts/new_wiki_v1.0.json", f"{SHIFTS_URL}/datasets"),
+    "policyqa:dev": ("policyqa/dev.json", f"{POLICYQA_URL}/data"),
+}
+TITLES = {
+    "squadshifts:amazon": "Amazon",
+    "squadshifts:new-wiki": "New Wikipedia",
+    "policyqa:dev": "PolicyQA",
+}
 DOMAINS = ("books", "electronics", "grocery", "movies", "restaurants", "tripadvisor")
 UNSEEN_DOMAINS = ("books", "movies")
 SAMPLE_TESTS = {"source": "sample:encyclopedia-test", "target": "sample:reviews-test"}
@@ -34,13 +48,26 @@ def fingerprint(examples: list[Example]) -> str:
     return digest(sorted(digest(example.content, example.gold.texts) for example in examples))
 
 
+def by_title(sources: list[str], taken: list[str]) -> dict[str, str]:
+    """Name the shift sets as the tables will, beside the data sets whose names are `taken`."""
+    titles = [TITLES.get(source) or Path(source).stem.removeprefix("sample:") for source in sources]
+    if not titles or len({*titles, *taken}) < len(titles + taken):
+        raise InputError(
+            f"shift_sets needs one or more data sets, named unlike each other and {taken}."
+        )
+    return dict(zip(titles, sources, strict=True))
+
+
+def unanswerable(source: str) -> list[Example]:
+    """Return the questions that `load` leaves out, where the source is in SQuAD's layout."""
+    return [] if source.startswith("subjqa:") else read_squad(_squad_file(source), False)
+
+
 def _read(source: str) -> list[Example]:
     match source.split(":"):
-        case ["squad", "dev"]:
-            return _squad("dev-v2.0.json")
         case ["squad", "train"]:
             # Not every copy of this file says which occurrence of a repeated answer is meant.
-            examples = _squad("train-v1.1.json")
+            examples = read_squad(_squad_file(source))
             return [e for e in examples if e.question.context.count(e.gold.texts[0]) == 1]
         case ["subjqa", "train"]:
             return _subjqa("train", [d for d in DOMAINS if d not in UNSEEN_DOMAINS])
@@ -48,21 +75,24 @@ def _read(source: str) -> list[Example]:
             return _subjqa("train", list(DOMAINS))
         case ["subjqa", ("dev" | "test") as split]:
             return _subjqa(split, list(DOMAINS))
-        case ["sample", name] if (SAMPLE / f"{name}.json").is_file():
-            return read_squad(SAMPLE / f"{name}.json")
-    if not Path(source).expanduser().is_file():
-        names = ["squad:train", "squad:dev", "subjqa:train", "subjqa:train-all", "subjqa:dev"]
-        names += ["subjqa:test", *(f"sample:{path.stem}" for path in sorted(SAMPLE.glob("*.json")))]
-        raise InputError(f"{source!r} is not a file, nor one of {', '.join(names)}.")
-    return read_squad(Path(source).expanduser())
+    return read_squad(_squad_file(source))
+
+
+def _squad_file(source: str) -> Path:
+    if source in IN_SQUAD_LAYOUT:
+        name, folder = IN_SQUAD_LAYOUT[source]
+        return _public(name, f"{folder}/{Path(name).name}")
+    bundled = {f"sample:{path.stem}": path for path in sorted(SAMPLE.glob("*.json"))}
+    path = bundled.get(source, Path(source).expanduser())
+    if not path.is_file():
+        subjqa = [f"subjqa:{split}" for split in ("train", "train-all", "dev", "test")]
+        names = ", ".join([*IN_SQUAD_LAYOUT, *subjqa, *bundled])
+        raise InputError(f"{source!r} is not a file, nor one of {names}.")
+    return path
 
 
 def _public(name: str, url: str) -> Path:
     return fetch(PublicFile(name, url, CHECKSUMS.get(name)))
-
-
-def _squad(file: str) -> list[Example]:
-    return read_squad(_public(f"squad/{file}", f"{SQUAD_URL}/{file}"))
 
 
 def _subjqa(split: str, domains: list[str]) -> list[Example]:

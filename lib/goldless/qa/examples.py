@@ -18,6 +18,9 @@ class Gold:
     end: int
 
 
+NO_GOLD = Gold((), 0, 0)  # of an unanswerable question
+
+
 @dataclass(frozen=True)
 class Example:
     id: str

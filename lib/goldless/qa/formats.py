@@ -1,4 +1,4 @@
-"""Parse SQuAD's JSON and SubjQA's CSV into answerable examples. Contexts are never altered."""
+"""Parse SQuAD's JSON and SubjQA's CSV into examples. Contexts are never altered."""
 
 import re
 import warnings
@@ -9,14 +9,14 @@ import pandas as pd
 
 from goldless.errors import InputError
 from goldless.files import read_json, whole_number
-from goldless.qa.examples import Example, Gold, Question
+from goldless.qa.examples import NO_GOLD, Example, Gold, Question
 
 NO_ANSWER = "ANSWERNOTFOUND"
 KINDS: dict[type, str] = {list: "a list", str: "text"}
 
 
-def read_squad(path: Path) -> list[Example]:
-    """Read SQuAD 1.1 or 2.0. An article may also name its `domain`."""
+def read_squad(path: Path, answerable: bool = True) -> list[Example]:
+    """Read either kind of question from SQuAD 1.1 or 2.0. An article may name its `domain`."""
     examples, moved = [], []
     for a, article in enumerate(_field(read_json(path), "data", list, str(path))):
         place = f"{path}, article {a + 1}"
@@ -29,11 +29,12 @@ def read_squad(path: Path) -> list[Example]:
                 if row.get("id") in (None, ""):
                     raise InputError(f"{here}: a question has no 'id'.")
                 id_, at = str(row["id"]), f"{path}, question {row['id']}"
-                if row.get("is_impossible") is True or not _field(row, "answers", list, at):
+                none = row.get("is_impossible") is True or not _field(row, "answers", list, at)
+                if none == answerable:
                     continue
                 if not question.text.strip():
                     raise InputError(f"{at}: the question is empty.")
-                gold, in_place = _gold(row["answers"], context, at)
+                gold, in_place = (NO_GOLD, True) if none else _gold(row["answers"], context, at)
                 examples.append(Example(id_, group, domain, question, gold))
                 if not in_place:
                     moved.append(id_)

@@ -9,44 +9,59 @@ from goldless.cache import Row, cached_rows
 from goldless.errors import InputError
 from goldless.hardware import across_cores
 from goldless.qa import signals
-from goldless.qa.examples import Example
+from goldless.qa.examples import Example, Question
 from goldless.qa.geometry import agreement, principal_components
 from goldless.qa.heuristics import with_heuristics
 from goldless.qa.metrics import exact_match, f1
 from goldless.qa.reader import Reader
 
+Job = tuple[Question, tuple[int, int] | None]  # and a second span to take cosines over
+
+
+def answer_all(reader: Reader, questions: list[Question], variance: float = 0.95) -> pd.DataFrame:
+    """Return a row per question: the answer, its signals and its cosines per layer."""
+    return _pass("answering", reader, [(question, None) for question in questions], variance)
+
 
 def measure(reader: Reader, examples: list[Example], variance: float = 0.95) -> pd.DataFrame:
-    """Return a row per example: the answer, its scores, its signals and its cosines per layer.
+    """The same for examples, with their scores and the cosines of their gold spans.
 
     The reader sees the question alone. Only `exact`, `f1` and the columns that begin with
     `gold_` draw on the gold answer.
     """
-    if not 0 < variance <= 1:
-        raise InputError(f"variance must be above 0 and at most 1, not {variance}.")
-
-    def compute(piece: list[Example]) -> list[Row]:
-        reader.model.eval()  # load the weights before the workers need them
-        return across_cores(partial(_measure_one, reader, variance), piece)
-
-    settings = {"version": 1, "reader": reader.settings, "variance": variance}
-    rows = cached_rows("reading", settings, examples, lambda e: e.content, compute, piece_size=64)
-    spans = zip(examples, rows["start"], rows["end"], strict=True)
-    answers = [example.question.context[start:end] for example, start, end in spans]
-    pairs = list(zip(answers, (example.gold.texts for example in examples), strict=True))
+    jobs: list[Job] = [(e.question, (e.gold.start, e.gold.end)) for e in examples]
+    rows = _pass("reading", reader, jobs, variance)
+    pairs = list(zip(rows["answer"], (example.gold.texts for example in examples), strict=True))
     scores = {
         "id": [example.id for example in examples],
-        "answer": answers,
         "exact": [exact_match(answer, golds) for answer, golds in pairs],
         "f1": [f1(answer, golds) for answer, golds in pairs],
         "gold_first_exact": [exact_match(answer, golds[:1]) for answer, golds in pairs],
     }
-    rows = pd.concat([pd.DataFrame(scores), rows], axis=1)
-    return with_heuristics(rows, [example.question for example in examples])
+    return pd.concat([pd.DataFrame(scores), rows], axis=1)
 
 
-def _measure_one(reader: Reader, variance: float, example: Example) -> Row:
-    reading = reader.read(example.question)
+def _pass(step: str, reader: Reader, jobs: list[Job], variance: float) -> pd.DataFrame:
+    if not 0 < variance <= 1:
+        raise InputError(f"variance must be above 0 and at most 1, not {variance}.")
+
+    def compute(piece: list[Job]) -> list[Row]:
+        reader.model.eval()  # load the weights before the workers need them
+        return across_cores(partial(_measure_one, reader, variance), piece)
+
+    def content(job: Job) -> object:
+        return job[0].text, job[0].context, *(job[1] or ())
+
+    settings = {"version": 1, "reader": reader.settings, "variance": variance}
+    rows = cached_rows(step, settings, jobs, content, compute, piece_size=64)
+    questions = [question for question, _ in jobs]
+    spans = zip(questions, rows["start"], rows["end"], strict=True)
+    rows.insert(0, "answer", [question.context[start:end] for question, start, end in spans])
+    return with_heuristics(rows, questions)
+
+
+def _measure_one(reader: Reader, variance: float, job: Job) -> Row:
+    reading, gold = reader.read(job[0]), job[1]
 
     @cache
     def components(window: int) -> list[np.ndarray]:
@@ -60,7 +75,7 @@ def _measure_one(reader: Reader, variance: float, example: Example) -> Row:
             row[f"{prefix}_cos_{layer + 1}"], row[f"{prefix}_std_{layer + 1}"] = pair
         return row
 
-    window, gold = reading.windows[reading.window], (example.gold.start, example.gold.end)
+    window = reading.windows[reading.window]
     return {
         "start": reading.span[0],
         "end": reading.span[1],
@@ -69,6 +84,6 @@ def _measure_one(reader: Reader, variance: float, example: Example) -> Row:
         "question_tokens": len(window.question),
         **signals.confidence(reading),
         **cosines("predicted", reading.window, reading.span),
-        **cosines("gold", reading.window_of(*gold), gold),
+        **(cosines("gold", reading.window_of(*gold), gold) if gold else {}),
         **signals.vectors(reading),
     }

@@ -5,6 +5,8 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 
+OVERLAP = 0.5  # from this F1 on, an answer is right by the criterion "overlap"
+CRITERIA = ("overlap", "exact")
 PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 

@@ -42,3 +42,4 @@ TABLE_3 = pd.DataFrame(
     for method, score in zip(features.TABLE_3, scores, strict=True)
 )
 ACCURACY = {"source": 0.9137, "target": 0.807}
+BEST = {"source": "heuristic + cos weight", "target": "heuristic + cos concat"}

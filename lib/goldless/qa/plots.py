@@ -1,11 +1,14 @@
 """Figures of the question answering notebooks."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from goldless.display import PALETTE, PAPER, grid, legend_above
+from goldless.display import MARKERS, PALETTE, PAPER, grid, legend_above
 
 OUTCOMES = {"right": PALETTE[0], "wrong": PALETTE[1]}
 TOKEN_STYLES = {
@@ -49,7 +52,7 @@ def losses(curves: pd.DataFrame) -> Figure:
 
 def projections(points: dict[str, pd.DataFrame], title: str) -> Figure:
     """Figure 2: a row per question and a column per layer."""
-    layers = max(rows["layer"].max() for rows in points.values())
+    layers = max(rows["layer"].nunique() for rows in points.values())
     figure, axes = grid(len(points), layers, 2.1, 2.4)
     for row, (name, tokens) in zip(axes, points.items(), strict=True):
         for ax, (layer, rows) in zip(row, tokens.groupby("layer"), strict=True):
@@ -122,4 +125,49 @@ def macro_f1(table: pd.DataFrame) -> Figure:
     axes[0, 0].set_yticks(range(len(methods)), methods)
     axes[0, 0].invert_yaxis()
     legend_above(axes[0, 0])
+    return figure
+
+
+def trend(points: pd.DataFrame, curves: dict[str, Callable[[Any], float]]) -> Figure:
+    """Each domain's accuracy against its mean MaxProb, with the fitted curve."""
+    figure, axes = grid(1, len(curves), 5, 4, sharey=True)
+    x, names = np.linspace(0, 1, 50), points["domain"].str.partition(": ")
+    for ax, (criterion, curve) in zip(axes[0], curves.items(), strict=True):
+        ax.plot(x, x, color="0.3", linestyle="--", linewidth=1)
+        ax.plot(x, [curve([value]) for value in x], color="black", label="trend")
+        for index, (name, own) in enumerate(
+            points[points["criterion"] == criterion].groupby(names[0], sort=False)
+        ):
+            style = {
+                "marker": MARKERS[index % 8],
+                "color": PALETTE[index % 10],
+                "linestyle": "none",
+            }
+            ax.plot(own["max_prob"][:1], own["accuracy"][:1], ms=9, label=name, **style)
+            ax.plot(own["max_prob"][1:], own["accuracy"][1:], ms=5, mfc="none", **style)
+        ax.set(title=criterion, xlabel="mean MaxProb (hollow: one domain of a data set)")
+    axes[0, 0].set_ylabel("share of answers right")
+    legend_above(axes[0, 0], columns=6)
+    return figure
+
+
+def confidence_spread(answers: pd.DataFrame, summary: dict[str, Any]) -> Figure:
+    """The histogram of p_correct, and beside it the estimate with its interval."""
+    figure, ((spread, estimate),) = grid(1, 2, 5.5, 3.2, width_ratios=[3, 2])
+    kinds = [answers.loc[answers["accept"] == accept, "p_correct"] for accept in (False, True)]
+    style = {
+        "stacked": True,
+        "color": [PALETTE[7], PALETTE[0]],
+        "label": ["not accepted", "accepted"],
+    }
+    spread.hist(kinds, bins=20, range=(0, 1), **style)
+    spread.set(xlabel="p_correct", ylabel="answers")
+    spread.locator_params(axis="y", integer=True)
+    estimate.hlines("estimate", *summary["interval"], color=PALETTE[0], linewidth=3)
+    estimate.plot(summary["estimated_accuracy"], "estimate", "o", ms=9, color=PALETTE[0])
+    if measured := summary.get("measured"):
+        estimate.plot(measured["accuracy"], "by the gold answers", "s", ms=8, color=PALETTE[1])
+    estimate.set(xlim=(-0.02, 1.02), xlabel=f"accuracy ({summary['criterion']})")
+    estimate.margins(y=1)
+    legend_above(spread)
     return figure

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.manifold import TSNE
 
 from goldless.cache import Row, cached_rows
+from goldless.hardware import across_cores
 from goldless.qa.examples import Example
 from goldless.qa.geometry import principal_components
 from goldless.qa.reader import Reader
@@ -27,7 +29,12 @@ def pick(measures: pd.DataFrame, seed: int = 0) -> dict[str, str]:
 
 
 def project(
-    reader: Reader, example: Example, variance: float = 0.95, steps: int = 1000, seed: int = 0
+    reader: Reader,
+    example: Example,
+    variance: float = 0.95,
+    steps: int = 1000,
+    seed: int = 0,
+    every: int = 1,
 ) -> pd.DataFrame:
     """Return `layer`, `x`, `y` and `role` for each question and context token: PCA, then t-SNE."""
 
@@ -43,14 +50,16 @@ def project(
             role[np.isin(shown, positions)] = code
         perplexity = min(30, (len(shown) - 1) / 3)
         tsne = TSNE(perplexity=perplexity, max_iter=steps, random_state=seed, n_jobs=1)
-        layers = reading.hidden(reading.window)
-        points = [tsne.fit_transform(principal_components(h, variance)[shown]) for h in layers]
+        layers = reading.hidden(reading.window)[every - 1 :: every]
+        inputs = [principal_components(layer, variance)[shown] for layer in layers]
+        points = across_cores(lambda tokens: clone(tsne).fit_transform(tokens), inputs)
         return [{"role": role, "points": np.ravel(points)}]
 
     settings = {"version": 1, "reader": reader.settings, "options": [variance, steps, seed]}
+    settings |= {"every": every} if every > 1 else {}
     row = cached_rows("projection", settings, [example], lambda e: e.content, compute, 1).iloc[0]
     roles = np.array(ROLES)[row["role"]]
     return pd.concat(
-        pd.DataFrame({"layer": layer, "x": points[:, 0], "y": points[:, 1], "role": roles})
+        pd.DataFrame({"layer": layer * every, "x": points[:, 0], "y": points[:, 1], "role": roles})
         for layer, points in enumerate(row["points"].reshape(-1, len(roles), 2), start=1)
     )

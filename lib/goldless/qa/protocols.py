@@ -9,7 +9,7 @@ import pandas as pd
 class Protocol:
     name: str
     span: str  # "gold" or "predicted"
-    min_tokens: int  # questions with a shorter span are left out
+    min_gold_tokens: int  # questions with a shorter gold span are left out
 
     def view(self, measures: pd.DataFrame) -> pd.DataFrame:
         """Keep this protocol's rows, with its span's `tokens`, `cos_1`, `std_1`, ...
@@ -20,11 +20,11 @@ class Protocol:
         own = measures.filter(regex=rf"^{prefix}(tokens|cos_\d+|std_\d+)$")
         rest = measures.drop(columns=measures.filter(regex="^gold_").columns)
         rows = pd.concat([rest, own.rename(columns=lambda c: c.removeprefix(prefix))], axis=1)
-        return rows[rows["tokens"] >= self.min_tokens].assign(protocol=self.name)
+        return rows[measures["gold_tokens"] >= self.min_gold_tokens].assign(protocol=self.name)
 
 
-AS_PUBLISHED = Protocol("as published", span="gold", min_tokens=2)
-LABEL_FREE = Protocol("label-free", span="predicted", min_tokens=0)
+AS_PUBLISHED = Protocol("as published", span="gold", min_gold_tokens=2)
+LABEL_FREE = Protocol("label-free", span="predicted", min_gold_tokens=0)
 PROTOCOLS = [AS_PUBLISHED, LABEL_FREE]
 
 

@@ -1,6 +1,8 @@
 """An extractive reader: any Hugging Face question answering model, on contexts of any length."""
 
+import hashlib
 import threading
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +13,9 @@ import torch
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from goldless import models
+from goldless.cache import Row, cached_rows
 from goldless.errors import InputError
-from goldless.hardware import device
+from goldless.hardware import for_inference
 from goldless.qa.decoding import Spans, rank_spans
 from goldless.qa.examples import Question
 from goldless.qa.windows import Window, Windowing, cut
@@ -52,11 +55,18 @@ class Reader:
             )
         self._tokenizing = threading.Lock()
 
-    def require(self, revision: str) -> Self:
-        """Return this reader, unless its model is no longer the one that notebook 02 used."""
-        if revision != self.version.revision:
-            raise InputError(f"{self.version.location} has changed. Run notebook 02 again.")
-        return self
+    @classmethod
+    def of_setting(cls, row: Any, path: Callable[[str], Path]) -> Self:
+        """Rebuild the reader of a row of readers.parquet. `path` finds a model of that run."""
+        windowing = Windowing(int(row.window_length), int(row.overlap))
+        reader = cls(
+            path(row.model) if row.trained_here else row.model,
+            windowing,
+            int(row.max_answer_tokens),
+        )
+        if row.revision != reader.version.revision:
+            raise InputError(f"{reader.version.location} has changed. Run notebook 02 again.")
+        return reader
 
     @property
     def settings(self) -> dict[str, object]:
@@ -67,7 +77,22 @@ class Reader:
     @cached_property
     def model(self) -> Any:
         """The weights, loaded on first use: cached results need none."""
-        return self.load_model().to(device()).eval()
+        return for_inference(self.load_model())
+
+    @cached_property
+    def weights(self) -> str:
+        """A hash of the weights themselves, the same wherever and however they are saved."""
+
+        def compute(_: object) -> list[Row]:
+            found = hashlib.sha256()
+            for name, values in sorted(self.load_model().named_parameters()):
+                found.update(name.encode())
+                found.update(values.detach().contiguous().numpy())
+            return [{"hash": found.hexdigest()}]
+
+        return cached_rows("weights", {"version": 1}, [self.version.revision], str, compute, 1)[
+            "hash"
+        ][0]
 
     def load_model(self) -> Any:
         with torch.random.fork_rng(devices=[]):

@@ -1,15 +1,12 @@
-"""Turn examples into labelled windows, in the order in which they are trained on."""
+"""Turn examples into labelled windows."""
 
 from typing import Any
-
-import numpy as np
 
 from goldless.qa.examples import Example, Gold
 from goldless.qa.reader import Reader
 from goldless.qa.windows import Window
 
 Labelled = dict[str, Any]
-BATCHES_SORTED_TOGETHER = 16
 
 
 def label(window: Window, gold_start: int, gold_end: int) -> tuple[int, int]:
@@ -39,19 +36,3 @@ def labelled_windows(
 def _without_spaces(gold: Gold, context: str) -> tuple[int, int]:
     text = context[gold.start : gold.end]
     return gold.end - len(text.lstrip()), gold.start + len(text.rstrip())
-
-
-def schedule(rows: list[Labelled], epochs: int, batch_size: int, seed: int) -> list[Labelled]:
-    """Shuffle every epoch into batches of similar length, which need little padding.
-
-    The order is fixed beforehand, so a resumed run meets the batches of an unbroken one.
-    """
-    rng = np.random.default_rng(seed)
-    order = [rows[i] for _ in range(epochs) for i in rng.permutation(len(rows))]
-    size, scheduled = batch_size * BATCHES_SORTED_TOGETHER, []
-    for first in range(0, len(order), size):
-        block = sorted(order[first : first + size], key=lambda row: len(row["input_ids"]))
-        whole = len(block) // batch_size
-        for batch in [*rng.permutation(whole), whole]:
-            scheduled += block[batch * batch_size : (batch + 1) * batch_size]
-    return scheduled

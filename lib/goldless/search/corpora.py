@@ -1,22 +1,36 @@
 """Load a collection of documents by name or by path."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from goldless.columns import Columns
 from goldless.downloads import GITHUB, PublicFile, fetch, local_copy
 from goldless.errors import InputError, require_unique
-from goldless.files import read_json, read_json_lines
+from goldless.files import read_json, read_text
 from goldless.paths import SAMPLE
+from goldless.progress import tell
 from goldless.provenance import used
 from goldless.storage import digest
+from goldless.tables import Record, as_cell, read_records
 
 BUNDLED = {"sample:rulings": "rulings.jsonl", "sample:documents": "documents/corpus.jsonl"}
 RULINGS_URL = f"{GITHUB}/duarteparente/ENGWEB2023-Projeto/c6ad573187bc3218669ee294f94bdd32f3ae2c2d"
 RULING_FILES = [f"jstj_acordaos{number}.json" for number in range(34, 55)]
+TEXT_FILES = (".txt", ".md", ".markdown")
+COLUMNS = Columns(
+    {
+        "id": "doc_id docno document_id corpus_id pid key",
+        "title": "headline heading subject titulo título",
+        "text": "contents content body document doc passage abstract description texto",
+        "summary": "",
+    },
+    required=("text",),
+)
 RULING_IDS = Path(__file__).with_name("ruling_ids.txt")
 
 
@@ -27,22 +41,39 @@ class Document:
     summary: str = ""  # written apart from the text, and not indexed
 
 
-def load(source: str, max_documents: int | None = None, seed: int = 0) -> list[Document]:
-    """Return a named corpus, or a JSON Lines file's, or a seeded sample of either."""
+def load(
+    source: str,
+    max_documents: int | None = None,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+) -> list[Document]:
+    """Return a named corpus, or a file's or folder's, or a seeded sample of one."""
+    path = SAMPLE / BUNDLED[source] if source in BUNDLED else Path(source).expanduser()
     if source == "stj":
         documents = _rulings()
-    elif source in BUNDLED:
-        documents = read_documents(SAMPLE / BUNDLED[source])
-    elif Path(source).expanduser().is_file():
-        documents = read_documents(Path(source).expanduser())
+    elif (path / "corpus.jsonl").is_file():  # BEIR's layout
+        documents = read_documents(path / "corpus.jsonl", columns)
+    elif source and path.exists():
+        documents = read_folder(path) if path.is_dir() else read_documents(path, columns)
     else:
-        raise InputError(f"{source!r} is not a file, nor one of stj, {', '.join(BUNDLED)}.")
+        names = ", ".join(["stj", *BUNDLED])
+        raise InputError(f"{source!r} is not a file or folder, nor one of {names}.")
+    documents = sample(checked(documents, source), max_documents, seed)
+    used.data[source] = fingerprint(documents)
+    return documents
+
+
+def checked(documents: list[Document], source: str) -> list[Document]:
     if not any(map(str.isalnum, chain.from_iterable(document.text for document in documents))):
         raise InputError(f"{source} has no text.")
     require_unique((document.id for document in documents), source)
-    documents = sorted(documents, key=lambda document: digest(seed, document.id))[:max_documents]
-    used.data[source] = fingerprint(documents)
-    return sorted(documents, key=lambda document: document.id)
+    return documents
+
+
+def sample(documents: list[Document], count: int | None, seed: int = 0) -> list[Document]:
+    """Draw by a hash of the id, so that a smaller sample is part of a larger one."""
+    drawn = sorted(documents, key=lambda document: digest(seed, document.id))[:count]
+    return sorted(drawn, key=lambda document: document.id)
 
 
 def reload(record: dict[str, Any]) -> list[Document]:
@@ -62,16 +93,52 @@ def fingerprint(documents: list[Document]) -> str:
     return digest(sorted(astuple(document) for document in documents))
 
 
-def read_documents(path: Path) -> list[Document]:
-    """Each line holds `id` (or BEIR's `_id`) and `text`. A `title` becomes the first paragraph."""
-    documents = []
-    for line, row in read_json_lines(path):
-        id_ = row.get("id", row.get("_id")) if isinstance(row, dict) else None
-        if id_ in (None, "") or not isinstance(row.get("text"), str):
-            raise InputError(f"{path}, line {line}: a document needs an 'id' and a 'text'.")
-        title = f"{row['title']}\n\n" if row.get("title") else ""
-        documents.append(Document(str(id_), title + row["text"], str(row.get("summary") or "")))
+def read_documents(path: Path, columns: Mapping[str, str] | None = None) -> list[Document]:
+    return from_records(
+        read_records(path, COLUMNS if columns is None else COLUMNS.choosing(columns))
+    )
+
+
+def from_records(records: Iterable[Record]) -> list[Document]:
+    """A title becomes the first paragraph. Without an id column, a row is known by its number."""
+    documents, places = [], []
+    for number, (place, row) in enumerate(records, start=1):
+        if nested := [role for role, value in row.items() if isinstance(value, list | dict)]:
+            raise InputError(f"{place}: the {nested[0]} must be text.")
+        cells = {role: as_cell(value) for role, value in row.items()}
+        if not (id_ := cells.get("id", str(number)).strip()):
+            raise InputError(f"{place}: the id is empty. Give each row its own id.")
+        title = f"{cells['title']}\n\n" if cells.get("title") else ""
+        documents.append(Document(id_, title + cells["text"], cells.get("summary", "")))
+        places.append(place)
+    require_unique((document.id for document in documents), places)
     return documents
+
+
+def read_folder(folder: Path) -> list[Document]:
+    """Each .txt and .md file is a document, known by its path. Hidden files are not."""
+    names = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    kinds = {name: Path(name.name.lower().removesuffix(".gz")).suffix for name in names}
+    if others := [name for name in names if kinds[name] not in TEXT_FILES]:
+        tell(
+            f"{folder}: {len(others)} files, first {others[0]}, are not .txt or .md, and are left "
+            "out."
+        )
+    documents = []
+    for name in (name for name in names if kinds[name] in TEXT_FILES):
+        text = read_text(folder / name).replace("\r\n", "\n")
+        documents.append(Document(name.as_posix(), text if kinds[name] == ".txt" else _prose(text)))
+    return documents
+
+
+def _prose(markdown: str) -> str:
+    """Drop front matter and link targets, and make each heading a paragraph of its own."""
+    if front := re.match(r"---\n(.*?)\n---\n", markdown, re.S):
+        title = re.search(r"^title:(.*)", front[1], re.M)
+        markdown = (f"{title[1].strip()}\n\n" if title else "") + markdown[front.end() :]
+    markdown = re.sub(r"\[([^\[\]\n]*)\]\([^()\s]*\)", r"\1", markdown)
+    return re.sub(r"^#{1,6} (.*)", r"\n\1\n", markdown, flags=re.M)
 
 
 def _rulings() -> list[Document]:

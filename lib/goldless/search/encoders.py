@@ -1,18 +1,22 @@
 """Sentence embeddings of unit length, each text computed once and cached."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from platform import node
+from timeit import timeit
 from typing import Any, Literal
 
 import numpy as np
 from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
 
 from goldless import models
 from goldless.cache import Row, cached_rows
 from goldless.errors import InputError
 from goldless.hardware import across_cores, device
 
+Role = Literal["query", "passage"]
 BATCH_CHARACTERS = 3000  # about a thousand tokens, whatever the length of the texts
 
 
@@ -26,22 +30,49 @@ class Encoder:
 
     @cached_property
     def model(self) -> Any:
-        with self.version.loading():
-            model = SentenceTransformer(
-                self.version.location, device=device(), revision=self.version.commit
-            )
+        model = self.load_model()
         model.encode(["settles the tokenizer's options before threads share it"])
         return model
 
-    def embed(self, texts: Iterable[str], role: Literal["query", "passage"]) -> np.ndarray:
+    def load_model(self) -> Any:
+        with self.version.loading():
+            location, commit = self.version.location, self.version.commit
+            return SentenceTransformer(location, device=device(), revision=commit)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        """A copy that neither truncates nor pads, for measuring texts."""
+        tokenizer = Tokenizer.from_str(self.model.tokenizer.backend_tokenizer.to_str())
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return tokenizer
+
+    @property
+    def room(self) -> int:
+        """How many tokens of a passage the model reads."""
+        return self.model.max_seq_length - len(self.tokenizer.encode(self.prefix("passage")))
+
+    def prefix(self, role: Role) -> str:
         """E5 models need to be told the `role`, and sentence-transformers does not tell them."""
-        prefix = f"{role}: " if "e5" in self.name.lower().split("-") else ""
-        inputs = [prefix + text for text in texts]
+        return f"{role}: " if "e5" in self.name.lower().split("-") else ""
+
+    def embed(self, texts: Iterable[str], role: Role) -> np.ndarray:
+        inputs = [self.prefix(role) + text for text in texts]
         by_length = sorted(set(inputs), key=lambda text: (len(text), text))
         settings = {"version": 1, "model": self.version.revision}
         rows = cached_rows("embedding", settings, by_length, str, self._compute, piece_size=512)
         vectors = dict(zip(by_length, rows["vector"], strict=True))
         return np.stack([vectors[text] for text in inputs])
+
+    def seconds_alone(self, queries: list[str]) -> list[float]:
+        """Time the embedding of each query by itself, once per machine."""
+
+        def compute(texts: list[str]) -> list[Row]:
+            encode = partial(self.model.encode, show_progress_bar=False)
+            return [{"seconds": timeit(partial(encode, [text]), number=1)} for text in texts]
+
+        settings = {"version": 1, "model": self.version.revision, "on": [node(), device()]}
+        return list(cached_rows("timing", settings, queries, str, compute, 64)["seconds"])
 
     def _compute(self, texts: list[str]) -> list[Row]:
         model, batches = self.model, [texts[:1]]

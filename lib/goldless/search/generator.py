@@ -23,18 +23,20 @@ class Generator:
         model = self.version.load(AutoModelForSeq2SeqLM if seq2seq else AutoModelForCausalLM)
         return self.version.load(AutoTokenizer), model.to(device())
 
-    def reply(self, prompt: str) -> str:
+    def replies(self, prompts: list[str]) -> list[str]:
         """Decode greedily, so that the same prompt always gets the same reply."""
         tokenizer, model = self._parts
+        seq2seq = model.config.is_encoder_decoder
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        tokenizer.padding_side = "right" if seq2seq else "left"
+        options = {"padding": True, "return_tensors": "pt"}
         if tokenizer.chat_template:
-            chat = [{"role": "user", "content": prompt}]
-            inputs = tokenizer.apply_chat_template(
-                chat, add_generation_prompt=True, return_tensors="pt"
-            )
+            chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
+            inputs = tokenizer.apply_chat_template(chats, add_generation_prompt=True, **options)
         else:
-            inputs = tokenizer(prompt, return_tensors="pt")
-        (output,) = model.generate(
+            inputs = tokenizer(prompts, **options)
+        output = model.generate(
             **inputs.to(model.device), max_new_tokens=MAX_NEW_TOKENS, do_sample=False
         )
-        echoed = 0 if model.config.is_encoder_decoder else inputs["input_ids"].shape[1]
-        return tokenizer.decode(output[echoed:], skip_special_tokens=True).strip()
+        echoed = 0 if seq2seq else inputs["input_ids"].shape[1]
+        return tokenizer.batch_decode(output[:, echoed:], skip_special_tokens=True)

@@ -1,5 +1,7 @@
 """The paper's measure: how often a query's own document comes first, or among the first five."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -36,14 +38,20 @@ def _rank(documents: np.ndarray, source: str) -> float:
     return found[0] + 1.0 if len(found) else np.inf
 
 
-def top_k(ranks: pd.DataFrame, baseline: str, alpha: float = 0.05) -> pd.DataFrame:
+def top_k(
+    ranks: pd.DataFrame,
+    baseline: str,
+    alpha: float = 0.05,
+    measures: Iterable[str] = tuple(MEASURES),
+) -> pd.DataFrame:
     """Hit rates per condition, style, measure and system, and paired tests against `baseline`.
 
     Bonferroni's correction runs over all the tests of one condition.
     """
     rows = []
     for (condition, style), part in ranks.groupby(["condition", "style"], sort=False):
-        for measure, (column, k) in MEASURES.items():
+        for measure in measures:
+            column, k = MEASURES[measure]
             hits = part.pivot(index="document", columns="system", values=column) <= k
             for system in part["system"].unique():
                 p = paired_proportions(hits[system], hits[baseline])

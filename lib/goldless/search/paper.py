@@ -34,3 +34,16 @@ TABLE_3 = pd.DataFrame(
     ],
     columns=["style", "Top 1 semantic", "Top 1 BM25", "Top 5 semantic", "Top 5 BM25"],
 )
+
+# Not the paper's: nDCG@10 on SciFact as others have measured it, against which ours is checked.
+SCIFACT_ANCHORS = {"bm25": 0.686, "all-MiniLM-L6-v2": 0.645}
+
+
+def top_5(kind: str, style: str) -> float:
+    """The paper's rate for "BM25", its "tuned" encoder, or its "untuned" BERT."""
+    if kind == "untuned":
+        return {"sentence": TABLE_1, "paraphrase": TABLE_2}[style]["Top 5"][1] / 100
+    return (
+        TABLE_3.set_index("style").loc[style, "Top 5 BM25" if kind == "BM25" else "Top 5 semantic"]
+        / 100
+    )

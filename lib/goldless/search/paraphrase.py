@@ -49,8 +49,14 @@ def _read(paths: list[Path]) -> dict[str, str]:
 
 def _generate(writer: Endpoint | Generator, texts: list[str], language: str) -> list[str]:
     def compute(prompts: list[str]) -> list[Row]:
-        return [{"text": " ".join(writer.reply(prompt).split())} for prompt in prompts]
+        replies = (
+            writer.replies(prompts) if isinstance(writer, Generator) else map(writer.reply, prompts)
+        )
+        return [{"text": " ".join(reply.split())} for reply in replies]
 
     prompts = [PROMPTS[language].format(text) for text in texts]
+    by_length, size = sorted(prompts, key=len), 16 if isinstance(writer, Generator) else 1
     settings = {"version": 1, "writer": writer.identity}
-    return list(cached_rows("paraphrasing", settings, prompts, str, compute, piece_size=1)["text"])
+    rows = cached_rows("paraphrasing", settings, by_length, str, compute, piece_size=size)
+    written = dict(zip(by_length, rows.get("text", []), strict=True))
+    return [written[prompt] for prompt in prompts]

@@ -4,7 +4,10 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from goldless.display import PALETTE, grid, legend_above
+from goldless.display import MARKERS, PALETTE, PAPER, grid, legend_above
+from goldless.figures import intervals
+
+KINDS = ["BM25", "encoder", "hybrid"]
 
 
 def query_shapes(sentences: pd.DataFrame, queries: pd.DataFrame) -> Figure:
@@ -21,23 +24,69 @@ def query_shapes(sentences: pd.DataFrame, queries: pd.DataFrame) -> Figure:
     return figure
 
 
-def hit_rates(table: pd.DataFrame, row: str, panel: str, hue: str) -> Figure:
-    """Hit rates with their intervals: a line per `row`, a panel per `panel`, a colour per `hue`."""
-    rows, hues = list(table[row].unique()), list(table[hue].unique())
-    panels, step = table.groupby(panel, sort=False), 0.7 / len(hues)
-    height = 1.4 + len(rows) * (0.2 + 0.12 * len(hues))
-    figure, axes = grid(1, panels.ngroups, 12 / panels.ngroups, height, sharex=True, sharey=True)
-    for ax, (title, part) in zip(axes[0], panels, strict=True):
-        for name, own in part.groupby(hue, sort=False):
-            index = hues.index(name)
-            y = own[row].map(rows.index) + step * (index - (len(hues) - 1) / 2)
-            color = PALETTE[index % len(PALETTE)]
-            ax.hlines(y, own["low"], own["high"], color=color)
-            ax.plot(own["rate"], y, "os^D"[index % 4], ms=5, color=color, label=name)
-        ax.set(title=title, xlim=(0, 1.04))
-        ax.xaxis.set_major_formatter("{x:.0%}")
-    axes[0, 0].set_yticks(range(len(rows)), rows)
-    axes[0, 0].set_ylim(len(rows) - 0.5, -0.5)
-    figure.supxlabel("queries that find their document", fontsize="medium")
+def hit_rates(
+    table: pd.DataFrame, row: str, panel: str, hue: str, paper: pd.DataFrame | None = None
+) -> Figure:
+    """Hit rates with their intervals, and the `paper`'s rates for BM25 where it gives them."""
+    figure = intervals(
+        table, "rate", row, "queries that find their document", panel, hue, percent=True
+    )
+    rows = list(table[row].unique())
+    for ax, title in zip(figure.axes, table[panel].unique(), strict=True):
+        ax.set_xlim(0, 1.04)
+        if paper is not None:
+            own = paper[paper[panel].eq(title) & paper[row].isin(rows)]
+            ax.plot(own["rate"], own[row].map(rows.index), **PAPER | {"label": "the paper's BM25"})
+    figure.legends.clear()
+    legend_above(figure.axes[0])
+    return figure
+
+
+def generated_against_real(means: pd.DataFrame, styles: list[str]) -> Figure:
+    """A point per system: its real nDCG@10 across, and its generated one up. A row per style."""
+    collections = means.groupby("collection", sort=False)
+    figure, axes = grid(
+        len(styles), collections.ngroups, 3.4 if collections.ngroups > 1 else 5, 2.7, sharex="col"
+    )
+    for column, (name, part) in zip(axes.T, collections, strict=True):
+        wide = part.pivot(index="system", columns="style", values="ndcg")
+        kinds = wide.index.map(kind_of)
+        for ax, style in zip(column, styles, strict=True):
+            for index, kind in enumerate(KINDS):
+                own = wide[kinds == kind]
+                ax.plot(
+                    own["real"], own[style], MARKERS[index], ms=7, color=PALETTE[index], label=kind
+                )
+            winner = wide.loc[wide[style].idxmax()]
+            ax.plot(
+                winner["real"], winner[style], "ko", ms=15, mfc="none", label="the one it picks"
+            )
+            ax.set(title=f"{name}: {style}")
+            ax.margins(0.12)
+            ax.locator_params(nbins=4)
+    figure.supxlabel("nDCG@10 on real queries", fontsize="medium")
+    figure.supylabel("nDCG@10 on generated queries", fontsize="medium")
     legend_above(axes[0, 0])
+    return figure
+
+
+def kind_of(system: str) -> str:
+    return KINDS[2 if "+" in system else 0 if system.startswith("bm25") else 1]
+
+
+def trade_offs(table: pd.DataFrame) -> Figure:
+    """Quality against query time and index size. Each point carries its system's rank."""
+    rows = table.dropna(subset="query_ms")
+    figure, axes = grid(1, 2, 5.5, 4.2, sharey=True)
+    costs = {"query_ms": "milliseconds per query", "index_mb": "size of the index (MB)"}
+    for ax, (cost, label) in zip(axes[0], costs.items(), strict=True):
+        for index, row in enumerate(rows.itertuples()):
+            x, color = getattr(row, cost), PALETTE[index % len(PALETTE)]
+            ax.vlines(x, row.low, row.high, color=color, alpha=0.5)
+            name = f"{row.rank:.0f}. {row.system}"
+            ax.plot(x, row.ndcg, MARKERS[index % len(MARKERS)], color=color, label=name)
+            ax.annotate(f"{row.rank:.0f}", (x, row.ndcg), (5, 3), textcoords="offset points")
+        ax.set(xlabel=label)
+    axes[0, 0].set_ylabel("nDCG@10 on the hard queries")
+    legend_above(axes[0, 0], columns=2)
     return figure

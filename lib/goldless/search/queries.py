@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
+from goldless.columns import Columns
 from goldless.errors import InputError, require_unique
-from goldless.files import read_table, whole_number
+from goldless.files import whole_number
+from goldless.results import unguarded
 from goldless.search.corpora import Document
 from goldless.search.lexrank import centrality
 from goldless.search.terms import words
 from goldless.storage import digest
+from goldless.tables import as_cell, read_records
 
 FORMAT = 1
 SAVED = ["document", "start", "end", "checksum"]
@@ -29,6 +32,13 @@ def central_sentences(sentences: pd.DataFrame, vectors: Any) -> pd.DataFrame:
     return sentences.iloc[best].reset_index(drop=True)
 
 
+def most_central(sentences: pd.DataFrame, vectors: Any, count: int | None) -> pd.DataFrame:
+    """Keep the `count` most central sentences of each document."""
+    groups = sentences.groupby("document").indices.values()
+    kept = [rows[np.argsort(-centrality(vectors[rows]), kind="stable")[:count]] for rows in groups]
+    return sentences.iloc[np.sort(np.concatenate(kept))]
+
+
 def without_text(queries: pd.DataFrame) -> pd.DataFrame:
     """The form that is saved: offsets, and a checksum that shows if the text has changed."""
     return queries.assign(checksum=queries["text"].map(checksum), format=FORMAT)[[*SAVED, "format"]]
@@ -40,7 +50,11 @@ def checksum(text: str) -> str:
 
 def read_saved(path: Path, columns: list[str]) -> pd.DataFrame:
     """Read these columns of a queries or paraphrases file, as text."""
-    saved = read_table(path, [*columns, "format"])
+    names = (*columns, "format")
+    records = read_records(path, Columns(dict.fromkeys(names, ""), required=names))
+    saved = pd.DataFrame(
+        [{n: unguarded(as_cell(row[n]).strip()) for n in names} for _, row in records]
+    )
     if saved.empty:
         raise InputError(f"{path} has no rows.")
     for document, version in zip(saved["document"], saved["format"], strict=True):

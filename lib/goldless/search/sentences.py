@@ -4,6 +4,7 @@ import re
 import tempfile
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +36,8 @@ def _splitter(language: str) -> SentenceSplitter:
 
 def split(text: str, language: str) -> list[tuple[int, int]]:
     """Return each sentence's start and end. A bare number such as "1." joins the next one."""
+    if text.islower():
+        return _split_without_capitals(text)
     spans, block_start = [], 0
     for block_end in BLOCK_END.finditer(text):
         words = list(re.compile(r"\S+").finditer(text, block_start, block_end.start()))
@@ -46,6 +49,18 @@ def split(text: str, language: str) -> list[tuple[int, int]]:
                 first = last
         block_start = block_end.end()
     return [(start, end) for start, end in spans if any(map(str.isalnum, text[start:end]))]
+
+
+def _split_without_capitals(text: str) -> list[tuple[int, int]]:
+    """The splitter looks for a capital. Where full stops stand apart, only those end a sentence."""
+    stop = r"(?<=\s[.!?])\s" if " . " in text else r"(?<=[.!?])\s"
+    ends = [found.end() for found in re.finditer(f"{stop}|{BLOCK_END.pattern}", text)]
+    parts = [(start, text[start:end]) for start, end in pairwise([0, *ends])]
+    return [
+        (start + len(part) - len(part.lstrip()), start + len(part.rstrip()))
+        for start, part in parts
+        if any(map(str.isalnum, part))
+    ]
 
 
 def sentence_table(documents: list[Document], language: str) -> pd.DataFrame:

@@ -15,18 +15,20 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from goldless.errors import InputError
+from goldless.errors import InputError, NotebookError
 from goldless.storage import write_files
 
 QUIET = "--log-level=ERROR"
-
-
-class NotebookError(Exception):
-    """A notebook stopped for some other cause than a user's mistake."""
+SOLUTION = re.compile(r"Solution</summary>\s*```python\n(.*?)\n```", re.S)
 
 
 def execute(
-    source: Path, target: Path, values: dict[str, Any], environment: dict[str, str]
+    source: Path,
+    target: Path,
+    values: dict[str, Any],
+    environment: dict[str, str],
+    folder: Path | None = None,
+    solutions: bool = False,
 ) -> None:
     """Write `target` if every cell completes; otherwise leave it, and write NAME.failed.ipynb."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
@@ -35,13 +37,14 @@ def execute(
         died = False
         try:
             papermill.execute_notebook(
-                source,
+                _with_solutions(source, Path(scratch)) if solutions else source,
                 draft,
                 values,
                 kernel_name="python3",
                 progress_bar={"desc": source.stem, "unit": "cell"},
                 stderr_file=sys.stderr,
                 start_timeout=300,
+                cwd=folder,
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
             died = isinstance(error, DeadKernelError)  # any other cause is in the notebook
@@ -55,6 +58,19 @@ def execute(
         raise NotebookError(f"{source.stem}, cell {cell}: {kind}: {cause}\nSee {failed}")
     write_files({target: nbformat.writes(_clean(notebook)).encode() + b"\n"})
     failed.unlink(missing_ok=True)
+
+
+def _with_solutions(source: Path, scratch: Path) -> Path:
+    """Add a last cell for the code of each folded solution."""
+    notebook = nbformat.read(source, as_version=4)
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    for number, code in enumerate(SOLUTION.findall(prose), start=1):
+        cell = nbformat.v4.new_code_cell(
+            f"# Solution {number}\n{code}", metadata={"tags": ["solution"]}
+        )
+        notebook.cells.append(cell)
+    nbformat.write(notebook, scratch / "with_solutions.ipynb")
+    return scratch / "with_solutions.ipynb"
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import psutil
 from filelock import FileLock
 
@@ -20,7 +21,7 @@ from goldless.storage import write_files
 FORMAT = 1
 PACKAGES = """goldless torch transformers tokenizers sentence-transformers faiss-cpu faiss-gpu bm25s
     PyStemmer sentence-splitter rapidfuzz sacrebleu numpy pandas scipy scikit-learn statsmodels
-    seaborn papermill"""
+    seaborn papermill ir_measures"""
 Record = dict[str, Any]
 
 
@@ -35,6 +36,18 @@ def read(folder: Path) -> Record:
     if manifest["goldless_run"] != FORMAT:
         raise InputError(f"{path} has format {manifest['goldless_run']}. Upgrade goldless.")
     return manifest
+
+
+def require(folder: Path) -> Record:
+    if not (folder / "manifest.json").is_file():
+        raise InputError(f"{folder} is not a run: it has no manifest.json.")
+    return read(folder)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    if path.suffix == ".csv":
+        return pd.read_csv(path, keep_default_na=False, na_values=[""])
+    return pd.read_parquet(path)
 
 
 def update(
@@ -83,6 +96,16 @@ def environment() -> Record:
         "packages": {n: installed[n] for n in PACKAGES.lower().split() if n in installed},
         "hardware": hardware,
     }
+
+
+def peak_memory_gb() -> float:
+    """The most memory that this process has held."""
+    if sys.platform == "win32":
+        return round(psutil.Process().memory_info().peak_wset / 1e9, 2)
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9, 2)
 
 
 def _git(*arguments: str) -> str | None:

@@ -20,7 +20,8 @@ from goldless.display import say, use_theme
 from goldless.errors import InputError
 from goldless.paths import outputs_folder
 from goldless.provenance import used
-from goldless.storage import copy_folder, file_digest, folder_digest
+from goldless.results import as_csv
+from goldless.storage import aside, copy_folder, file_digest, folder_digest, write_files
 from goldless.study import manifest, parameters, steps
 
 BY_HAND = "interactive"
@@ -47,7 +48,10 @@ class Run:
 
     @property
     def on_sample(self) -> bool:
-        own = any(str(value).startswith("sample:") for value in self.parameters.values())
+        lists = (
+            value if isinstance(value, list) else [value] for value in self.parameters.values()
+        )
+        own = any(str(item).startswith("sample:") for items in lists for item in items)
         return own or any(record["on_sample"] for _, record in self._upstream.values())
 
     def has(self, name: str) -> bool:
@@ -67,7 +71,7 @@ class Run:
         )
 
     def read(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.path(name))
+        return manifest.read_table(self.path(name))
 
     def read_previous(self, name: str, beside: str) -> pd.DataFrame | None:
         """Read what this same notebook once saved, if it did so from today's input `beside`."""
@@ -78,19 +82,23 @@ class Run:
             and name in record["outputs"]
             and record["inputs"][beside] == self._inputs[beside]
         ):
-            return pd.read_parquet(_unchanged(folder / name, record["outputs"][name], self.name))
+            return manifest.read_table(
+                _unchanged(folder / name, record["outputs"][name], self.name)
+            )
         return None
 
     def save(self, name: str, table: pd.DataFrame) -> None:
         """Save a table as .parquet, for notebooks to read, or as .csv, for people."""
         if name.endswith(".csv"):
-            text = table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-            self._files[name] = text.encode()
+            self._files[name] = as_csv(table)
         else:
             self._files[name] = table.to_parquet(index=False, compression="zstd")
 
-    def save_model(self, name: str, source: Path) -> None:
-        self._models[name] = source
+    def save_bytes(self, name: str, data: bytes) -> None:
+        self._files[name] = data
+
+    def save_model(self, name: str, source: str | Path) -> None:
+        self._models[name] = Path(source)
 
     def figure(self, name: str, figure: Figure) -> None:
         """Show a figure, and save it as figures/NN_name.png."""
@@ -99,7 +107,7 @@ class Run:
         plt.close(figure)
         stem = re.sub(r"\W+", "_", name.lower())
         self._files[f"figures/{steps.number(self.name)}_{stem}.png"] = image.getvalue()
-        display(Image(image.getvalue()))
+        display(Image(image.getvalue(), alt=f"Figure: {name}"))
 
     def headline(self, text: str) -> None:
         """Show a main result. The runner prints these when it ends."""
@@ -117,6 +125,8 @@ class Run:
             "started": self._started.isoformat(timespec="seconds"),
             "seconds": round(seconds, 1),
             "seconds_saved_by_cache": round(used.seconds_saved, 1),
+            "results_computed": len(used.computed),
+            "peak_memory_gb": manifest.peak_memory_gb(),
             "parameters": self.parameters,
             "seeds": {name: value for name, value in self.parameters.items() if "seed" in name},
             "models": used.models,
@@ -127,10 +137,16 @@ class Run:
             "headlines": self._headlines,
         }
         previous = manifest.read(self.folder)["notebooks"].get(self.name, {"outputs": {}})
+        for name in self._files:  # someone else's file, or one edited since, is not ours to lose
+            path, ours = self.folder / name, (outputs[name], previous["outputs"].get(name))
+            if path.is_file() and file_digest(path) not in ours:
+                write_files({aside(path): path.read_bytes()})
         manifest.update(self.folder, None, {self.name: record}, **self._files)
         for name in previous["outputs"].keys() - outputs.keys():
-            if Path(name).parent in (Path("figures"), Path("tables")):
-                (self.folder / name).unlink(missing_ok=True)  # such as another domain's figure
+            path = self.folder / name
+            ours = Path(name).parent in (Path("figures"), Path("tables")) and path.is_file()
+            if ours and file_digest(path) == previous["outputs"][name]:
+                path.unlink()  # such as another domain's figure
         saved = f", and reused {_span(used.seconds_saved)} of cached work"
         say(f"This notebook took {_span(seconds)}{saved if used.seconds_saved else ''}.")
 
@@ -174,7 +190,7 @@ def _upstream_by_hand(name: str) -> dict[str, Path]:
 
     def has(folder: Path, need: str) -> bool:
         files = records[folder].get(need, {}).get("outputs", {})
-        return bool(files) and all((folder / f).exists() for f in files if f.startswith("models/"))
+        return bool(files) and all((folder / f).exists() for f in files if f.endswith("_reader"))
 
     for choice in product(*([f for f in folders if has(f, need)] for need in needs)):
         upstream = dict(zip(needs, choice, strict=True))

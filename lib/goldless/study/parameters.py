@@ -23,6 +23,7 @@ Fraction = Annotated[float, Field(gt=0, lt=1)]
 Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Name = Annotated[str, Field(min_length=1)]
 Language = Literal["en", "pt"]
+Criterion = Literal["overlap", "exact"]
 Vectors = Literal["embeddings", "tfidf"]
 # The runner finds what these name before any notebook starts.
 Model = Annotated[str, Field(min_length=1)]
@@ -30,6 +31,8 @@ ModelOrNone = str
 Questions = Annotated[str, Field(min_length=1)]
 QuestionsOrNone = str
 Corpus = Annotated[str, Field(min_length=1)]
+Collection = Annotated[str, Field(min_length=1)]
+Pairs = Annotated[str, Field(min_length=1)]
 FileOrNone = str
 ParaphraserOrNone = str
 ThesaurusOrNone = str

@@ -1,12 +1,14 @@
 """Find every model and file that the parameters name, before anything is computed."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from goldless import models
 from goldless.errors import InputError
 from goldless.qa import datasets
-from goldless.search import corpora, thesaurus
+from goldless.search import corpora, judged, thesaurus
 from goldless.study.parameters import Parameter
 
 
@@ -16,15 +18,23 @@ def _paraphraser(source: str) -> None:
     paraphraser(source)
 
 
+def _pairs(source: str) -> None:
+    from goldless.search.similarity import load
+
+    load(source)
+
+
 def _file(name: str) -> None:
     if not Path(name).expanduser().is_file():
         raise InputError(f"{name} is not a file.")
 
 
-FINDERS = {
+FINDERS: dict[str, Callable[[str], object]] = {
     "Model": models.locate,
     "Questions": datasets.load,
     "Corpus": corpora.load,
+    "Collection": partial(judged.load, max_rulings=1),
+    "Pairs": _pairs,
     "File": _file,
     "Paraphraser": _paraphraser,
     "Thesaurus": thesaurus.load,
@@ -43,5 +53,5 @@ def found(parameter: Parameter, value: Any) -> Any:
     except InputError as error:
         raise InputError(f"{parameter.name}: {error}") from error
     path = Path(value).expanduser()
-    is_local = path.is_file() or (path / "config.json").is_file()
+    is_local = (path / "config.json").is_file() if kind == "Model" else path.exists()
     return str(path.resolve()) if is_local else value

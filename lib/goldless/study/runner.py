@@ -31,8 +31,8 @@ def plan(
 ) -> Plan:
     names = steps.select(only)
     everything, declared = declared_by(*steps.NEEDS), declared_by(*names)
-    if source and not (source / "manifest.json").is_file():
-        raise InputError(f"{source} is not a run: it has no manifest.json.")
+    if source:
+        manifest.require(source)
     chosen = _profile(profile, continued=source or (out if only else None))
     overrides = checked(overrides or {}, everything)
     for name in sorted(overrides.keys() - declared.keys()):
@@ -91,13 +91,19 @@ def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
     return {need: out if need in names else source.resolve() for need in needs}
 
 
-def run(plan: Plan) -> None:
+def run(plan: Plan, solutions: bool = False) -> None:
     manifest.update(plan.out)  # marks the folder as a run
     for name, values in plan.values.items():
         upstream = {need: str(plan.upstream[need]) for need in steps.NEEDS[name]}
         folders = json.dumps({"out": str(plan.out), "upstream": upstream})
         file = f"{name}.ipynb"
-        execute(NOTEBOOKS / file, plan.out / "notebooks" / file, values, {steps.FOLDERS: folders})
+        execute(
+            NOTEBOOKS / file,
+            plan.out / "notebooks" / file,
+            values,
+            {steps.FOLDERS: folders},
+            solutions=solutions,
+        )
         manifest.update(plan.out, asdict(plan.profile))
 
 

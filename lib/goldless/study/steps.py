@@ -6,13 +6,28 @@ from goldless.errors import InputError
 
 FOLDERS = "GOLDLESS_RUN"  # the runner passes folders here, so that no path is saved in a notebook
 NEEDS: dict[str, list[str]] = {
+    "00_start_here": [],
     "01_qa_data": [],
     "02_finetuning": ["01_qa_data"],
     "03_representations": ["01_qa_data", "02_finetuning"],
     "04_significance": ["03_representations"],
     "05_classifiers": ["01_qa_data", "03_representations"],
+    "06_confidence": ["01_qa_data", "02_finetuning", "03_representations"],
+    "07_accuracy_estimation": ["06_confidence"],
     "08_queries": [],
+    "09_encoders": ["08_queries"],
     "10_faiss_vs_bm25": ["08_queries"],
+    "11_search_validity": [],
+    "12_findings": [
+        "03_representations",
+        "04_significance",
+        "05_classifiers",
+        "06_confidence",
+        "07_accuracy_estimation",
+        "09_encoders",
+        "10_faiss_vs_bm25",
+        "11_search_validity",
+    ],
 }
 
 

@@ -1,0 +1,163 @@
+"""The `goldless` command's options. Nothing slow is imported here, so --help is quick."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+from goldless.errors import InputError
+
+BENCHMARKS = ("reader", "encoder", "bm25", "faiss", "scaling")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, sign, value = text.partition("=")
+    if not (key and sign and value):
+        raise argparse.ArgumentTypeError(f"{text!r} needs an = with text on both sides")
+    return key, value
+
+
+def parser() -> argparse.ArgumentParser:
+    about = "Evaluate question answering and search without gold labels."
+    top = _Parser(prog="goldless", description=about)
+    commands = top.add_subparsers(dest="command", required=True)
+    for name, text, describe in [
+        ("run", "run the study's notebooks", _run),
+        ("qa", "answer your questions, and say which answers to trust", _qa),
+        ("calibrate", "fit a calibrator for another reader, or to your labelled files", _calibrate),
+        ("search", "choose a search system for your documents", _search),
+        ("compare", "say whether two runs agree, claim by claim", _compare),
+        ("site", "render a run as HTML pages that read offline", _site),
+        ("fetch", "gather a profile's models and data for use offline", _fetch),
+        ("benchmark", "time the fast paths beside the plain ones", _benchmark),
+    ]:
+        describe(
+            commands.add_parser(name, help=text, description=text, allow_abbrev=False).add_argument
+        )
+    return top
+
+
+def _profile(add: Any) -> None:
+    add("--profile", metavar="NAME|FILE", help="sample (the default), study, paper or a YAML file")
+
+
+def _run(add: Any) -> None:
+    _profile(add)
+    add("--only", metavar="03,04", help="run these notebooks alone")
+    add(
+        "--from",
+        dest="source",
+        type=Path,
+        metavar="RUN_DIR",
+        help="take earlier notebooks' tables, and by default the profile, from this run",
+    )
+    add("--out", type=Path, metavar="DIR", help="by default outputs/PROFILE")
+    add(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a notebook parameter; may be repeated",
+    )
+    add("--solutions", action="store_true", help="also run the exercises' solutions")
+
+
+def _columns(add: Any, roles: str) -> None:
+    add(
+        "--column",
+        dest="columns",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="ROLE=NAME",
+        help=f"name the column that holds the {roles}",
+    )
+
+
+def _tool(add: Any, roles: str) -> None:
+    add("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
+    _columns(add, roles)
+    add("--seed", type=int, default=0, metavar="N", help="for every random draw (default: 0)")
+    add("--no-report", dest="report", action="store_false", help="write no report.ipynb or .html")
+
+
+def _qa(add: Any) -> None:
+    add("questions", metavar="FILE", help="SQuAD JSON, JSON Lines, CSV, TSV, xlsx or Parquet")
+    _tool(add, "id, question, context or answers")
+    add("--model", metavar="M", help="an extractive reader's name or folder")
+    add("--calibrator", metavar="C", help="a file made by goldless calibrate")
+    add("--labels", metavar="FILE", help="to_label.csv, once you have marked it")
+    add(
+        "--criterion",
+        choices=["overlap", "exact"],
+        default="overlap",
+        help="what counts as right: F1 of 0.5 or more (the default), or exact match",
+    )
+    add("--precision", type=float, default=0.9, help="asked of accepted answers (default: 0.9)")
+
+
+def _calibrate(add: Any) -> None:
+    add("files", nargs="*", metavar="LABELLED_FILE", help="by default, the public data sets")
+    add("--out", required=True, type=Path, metavar="C", help="the JSON file to write")
+    add("--model", metavar="M", help="an extractive reader's name or folder")
+    _columns(add, "id, question, context or answers")
+
+
+def _search(add: Any) -> None:
+    add("corpus", metavar="CORPUS", help="a folder of .txt and .md files, JSON Lines, or a table")
+    _tool(add, "id, title or text")
+    add("--language", choices=["en", "pt"], help="by default it is detected")
+    add(
+        "--encoder",
+        dest="encoders",
+        action="append",
+        metavar="M",
+        help="compare this encoder in place of the defaults; may be repeated",
+    )
+    add("--paraphraser", metavar="MODEL|URL|FILE", help="also search with reworded queries")
+    add("--queries", metavar="FILE", help="real queries, in BEIR's or TREC's format")
+    add("--qrels", metavar="FILE", help="their judgments")
+    add(
+        "--run",
+        dest="runs",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="NAME:STYLE=FILE",
+        help="another engine's TREC run of queries/STYLE.tsv; may be repeated",
+    )
+    add("--max-documents", type=int, metavar="N", help="search a seeded sample of the corpus")
+    add(
+        "--max-queries",
+        type=int,
+        default=argparse.SUPPRESS,
+        metavar="N",
+        help="to hold out (default: 1500)",
+    )
+    add("--approximate", action="store_true", help="use FAISS's clustered index on large corpora")
+
+
+def _compare(add: Any) -> None:
+    add("first", type=Path, metavar="RUN_A")
+    add("second", type=Path, metavar="RUN_B")
+
+
+def _site(add: Any) -> None:
+    add("run", type=Path, metavar="RUN")
+    add("--out", type=Path, metavar="DIR", help="by default RUN/site")
+
+
+def _fetch(add: Any) -> None:
+    _profile(add)
+    add("--to", required=True, type=Path, metavar="DIR", help="the folder to fill")
+
+
+def _benchmark(add: Any) -> None:
+    add("--only", action="append", choices=BENCHMARKS, help="run this part; may be repeated")
+    add("--sample", action="store_true", help="use the bundled sample, at a small size")

@@ -1,0 +1,29 @@
+"""`goldless benchmark`: each fast path beside its plain counterpart, in one run."""
+
+import tempfile
+from pathlib import Path
+
+from goldless.arguments import BENCHMARKS
+from goldless.benchmarks import models, retrieval, scaling
+from goldless.cache import results_in
+from goldless.study.manifest import environment
+
+PARTS = {
+    "reader": models.reader,
+    "encoder": models.encoder,
+    "bm25": retrieval.bm25,
+    "faiss": retrieval.faiss,
+    "scaling": scaling.scaling,
+}
+
+
+def benchmark(only: list[str] | None, sample: bool) -> None:
+    """Print a table per part. Model work goes to an empty cache, so none of it is reused."""
+    print(", ".join(f"{name}: {value}" for name, value in environment()["hardware"].items()))
+    for name in only or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as empty, results_in(Path(empty)):
+            table = PARTS[name](sample)
+        print(
+            f"\n{name}\n{table.to_string(index=False, na_rep='', float_format='{:.3g}'.format)}",
+            flush=True,
+        )

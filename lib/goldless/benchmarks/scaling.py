@@ -1,0 +1,51 @@
+"""What ten times the input costs, and how long the command takes to start."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from goldless.benchmarks.timing import collection, examples, timed
+from goldless.qa.answering import answer, reader_and_calibrator
+from goldless.qa.inputs import Asked
+from goldless.search import lexrank, queries
+from goldless.search.corpora import Document
+from goldless.search.holdout import hold_out
+from goldless.search.sentences import sentence_table
+from goldless.tools.search import compare_search
+
+
+def scaling(sample: bool) -> pd.DataFrame:
+    """Each pair of sizes has inputs of its own, so that the larger finds nothing in the cache."""
+    asked = [Asked(e.id, e.question, "") for e in examples(sample, 12 if sample else 353)]
+    reader, calibrator = reader_and_calibrator(None, None)
+    model = calibrator.models["overlap"] if calibrator else None
+    answer(reader, model, [asked.pop()])
+    texts = [document.text for document in collection(sample).documents]
+
+    def lexical(part: list[str]) -> None:
+        compare_search(pd.DataFrame({"text": part}), language="en", encoders=[])
+
+    def long_document(part: list[str]) -> None:
+        documents = [Document("long", " ".join(" ".join(part).split()))]
+        sentences = sentence_table(documents, "en")
+        queries.central_sentences(sentences, lexrank.tfidf(sentences["text"], "en"))
+        hold_out(documents, "en", 5)
+
+    jobs: list[tuple[str, Callable[[Any], object], list[Any]]] = [
+        ("questions answered and judged", lambda part: answer(reader, model, part), asked),
+        ("documents compared, without encoders", lexical, texts[:3300]),
+        ("abstracts as one paragraph, LexRank", long_document, texts[:1100]),
+    ]
+    rows: list[tuple[Any, ...]] = []
+    for name, work, inputs in jobs:
+        count = len(inputs) // 11
+        small, large = (
+            timed(work, part)[1] for part in (inputs[:count], inputs[count : 11 * count])
+        )
+        rows.append((name, count, small, large, large / small))
+    command = [sys.executable, "-m", "goldless", "--help"]
+    rows.append(("--help", 1, timed(subprocess.run, command, capture_output=True, check=True)[1]))
+    return pd.DataFrame(rows, columns=["work", "size", "seconds", "at_ten_times", "ratio"])

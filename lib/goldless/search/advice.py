@@ -1,0 +1,81 @@
+"""How long a comparison will take, which system to choose, and where the systems differ."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import torch
+from transformers import AutoConfig
+
+from goldless.hardware import device
+from goldless.search.encoders import Encoder
+from goldless.search.ranking import CUT
+from goldless.search.trec import Run, Topics
+
+MIN_DOCUMENTS, MIN_QUERIES = 100, 50
+CEILING = 0.97  # of nDCG: above it, the queries are too easy to part the systems
+CHARACTERS_PER_TOKEN = 4.5
+EFFICIENCY = 0.55  # of a plain matrix product's rate, as measured on MiniLM and E5
+
+
+def expected_seconds(characters: int, encoders: list[Encoder]) -> float:
+    """Count the encoders' multiplications, and time some on this machine."""
+    configs = [encoder.version.load(AutoConfig) for encoder in encoders]
+    per_token = sum(24 * c.num_hidden_layers * c.hidden_size**2 for c in configs)
+    matrix, fastest = torch.ones(768, 768, device=device()), np.inf
+    for _ in range(10):
+        began = time.perf_counter()
+        (matrix @ matrix)[0, 0].item()
+        fastest = min(fastest, time.perf_counter() - began)
+    return characters / CHARACTERS_PER_TOKEN * per_token / (EFFICIENCY * 2 * 768**3 / fastest)
+
+
+def too_small(board: pd.DataFrame, documents: int, queries: int) -> bool:
+    return bool(
+        documents < MIN_DOCUMENTS or queries < MIN_QUERIES or board["ndcg"].median() > CEILING
+    )
+
+
+def verdict(board: pd.DataFrame, documents: int, queries: int) -> str:
+    """`board` is a leaderboard with the systems' costs."""
+    leader, tied = board["system"].iloc[0], board[board["tied"]]
+    if too_small(board, documents, queries):
+        return (
+            f"The corpus is too small to say: {documents:,} documents gave {queries:,} hard "
+            "queries. "
+            f"{leader} leads, but a ranking takes at least {MIN_DOCUMENTS} documents and "
+            f"{MIN_QUERIES} such queries, not all of which every system gets right."
+        )
+    if len(tied) == 1:
+        return f"Use {leader}. It is ahead of every other system by more than chance."
+    quickest = tied.sort_values("query_ms")["system"].iloc[0]
+    return (
+        f"Use {leader}, though it cannot be told apart from {', '.join(tied['system'].iloc[1:])}. "
+        f"Of these, {quickest} is the quickest."
+    )
+
+
+def disagreements(topics: Topics, runs: dict[str, Run], systems: list[str]) -> pd.DataFrame:
+    """Return the queries whose document one of `systems` has in its top ten and another has not.
+
+    Each system's column is the document's rank, missing if it was not retrieved. Widest gap first.
+    """
+    sources = {query: next(iter(own)) for query, own in topics.qrels.items()}
+
+    def rank(system: str, query: str) -> float:
+        found = runs[system].get(query, [])
+        return found.index(sources[query]) + 1 if sources[query] in found else np.inf
+
+    ranks = pd.DataFrame({system: {q: rank(system, q) for q in sources} for system in systems})
+    best, worst = ranks.min(axis=1), ranks.max(axis=1)
+    order = (
+        (best / worst.clip(upper=1e3))[(best <= CUT) & (worst > CUT)]
+        .sort_values(kind="stable")
+        .index
+    )
+    about = pd.DataFrame(
+        {"query": topics.queries, "document": sources, "best": ranks.idxmin(axis=1)}
+    )
+    return (
+        about.join(ranks.replace(np.inf, np.nan).astype("Int64")).loc[order].reset_index(drop=True)
+    )

@@ -1,0 +1,47 @@
+"""The label-free recipe: rank systems on the held-out queries that are as hard as real ones.
+
+A held-out sentence shares over half of its terms with the rest of its document, since one author
+wrote both, and that flatters BM25. On Cranfield and CISI, people's queries share a quarter to a
+third of theirs with a relevant document. So the ranking rests on the third of the queries that
+come nearest to a quarter. No system has a say in that choice.
+"""
+
+import pandas as pd
+
+from goldless.search.corpora import Document
+from goldless.search.holdout import HeldOut
+from goldless.search.terms import analyzer
+from goldless.search.trec import Topics
+
+HARD = "hard"
+TARGET_OVERLAP = 0.25
+MIN_HARD = 30
+MAX_QUERIES = 1500
+
+
+def overlap(queries: pd.DataFrame, documents: list[Document], language: str) -> pd.Series:
+    """Return the share of each query's terms that its `document` holds."""
+    terms, texts = analyzer(language), {document.id: document.text for document in documents}
+    held = {id_: set(terms(texts.get(id_, ""))) for id_ in set(queries["document"])}
+    pairs = zip(map(set, map(terms, queries["text"])), queries["document"], strict=True)
+    return pd.Series([len(own & held[id_]) / max(len(own), 1) for own, id_ in pairs], queries.index)
+
+
+def hard(held: HeldOut, language: str, target: float = TARGET_OVERLAP) -> pd.DataFrame:
+    distance = (overlap(held.queries, held.documents, language) - target).abs()
+    nearest = distance.sort_values(kind="stable").index[: max(len(distance) // 3, MIN_HARD)]
+    return held.queries.loc[nearest.sort_values()]
+
+
+def topics(queries: pd.DataFrame) -> Topics:
+    """Each query's one relevant document is the one that it came from."""
+    qrels = {
+        id_: {source: 1} for id_, source in zip(queries["id"], queries["document"], strict=True)
+    }
+    return Topics(dict(zip(queries["id"], queries["text"], strict=True)), qrels)
+
+
+def styles(held: HeldOut, language: str) -> dict[str, Topics]:
+    """The hard queries, and beside them all the titles and all the central sentences."""
+    kinds = {str(kind): topics(rows) for kind, rows in held.queries.groupby("kind")}
+    return {HARD: topics(hard(held, language)), **kinds}

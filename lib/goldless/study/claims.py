@@ -1,0 +1,37 @@
+"""claims.csv: every claim of both papers, and then our own, from a run's tables."""
+
+import pandas as pd
+
+from goldless.claim import Claim, Tables
+from goldless.qa import claims as qa
+from goldless.qa import findings
+from goldless.search import claims as search
+
+COLUMNS = [*Claim._fields, "notebook"]
+SOURCES = [
+    ("03_representations", "table2.csv", qa.table_2),
+    ("04_significance", "table1.csv", qa.table_1),
+    ("05_classifiers", "table3.csv", qa.table_3),
+    ("05_classifiers", "table3_tests.csv", qa.comparisons),
+    ("06_confidence", "shortcuts.csv", qa.without_labels),
+    ("06_confidence", "confidence_scores.csv", qa.deeper_model),
+    ("10_faiss_vs_bm25", "search_ranks.parquet", search.paper_claims),
+    ("03_representations", "qa_measures.parquet", findings.readers),
+    ("04_significance", "table1_length_controlled.csv", findings.gaps),
+    ("06_confidence", "confidence_scores.csv", findings.confidence),
+    ("07_accuracy_estimation", "estimation.csv", findings.estimation),
+    ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
+    ("09_encoders", "encoder_sts.csv", search.training),
+    ("10_faiss_vs_bm25", "search_table1.csv", search.holding_out),
+    ("11_search_validity", "validity_summary.csv", search.mean_validity),
+    ("11_search_validity", "validity.csv", search.validity),
+]
+
+
+def gather(read: Tables) -> pd.DataFrame:
+    """A table that the run lacks gives no claims."""
+    rows = []
+    for notebook, name, claims_of in SOURCES:
+        if (table := read(f"tables/{name}")) is not None:
+            rows += [(*claim, notebook) for claim in claims_of(table)]
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[1:5], float))

@@ -1,0 +1,184 @@
+"""The one reader of users' tables: CSV, TSV, xlsx, Parquet, JSON and JSON Lines."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from goldless.columns import Columns
+from goldless.errors import InputError
+from goldless.files import MAX_BYTES, as_text, check_size, json_values, read_bytes
+
+Record = tuple[str, dict[str, Any]]  # its place, as "FILE, line 3", and its value for each role
+Rows = Iterator[tuple[str, list[str]]]
+Unnest = Callable[[str, Any], Iterable[tuple[str, Any]]]
+HEADER_WITHIN = 50  # rows
+SEPARATORS = ",;\t|"
+
+
+def read_records(
+    path: Path, columns: Columns, unnest: Unnest | None = None, limit: int = MAX_BYTES
+) -> Iterator[Record]:
+    """Yield the records in order. Cells are text, as typed; JSON values keep their types.
+
+    `unnest` turns a JSON value, given with its place, into flat ones.
+    """
+    data = read_bytes(path, limit)
+    if not data.strip():
+        raise InputError(f"{path} is empty.")
+    if data.startswith(b"PK\x03\x04"):
+        return _from_workbook(data, path, columns, limit)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is in an old Office format. Save it as xlsx or CSV.")
+    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+        return _from_objects(_parquet_rows(data, path, limit), columns, unnest)
+    text = as_text(data, path)
+    opening = text.read(4096).lstrip()[:1]
+    text.seek(0)
+    if opening in ("{", "[") and not {".csv", ".tsv"} & set(map(str.lower, path.suffixes)):
+        return _from_objects(_json_objects(text, path), columns, unnest)
+    return _from_separated(text, path, columns)
+
+
+def frame_records(frame: Any, columns: Columns, unnest: Unnest | None = None) -> Iterator[Record]:
+    """The same for a pandas DataFrame."""
+    plain = frame.astype(object).where(frame.notna(), None).rename(columns=str)
+    rows = enumerate(plain.to_dict("records"), start=1)
+    return _from_objects(((f"The table, row {n}", row) for n, row in rows), columns, unnest)
+
+
+def as_cell(value: object) -> str:
+    """Return a JSON or spreadsheet value as the text that its author sees."""
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.0f}" if value.is_integer() else repr(value)
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+def _json_objects(text: TextIO, path: Path) -> Iterator[tuple[str, Any]]:
+    for line, value in json_values(text, path):
+        place = f"{path}, line {line}" if line else str(path)
+        if isinstance(value, list):
+            yield from ((f"{place}, item {n}", item) for n, item in enumerate(value, start=1))
+        else:
+            yield place, value
+
+
+def _parquet_rows(data: bytes, path: Path, limit: int) -> Iterator[tuple[str, Any]]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file, size = pq.ParquetFile(io.BytesIO(data)), 0
+        for first, batch in enumerate(file.iter_batches(100)):
+            check_size(path, size := size + batch.nbytes, limit)
+            for number, row in enumerate(batch.to_pylist(), start=100 * first + 1):
+                yield f"{path}, row {number}", row
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} is a damaged Parquet file. Save it again.") from error
+
+
+def _from_objects(
+    objects: Iterable[tuple[str, Any]], columns: Columns, unnest: Unnest | None
+) -> Iterator[Record]:
+    for outer in objects:
+        for place, value in unnest(*outer) if unnest else [outer]:
+            if not isinstance(value, dict):
+                raise InputError(f'{place}: each record must be an object, as {{"name": "value"}}.')
+            names = list(value)
+            found = columns.find(names, place)
+            yield place, {role: value[names[index]] for role, index in found.items()}
+
+
+def _from_workbook(data: bytes, path: Path, columns: Columns, limit: int) -> Iterator[Record]:
+    import openpyxl
+
+    def rows(sheet: Any) -> Rows:
+        sheet.reset_dimensions()  # some programs misstate them
+        for number, cells in enumerate(sheet.iter_rows(), start=1):
+            yield f"{path}, sheet {sheet.title!r}, row {number}", [_shown(cell) for cell in cells]
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(path, sum(member.file_size for member in archive.infolist()), limit)
+        sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        fits = [_fit(rows(sheet), columns) for sheet in sheets]
+        whole = [
+            s.title for s, fit in zip(sheets, fits, strict=True) if fit[0] == len(columns.required)
+        ]
+        if len(whole) > 1:
+            raise InputError(f"{path}: the sheets {whole} all have these columns. Keep one.")
+        best = fits.index(max(fits))
+        yield from _under_header(rows(sheets[best]), -fits[best][1], columns)
+    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+        raise InputError(f"{path} is not a readable xlsx file. Save it as xlsx or CSV.") from error
+
+
+def _shown(cell: Any) -> str:
+    """A number formatted as 000 is shown with its leading zeros."""
+    text = as_cell(cell.value)
+    padded = text.isdigit() and set(cell.number_format or "") == {"0"}
+    return text.zfill(len(cell.number_format)) if padded else text
+
+
+def _from_separated(text: TextIO, path: Path, columns: Columns) -> Iterator[Record]:
+    csv.field_size_limit(MAX_BYTES)
+
+    def rows(separator: str, quoted: bool = True) -> Rows:
+        text.seek(0)
+        quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        reader, line = csv.reader(text, delimiter=separator, quoting=quoting, strict=True), 1
+        try:
+            for cells in reader:
+                yield f"{path}, line {line}", cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, line {line}: a quoted cell is not closed properly ({error}). "
+                'Double each " inside a cell.'
+            ) from error
+
+    fits = [_fit(rows(separator), columns) for separator in SEPARATORS]
+    separator, header = SEPARATORS[fits.index(max(fits))], -max(fits)[1]
+    try:
+        for _ in rows(separator):
+            pass
+    except InputError:
+        if separator != "\t":
+            raise
+        return _under_header(rows(separator, quoted=False), header, columns)  # plain TSV
+    return _under_header(rows(separator), header, columns)
+
+
+def _fit(rows: Rows, columns: Columns) -> tuple[int, int, int]:
+    """Find the likeliest header: its required columns, its position (negated) and its width."""
+    best = (-1, 0, 0)
+    try:
+        for position, (_, cells) in enumerate(islice(rows, HEADER_WITHIN)):
+            if any(map(str.strip, cells)):
+                wide = min(sum(map(bool, cells)), 2)  # a title that is one word is no header
+                found = columns.count(cells)
+                if (found, wide) > (best[0], best[2]) and best[0] < len(columns.required):
+                    best = (found, -position, wide)
+    except InputError:
+        pass  # the wrong separator, or a fault that reading will report
+    return best
+
+
+def _under_header(rows: Rows, header: int, columns: Columns) -> Iterator[Record]:
+    for place, names in islice(rows, header, header + 1):
+        found = columns.find(names, place)
+        for place, cells in rows:
+            if any(map(str.strip, cells[len(names) :])):
+                raise InputError(
+                    f"{place}: it has more cells than there are headings. "
+                    "Put quotes around a cell that holds the separator."
+                )
+            if any(map(str.strip, cells)) and cells != names:
+                cells += [""] * len(names)
+                yield place, {role: cells[index] for role, index in found.items()}

@@ -1,0 +1,172 @@
+"""Answer a user's questions, say which answers to trust, and estimate the accuracy."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+
+from goldless.errors import InputError
+from goldless.qa import inference, metrics
+from goldless.qa import labels as sheet
+from goldless.qa.answering import Answers, answer, reader_and_calibrator
+from goldless.qa.calibrator import Calibrator
+from goldless.qa.inference import Estimate
+from goldless.qa.inputs import read_questions
+from goldless.results import REPORT, Folder
+from goldless.tools import qa_outputs
+from goldless.tools.outcomes import AnswerAssessment
+
+FORMAT = 1
+CONFIDENCE = 0.9  # with which the labels vouch for the precision
+COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
+FILES = [
+    "summary.json",
+    "answers.jsonl",
+    "answers.csv",
+    "to_label.csv",
+    "accepted.json",
+    "examples.json",
+]
+
+
+def assess_answers(
+    questions: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    model: str | Path | None = None,
+    calibrator: str | Path | None = None,
+    labels: str | Path | None = None,
+    criterion: str = "overlap",
+    precision: float = 0.9,
+    columns: Mapping[str, str] | None = None,
+    seed: int = 0,
+    report: bool = True,
+) -> AnswerAssessment:
+    """Answer each question from its context, and judge the answers without gold ones.
+
+    The arguments are the options of `goldless qa`, and `columns` maps a role to a column's name.
+    Files, the report among them, are written only with `out`.
+    """
+    if criterion not in metrics.CRITERIA:
+        raise InputError(f"The criterion must be overlap or exact, not {criterion!r}.")
+    if not (isinstance(precision, float | int) and 0 < precision < 1):
+        raise InputError(
+            f"The precision must be above 0 and below 1, as 0.9 is, not {precision!r}."
+        )
+    asked, golds = read_questions(questions, columns)
+    marks = sheet.read_marks(Path(labels).expanduser()) if labels else None
+    folder = Folder(out, "qa") if out is not None else None
+    if folder:
+        folder.check([*FILES, *REPORT * report])
+    reader, fitted = reader_and_calibrator(model, calibrator)
+
+    answers = answer(reader, fitted.models[criterion] if fitted else None, asked)
+    table, answered = answers.table, answers.table["note"] == ""
+    if not answered.any():
+        raise InputError(
+            f"No question can be answered: in the first, {table['note'].iloc[0]}. Check the "
+            "columns."
+        )
+    estimate, method, notes = _unlabelled(answers, fitted, criterion)
+    table["accept"] = table["p_correct"] >= precision
+    acceptance = f"Accepted means p_correct of {precision} or more, which promises nothing."
+    if marks is not None:
+        known = sheet.matched(marks, table)
+        estimate, method, acceptance = _with_labels(table, known, precision)
+        notes = []
+        if not set(known.index) <= set(
+            sheet.random_order(table, seed)[: max(sheet.SIZE, len(known))]
+        ):
+            notes.append(
+                "Some marked rows are not from to_label.csv. The interval and the threshold hold "
+                "only if you drew them at random."
+            )
+    if not answered.all():
+        notes.append(
+            f"{(~answered).sum():,} questions have no answer, for the reason in their note. The "
+            "estimate is of the others."
+        )
+
+    summary: dict[str, Any] = {
+        "format": FORMAT,
+        "questions": len(table),
+        "answered": int(answered.sum()),
+        "criterion": criterion,
+        "estimated_accuracy": float(estimate.accuracy),
+        "interval": [float(estimate.low), float(estimate.high)],
+        "method": method,
+        "calibrated": fitted is not None,
+        "labels": 0 if marks is None else len(marks),
+        "precision": precision,
+        "accepted": int(table["accept"].sum()),
+        "acceptance": acceptance,
+        "notes": notes,
+        "model": {"name": reader.version.name, "revision": reader.version.revision},
+        **qa_outputs.against_gold(table, golds, criterion),
+    }
+    result = AnswerAssessment(table[COLUMNS], summary, qa_outputs.examples(table[answered]))
+    if folder:
+        folder.write(qa_outputs.files(result, table, seed), to_fill_in="to_label.csv")
+        if report:
+            from goldless.tools.report import write_report
+
+            write_report(folder, "your_questions")
+    return result
+
+
+def _unlabelled(
+    answers: Answers, fitted: Calibrator | None, criterion: str
+) -> tuple[Estimate, str, list[str]]:
+    max_prob, p_correct = answers.table[["max_prob", "p_correct"]].dropna().to_numpy().T
+    if fitted is None:
+        note = (
+            "This reader is uncalibrated: p_correct is its own MaxProb, and nothing bounds the "
+            "estimate. Run goldless calibrate, or label to_label.csv."
+        )
+        return Estimate(max_prob.mean(), 0, 1), "mean MaxProb, uncalibrated", [note]
+    basis = "trend of accuracy on mean MaxProb" if fitted.trends else "mean of p_correct"
+    left_out = "domains" if fitted.trends else "articles of the calibrator's own data"
+    method = (
+        f"{basis}; the interval is a rule of thumb from errors on left-out {left_out}, not a "
+        "guarantee"
+    )
+    warning = fitted.drift.warning(answers.mean_state, max_prob)
+    return fitted.estimate(max_prob, p_correct, criterion), method, [warning] * bool(warning)
+
+
+def _with_labels(
+    table: pd.DataFrame, known: pd.Series, precision: float
+) -> tuple[Estimate, str, str]:
+    """Estimate from the marks, and set `accept` and `p_correct` in place by them."""
+    scores = table["p_correct"].dropna()
+    sample = scores.to_numpy(), scores.index.get_indexer(known.index), known.to_numpy()
+    estimate = inference.prediction_powered(*sample)
+    cut = inference.threshold(*sample, precision, CONFIDENCE)
+    table["accept"] = table["p_correct"] >= cut
+    # One shift of the log-odds brings the mean to the estimate, and keeps the order.
+    odds, mean = logit(scores.clip(1e-6, 1 - 1e-6)), np.clip(estimate.accuracy, 0.005, 0.995)
+    table["p_correct"] = expit(
+        odds + brentq(lambda s: expit(odds + s).mean() - mean, -40, 40)
+    ).round(6)
+    if table["accept"].any():
+        acceptance = (
+            f"With {CONFIDENCE:.0%} confidence, at least {precision:.0%} of the accepted answers "
+            "are right."
+        )
+    else:
+        acceptance = (
+            f"Nothing is accepted: these labels cannot vouch for a precision of {precision:.0%} "
+            "at any threshold, "
+            f"with {CONFIDENCE:.0%} confidence. That takes at least "
+            f"{inference.labels_needed(precision, CONFIDENCE)} "
+            "labelled answers above one, all right. Label more, or lower --precision."
+        )
+    return (
+        estimate,
+        f"prediction-powered, from {len(known)} labels; a 95% confidence interval",
+        acceptance,
+    )

@@ -1,0 +1,24 @@
+"""report.ipynb and report.html: a your_… notebook, executed on the results in a folder."""
+
+import tempfile
+from pathlib import Path
+
+import nbformat
+
+from goldless.paths import NOTEBOOKS
+from goldless.progress import tell
+from goldless.results import REPORT, Folder
+from goldless.study.execution import execute
+from goldless.study.pages import page
+
+
+def write_report(folder: Folder, notebook: str) -> None:
+    """The notebook is told only to open the folder that it runs in, so no text becomes code."""
+    tell("Writing the report.")
+    target = Path(tempfile.mkdtemp(prefix="goldless-")) / REPORT[0]  # it stays if the report fails
+    execute(NOTEBOOKS / f"{notebook}.ipynb", target, {"saved": "."}, {}, folder.path)
+    executed = target.read_bytes()
+    target.unlink()
+    target.parent.rmdir()
+    html = page(nbformat.reads(executed.decode(), 4), f"goldless {folder.tool}", show_code=False)
+    folder.write(dict(zip(REPORT, [executed, html.encode()], strict=True)), add=True)
