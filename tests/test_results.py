@@ -29,6 +29,14 @@ def test_only_the_tools_own_files_are_replaced_or_removed(tmp_path):
     assert contents(tmp_path) == expected
 
 
+def test_an_edited_report_does_not_block_the_next_run(tmp_path):
+    for text in (b"1", b"2"):
+        Folder(tmp_path, "qa").write({"a": text})
+        Folder(tmp_path, "qa").write({"report": text}, add=True)
+        (tmp_path / "report").write_bytes(text + b" saved")
+    assert contents(tmp_path) == {"a": "2", "report": "2 saved", "report.edited-1": "1 saved"}
+
+
 def test_a_full_disk_is_named_and_leaves_the_earlier_results(tmp_path, monkeypatch):
     folder, write = Folder(tmp_path, "qa"), Path.write_bytes
     folder.write({"a": b"1", "b": b"1"})

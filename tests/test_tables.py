@@ -94,8 +94,25 @@ def test_no_written_cell_is_a_formula_and_each_reads_back(text):
     assert (unguarded(cell), number) == (text, "-1.5")
 
 
-def test_plain_tsv_may_begin_a_cell_with_a_quote(tmp_path):
-    assert read(tmp_path, 'question\tcontext\n"Who" is it?\tMe\n') == [['"Who" is it?', "Me"]]
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ('question\tcontext\n"Who" is it?\tMe\n', [['"Who" is it?', "Me"]]),
+        ('question\tcontext\na\t"Hello\nb\t6 ft 2"\n', [["a", '"Hello'], ["b", '6 ft 2"']]),
+        ('question, context\nWho, "one, two"\n', [["Who", "one, two"]]),
+        (workbook([["question", "context"], ["a", "b_x000D_\nc"]]), [["a", "b\r\nc"]]),
+    ],
+    ids=["quote", "stray quotes", "spaces", "Excel's escape"],
+)
+def test_odd_quotes_and_escapes(tmp_path, data, expected):
+    assert read(tmp_path, data) == expected
+
+
+@pytest.mark.parametrize(
+    "data", ["\ttext\n0\tA fox\n", "Text;\nn;text\n0;A fox\n", "text\nA fox\n"]
+)
+def test_one_required_column_is_enough_to_find_the_separator(tmp_path, data):
+    assert read(tmp_path, data, columns=Columns({"text": ""}, ("text",))) == [["A fox"]]
 
 
 def test_a_chosen_column_settles_a_doubt(tmp_path):

@@ -93,6 +93,7 @@ def _qa(add: Any) -> None:
     add("--model", metavar="M", help="an extractive reader's name or folder")
     add("--calibrator", metavar="C", help="a file made by goldless calibrate")
     add("--labels", metavar="FILE", help="to_label.csv, once you have marked it")
+    add("--to-label", type=int, metavar="N", help="rows in to_label.csv (default: 100)")
     add(
         "--criterion",
         choices=["overlap", "exact"],
@@ -130,7 +131,7 @@ def _search(add: Any) -> None:
         action="append",
         default=[],
         metavar="NAME:STYLE=FILE",
-        help="another engine's TREC run of queries/STYLE.tsv; may be repeated",
+        help="an engine's TREC run of queries/STYLE.tsv on held_out/corpus.jsonl; repeatable",
     )
     add("--max-documents", type=int, metavar="N", help="search a seeded sample of the corpus")
     add(

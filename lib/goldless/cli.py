@@ -1,5 +1,6 @@
 """The `goldless` command. Each branch imports its own code, so that --help is quick."""
 
+import io
 import sys
 from typing import Any
 
@@ -9,6 +10,8 @@ from goldless.errors import InputError, NotebookError
 
 def main(argv: list[str] | None = None) -> int:
     """Return 0, or 2 after a user's mistake, or 1 if a notebook fails or two runs disagree."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a letter
     try:
         options = vars(parser().parse_args(argv))
         for name in options.keys() & {"columns", "runs"}:

@@ -100,10 +100,13 @@ class Folder:
             aside(self.path / name): (self.path / name).read_bytes()
             for name in edited & files.keys()
         }
-        ledger = {"format": FORMAT, "tool": self.tool, "files": (written if add else {}) | hashes}
+        staying = {
+            name: written[name] for name in present if add or name in edited or name == to_fill_in
+        }
+        ledger = {"format": FORMAT, "tool": self.tool, "files": staying | hashes}
         files = {LEDGER: as_json(ledger)} | files
         write_files(copies | {self.path / name: data for name, data in files.items()})
         for copy in copies:
             tell(f"Your edited copy is now {copy}.")
-        for name in () if add else set(present) - edited - hashes.keys():
+        for name in set(present) - staying.keys() - hashes.keys():
             (self.path / name).unlink()

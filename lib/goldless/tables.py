@@ -2,8 +2,11 @@
 
 import csv
 import io
+import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -39,7 +42,8 @@ def read_records(
     text = as_text(data, path)
     opening = text.read(4096).lstrip()[:1]
     text.seek(0)
-    if opening in ("{", "[") and not {".csv", ".tsv"} & set(map(str.lower, path.suffixes)):
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in (".json", ".jsonl") or (opening in ("{", "[") and suffix not in (".csv", ".tsv")):
         return _from_objects(_json_objects(text, path), columns, unnest)
     return _from_separated(text, path, columns)
 
@@ -114,14 +118,14 @@ def _from_workbook(data: bytes, path: Path, columns: Columns, limit: int) -> Ite
         if len(whole) > 1:
             raise InputError(f"{path}: the sheets {whole} all have these columns. Keep one.")
         best = fits.index(max(fits))
-        yield from _under_header(rows(sheets[best]), -fits[best][1], columns)
+        yield from _under_header(rows(sheets[best]), -fits[best][2], columns)
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not a readable xlsx file. Save it as xlsx or CSV.") from error
 
 
 def _shown(cell: Any) -> str:
-    """A number formatted as 000 is shown with its leading zeros."""
-    text = as_cell(cell.value)
+    """A number formatted as 000 is shown with its leading zeros. Excel escapes control codes."""
+    text = re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), as_cell(cell.value))
     padded = text.isdigit() and set(cell.number_format or "") == {"0"}
     return text.zfill(len(cell.number_format)) if padded else text
 
@@ -129,10 +133,15 @@ def _shown(cell: Any) -> str:
 def _from_separated(text: TextIO, path: Path, columns: Columns) -> Iterator[Record]:
     csv.field_size_limit(MAX_BYTES)
 
-    def rows(separator: str, quoted: bool = True) -> Rows:
+    def rows(separator: str, quoted: bool = True, spaced: bool = False) -> Rows:
         text.seek(0)
         quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        reader, line = csv.reader(text, delimiter=separator, quoting=quoting, strict=True), 1
+        reader, line = (
+            csv.reader(
+                text, delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=True
+            ),
+            1,
+        )
         try:
             for cells in reader:
                 yield f"{path}, line {line}", cells
@@ -144,30 +153,43 @@ def _from_separated(text: TextIO, path: Path, columns: Columns) -> Iterator[Reco
             ) from error
 
     fits = [_fit(rows(separator), columns) for separator in SEPARATORS]
-    separator, header = SEPARATORS[fits.index(max(fits))], -max(fits)[1]
+    separator, header = SEPARATORS[fits.index(max(fits))], -max(fits)[2]
+    _, names = next(islice(rows(separator), header, None), ("", []))
+    if separator == "\t" and _is_plain_tsv(
+        rows(separator, quoted=False), rows(separator), header, len(names)
+    ):
+        return _under_header(rows(separator, quoted=False), header, columns)
+    spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+    return _under_header(rows(separator, spaced=spaced), header, columns)
+
+
+def _is_plain_tsv(plain: Rows, quoted: Rows, header: int, width: int) -> bool:
+    """Quotes are text if they would break or join rows, and every line is whole without them."""
+    widths = Counter(len(cells) for _, cells in islice(plain, header, None) if any(cells))
     try:
-        for _ in rows(separator):
-            pass
+        return (
+            set(widths) == {width}
+            and sum(any(c) for _, c in islice(quoted, header, None)) < widths[width]
+        )
     except InputError:
-        if separator != "\t":
-            raise
-        return _under_header(rows(separator, quoted=False), header, columns)  # plain TSV
-    return _under_header(rows(separator), header, columns)
+        return True
 
 
 def _fit(rows: Rows, columns: Columns) -> tuple[int, int, int]:
-    """Find the likeliest header: its required columns, its position (negated) and its width."""
-    best = (-1, 0, 0)
-    try:
+    """Score the likeliest header: its required columns, its width, and its position negated."""
+    fits = [(-1, 0, 0)]
+    with suppress(InputError):  # the wrong separator, or a fault that reading will report
         for position, (_, cells) in enumerate(islice(rows, HEADER_WITHIN)):
             if any(map(str.strip, cells)):
-                wide = min(sum(map(bool, cells)), 2)  # a title that is one word is no header
-                found = columns.count(cells)
-                if (found, wide) > (best[0], best[2]) and best[0] < len(columns.required):
-                    best = (found, -position, wide)
-    except InputError:
-        pass  # the wrong separator, or a fault that reading will report
-    return best
+                chosen = columns.chosen.values()
+                names = [
+                    c if c in chosen or not re.search(f"[{SEPARATORS}]", c) else "" for c in cells
+                ]
+                wide = min(sum(map(bool, names)), 2)  # a title of one word is seldom the header
+                fits.append((columns.count(names), wide, -position))
+                if fits[-1][:2] == (len(columns.required), 2):
+                    break
+    return max(fits)
 
 
 def _under_header(rows: Rows, header: int, columns: Columns) -> Iterator[Record]:

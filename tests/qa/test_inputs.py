@@ -11,6 +11,8 @@ from goldless.qa.inputs import Asked, read_questions
 CONTEXT = " Rui lives in Porto."
 QA = {"id": "007", "question": "Where?"}
 LAYOUTS = {
+    "numpy.csv": f"id,question,context,answers\n007,Where?,{CONTEXT},"
+    "\"{'text': array(['Porto'], dtype=object)}\"\n",
     "squad.json": json.dumps(
         {
             "version": "1",
@@ -66,6 +68,30 @@ def test_rows_that_cannot_be_answered_stay_with_their_reason():
         "the context is over the limit of 1,000,000 characters",
         "the question has no words",
     ]
+
+
+def test_empty_gold_answers_mean_unanswerable_only_beside_real_ones():
+    table = pd.DataFrame({"question": "q", "context": "c", "answers": ["[]", "['a b' \"c's\"]"]})
+    assert read_questions(table)[1] == [(), ("a b", "c's")]
+    assert read_questions(table.head(1))[1] == [None]
+
+
+def test_a_mark_is_found_by_its_question_if_its_id_became_a_date():
+    answers = pd.DataFrame(
+        {
+            "id": ["1-2", "1-3"],
+            "question": ["A?", "B?"],
+            "answer": ["São Paulo", "1887"],
+            "note": "",
+        }
+    )
+    marks = pd.DataFrame(
+        {"place": "p", "id": ["02-Jan"], "question": "A?", "answer": "S?o Paulo", "correct": True}
+    )
+    assert labels.matched(marks, answers).to_dict() == {0: True}
+    for other in ("330 metres", "1888"):
+        with pytest.raises(InputError, match="is now '1887'"):
+            labels.matched(marks.assign(id="1-3", question="B?", answer=other), answers)
 
 
 def test_a_repeated_id_is_named_with_its_line(tmp_path):

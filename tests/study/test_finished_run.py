@@ -7,12 +7,12 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 
 from goldless.paths import NOTEBOOKS, outputs_folder
 from goldless.qa.features import TABLE_3
 from goldless.storage import file_digest
-from goldless.study import manifest, steps
+from goldless.study import claims, manifest, steps
 
 RUN = Path(os.environ.get("GOLDLESS_CHECK") or outputs_folder() / "published")
 LITTER = re.compile(r"\w*Warning:|\dit/s|%\||(?<![\w.])/(home|Users|tmp|usr)/")
@@ -22,13 +22,17 @@ LITTER = re.compile(r"\w*Warning:|\dit/s|%\||(?<![\w.])/(home|Users|tmp|usr)/")
 def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name):
     path = RUN / "notebooks" / f"{name}.ipynb"
     executed, source = (nbformat.read(p, 4).cells for p in (path, NOTEBOOKS / path.name))
-    own = [cell for cell in executed if "injected-parameters" not in cell.metadata.get("tags", [])]
+    added = {"injected-parameters", "solution"}
+    own = [cell for cell in executed if added.isdisjoint(cell.metadata.get("tags", []))]
     assert [cell.source for cell in own] == [cell.source for cell in source]
     assert all(cell.execution_count for cell in executed if cell.cell_type == "code")
     text = re.sub(r'"image/png": "[^"]*"', "", path.read_text("utf-8"))
     assert not LITTER.search(text)
     assert str(NOTEBOOKS.parent) not in text and str(Path.home() / ".cache") not in text
-    assert ("not findings" in text) == (manifest.read(RUN)["profile"]["name"] == "sample")
+    on_sample = manifest.read(RUN)["profile"]["name"] == "sample" and name != "00_start_here"
+    assert ("not findings" in text) == on_sample
+    if "GOLDLESS_CHECK" in os.environ:
+        assert sum("solution" in cell.metadata.get("tags", []) for cell in executed) >= 2
 
 
 @pytest.mark.parametrize("name", steps.NEEDS)
@@ -36,8 +40,9 @@ def test_the_manifest_describes_the_files(name):
     record = manifest.read(RUN)["notebooks"][name]
     assert record["headlines"] and record["seconds"] > 0 and record["hardware"]["cores"] > 0
     assert record["packages"]["torch"].startswith("2.13.0")
-    assert bool(record["models"]) == (steps.number(name) in ("02", "03", "08", "10"))
-    assert record["data"] or record["inputs"]
+    assert bool(record["models"]) == (steps.number(name) not in ("01", "04", "05", "07", "12"))
+    assert record["data"] or record["inputs"] or name == "00_start_here"
+    assert record["peak_memory_gb"] < 8
     for file, expected in record["outputs"].items():
         if file.startswith(("tables/", "figures/")):
             assert file_digest(RUN / file) == expected
@@ -66,3 +71,23 @@ def test_holding_the_sentence_out_makes_search_harder():
     table = pd.read_csv(RUN / "tables/search_table1.csv").query("measure == 'Top 1'")
     rates = table.pivot(index="system", columns="condition", values="rate")
     assert len(rates) == 3 and (rates["kept"] > 0.9).all() and (rates["held out"] < 0.9).all()
+
+
+def test_the_left_out_aurocs_follow_from_the_saved_predictions():
+    table = pd.read_csv(RUN / "tables/confidence_scores.csv")
+    rows = pd.read_parquet(RUN / "tables/confidence_left_out.parquet").query("answerable")
+    table = table.query("test == 'left out' and measure == 'AUROC' and method == 'calibrator'")
+    assert len(table) >= 6
+    for row in table.itertuples():
+        own = rows[rows["data_set"].eq(row.data_set) & rows["criterion"].eq(row.criterion)]
+        assert roc_auc_score(own["correct"], own["calibrator"]) == pytest.approx(
+            row.value, abs=1e-5
+        )
+
+
+def test_the_claims_follow_from_the_tables():
+    saved = pd.read_csv(RUN / "claims.csv")
+    assert list(saved) == ["claim", "paper", "ours", "low", "high", "verdict", "notebook"]
+    assert saved["claim"].is_unique and saved["verdict"].nunique() == 4
+    gathered = claims.gather(lambda name: manifest.read_table(RUN / name))
+    pd.testing.assert_frame_equal(saved, gathered, atol=1e-5, check_dtype=False)

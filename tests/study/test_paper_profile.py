@@ -40,6 +40,23 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(tiny, tm
         "encoders": "[]",
         "optional_encoders": "[./no/longer]",
     }
+    values |= {
+        "demo_reader": str(tiny()),
+        "demo_encoder": bert,
+        "deep_model": str(tiny("bert", 4, head=False)),
+    }
+    values |= {"shift_sets": json.dumps([write_questions(tmp_path / "shift.json", "shift")])}
+    values |= {
+        "label_counts": "[20]",
+        "simulations": "5",
+        "base_encoder": bert,
+        "pair_sets": '["sample:pairs"]',
+    }
+    values |= {
+        "collections": json.dumps([str(SAMPLE / "documents"), "sample:rulings"]),
+        "english_paraphraser": "",
+    }
+    values |= dict.fromkeys(["english_encoders", "other_encoders"], json.dumps([bert]))
     out = tmp_path / "a $run"
     arguments = [part for name, value in values.items() for part in ("-p", name, value)]
 
@@ -54,3 +71,6 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(tiny, tm
     assert pd.read_parquet(out / "tables/readers.parquet")["trained_here"].all()
     assert set(pd.read_csv(out / "tables/table1.csv")["layer"]) == {1, 2}
     assert manifest.read(out)["notebooks"]["02_finetuning"]["parameters"]["epochs"] == 3
+    assert "deep model" in set(pd.read_csv(out / "tables/confidence_scores.csv")["test"])
+    assert pd.read_csv(out / "tables/validity.csv")["collection"].nunique() == 2
+    assert (out / "claims.csv").is_file()

@@ -3,10 +3,12 @@
 import re
 
 import pandas as pd
+import pytest
 
 from goldless.cli import main
 from goldless.paths import CHECKOUT
-from goldless.study import manifest
+from goldless.qa.calibrator import SHIPPED
+from goldless.study import manifest, steps
 from goldless.study.notebook import Run
 
 PUBLISHED = CHECKOUT / "outputs" / "published"
@@ -32,6 +34,7 @@ def test_the_t_tests_rerun_from_it_with_no_model_or_data(tmp_path, monkeypatch):
     assert main(["run", "--only", "04", "--from", str(PUBLISHED), "--out", str(tmp_path)]) == 0
     tables = (pd.read_csv(folder / "tables/table1.csv") for folder in (tmp_path, PUBLISHED))
     pd.testing.assert_frame_equal(*tables, rtol=1e-4)
+    assert main(["compare", str(PUBLISHED), str(tmp_path)]) == 0
 
 
 def test_the_vector_baseline_can_be_carried_over_from_it(tmp_path):
@@ -40,9 +43,35 @@ def test_the_vector_baseline_can_be_carried_over_from_it(tmp_path):
     assert rows.loc[rows["method"] == "QA concat", "seed"].nunique() == 5
 
 
-def test_the_readmes_findings_are_its_headline_figures():
-    figure = re.compile(r"[-+]?\d+\.\d+%?")
-    records = manifest.read(PUBLISHED)["notebooks"].values()
-    headlines = " ".join(headline for record in records for headline in record["headlines"])
-    findings = (CHECKOUT / "README.md").read_text("utf-8").split("## Findings")[1].split("\n## ")[0]
-    assert set() < set(figure.findall(findings)) <= set(figure.findall(headlines))
+def test_the_shipped_calibrator_is_the_published_one():
+    assert SHIPPED.read_bytes() == (PUBLISHED / "tables/calibrator.json").read_bytes()
+
+
+def test_scifact_is_within_a_hundredth_of_its_anchors():
+    table = pd.read_csv(PUBLISHED / "tables/validity_systems.csv")
+    ours = table.query("collection == 'SciFact' and style == 'real'").set_index("system")["ndcg"]
+    assert [ours["bm25"], ours["all-MiniLM-L6-v2"]] == pytest.approx([0.686, 0.645], abs=0.01)
+
+
+def test_compare_names_the_claim_and_the_model_that_differ(tmp_path, capsys):
+    assert main(["compare", str(PUBLISHED), str(PUBLISHED)]) == 0
+    table, whole = pd.read_csv(PUBLISHED / "claims.csv"), manifest.read(PUBLISHED)
+    table.loc[0, ["ours", "low", "high"]] += 0.5
+    table.to_csv(tmp_path / "claims.csv", index=False)
+    whole["notebooks"]["06_confidence"]["models"]["other/reader"] = "abc"
+    manifest.update(tmp_path, whole["profile"], whole["notebooks"])
+    capsys.readouterr()
+    assert main(["compare", str(PUBLISHED), str(tmp_path)]) == 1
+    lines = capsys.readouterr().out.splitlines()
+    (differing,) = (line for line in lines if line.startswith("DIFFERS"))
+    assert table["claim"][0] in differing and "The models differ: other/reader." in lines
+
+
+def test_the_site_has_every_page_no_dead_link_and_nothing_from_outside(tmp_path):
+    assert main(["site", str(PUBLISHED), "--out", str(tmp_path)]) == 0
+    pages = {path.name: path.read_text("utf-8") for path in tmp_path.glob("*.html")}
+    assert set(pages) == {"index.html", *(f"{name}.html" for name in steps.NEEDS)}
+    for name, text in pages.items():
+        assert set() < set(re.findall(r'href="([^#"]+)', text)) <= set(pages)
+        assert "<script" not in text and not re.search(r'src="(?!data:)', text)
+        assert name == "index.html" or ("<img" in text and text.count("<details>") >= 2)

@@ -105,6 +105,17 @@ def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
         assert (tmp_path / "to_label.csv").read_bytes() == marks
     assert summary["acceptance"].startswith("Nothing is accepted")
 
+    goldless.assess_answers(
+        TABLE, tmp_path, labels=tmp_path / "to_label.csv", to_label=120, **options
+    )
+    longer = pd.read_csv(tmp_path / "to_label.csv")
+    assert list(longer["correct"].fillna("")) == ["yes"] * 40 + ["no"] * 60 + [""] * 20
+    longer[::2].to_csv(tmp_path / "some.csv", index=False)
+    (note,) = goldless.assess_answers(TABLE, labels=tmp_path / "some.csv", **options).summary[
+        "notes"
+    ]
+    assert "pass over 49 rows" in note
+
 
 def test_a_fitted_calibrator_serves_its_reader_alone(tiny, tmp_path, capsys):
     answers = goldless.assess_answers(TABLE, model=tiny()).table["answer"]

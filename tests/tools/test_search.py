@@ -24,7 +24,7 @@ def options(tiny):
 
 
 def test_a_folder_of_notes_gives_standard_files_and_a_report(tiny, tmp_path, capsys):
-    notes, out = tmp_path / "my notes", tmp_path / "out"
+    notes, out = tmp_path / "my notes", tmp_path / "my notes/out"
     notes.mkdir()
     for document in corpora.load("sample:documents"):
         (notes / f"<{document.id}> $a$.md").write_text(
@@ -51,6 +51,7 @@ def test_a_folder_of_notes_gives_standard_files_and_a_report(tiny, tmp_path, cap
     left = {d.id: d.text for d in corpora.load(str(out / "held_out"))}
     queries = dict(line.split("\t") for line in (out / "queries/hard.tsv").read_text().splitlines())
     assert all(queries[qrel.query_id] not in left[qrel.doc_id] for qrel in qrels)
+    assert len(corpora.load(str(notes))) == 64  # the results are not documents
     page = (out / "report.html").read_text("utf-8")
     assert "&lt;doc-" in page and "<doc-" not in page and "data:image/png" in page
 
@@ -63,6 +64,12 @@ def test_given_queries_are_scored_and_leave_the_ranking_alone(options):
     pd.testing.assert_frame_equal(alone.table[columns], both.table[columns])
     assert both.table.set_index("system").loc["bm25", "ndcg_given"] > 0.5
     assert "were not searched" in " ".join(both.summary["notes"]) and "given" not in alone.summary
+
+
+def test_judgments_need_the_corpuss_own_ids(options):
+    table = pd.DataFrame({"article": ["0"], "text": ["One sentence. And another."]})
+    with pytest.raises(goldless.InputError, match="--column id=NAME"):
+        goldless.compare_search(table, **options, **GIVEN)
 
 
 def test_no_text_is_embedded_twice(options, monkeypatch):
@@ -92,6 +99,7 @@ def test_another_engines_run_joins_the_ranking_only_by_its_hard_queries(options,
     assert (
         "late" not in result.summary["ranking"] and result.summary["given"]["ranking"][0] == "late"
     )
+    assert "suspiciously good" in " ".join(result.summary["notes"])
     assert {path.name for path in (tmp_path / "runs").iterdir()} == {
         "hard",
         "title",

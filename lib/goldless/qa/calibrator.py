@@ -21,6 +21,7 @@ from goldless.qa.reader import Reader
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("calibrator.json")
 MIN_DATA_SETS = 3  # to fit a trend, and test it on one left out
+MIN_SPAN = 0.15  # of their mean MaxProb: files of one domain would give a slope of noise
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Calibrator:
     reader: dict[str, Any]  # name, revision, hash of the weights, and how it cuts and decodes
     trained_on: dict[str, Any]
     models: dict[str, Linear]  # per criterion, as are the next two
-    trends: dict[str, Trend]  # empty if there were too few data sets
+    trends: dict[str, Trend]  # empty if there were too few data sets, or too alike
     errors: dict[str, dict[str, float]]  # of the estimate, on what was left out
     drift: Drift
 
@@ -37,7 +38,8 @@ class Calibrator:
         truth, weights = data.truth, data.weights
         models = {c: Linear.fit(data.evidence, truth[c].to_numpy(), weights) for c in CRITERIA}
         answerable = truth[truth["answerable"]]
-        if answerable["data_set"].nunique() >= MIN_DATA_SETS:
+        means = answerable.groupby("data_set")["max_prob"].mean()
+        if len(means) >= MIN_DATA_SETS and means.max() - means.min() >= MIN_SPAN:
             trends = {c: Trend.fit(answerable, c) for c in CRITERIA}
             errors = {c: left_out_errors(answerable, c) for c in CRITERIA}
         else:

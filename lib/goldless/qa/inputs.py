@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -65,7 +66,8 @@ def read_questions(
     if not asked:
         raise InputError(f"{name} has no questions.")
     require_unique((row.id for row in asked), places)
-    return asked, golds
+    any_gold = any(text.strip() for gold in golds for text in gold or ())
+    return asked, golds if any_gold else [None] * len(golds)  # or they are only placeholders
 
 
 def _fault(question: Question) -> str:
@@ -81,7 +83,8 @@ def _unnest(place: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Open up SQuAD's articles and paragraphs, and MRQA's lines of a context and its `qas`."""
     levels = {"data": "item", "paragraphs": "paragraph", "qas": "question"}
     keys = {key.strip().lower(): key for key in value} if isinstance(value, dict) else {}
-    level = next((name for name in levels if name in keys and "question" not in keys), None)
+    nested = (name for name in levels if name in keys and isinstance(value[keys[name]], list))
+    level = None if "question" in keys else next(nested, None)
     if level is None:
         if list(keys) != ["header"]:  # MRQA's first line
             yield (
@@ -89,18 +92,24 @@ def _unnest(place: str, value: Any) -> Iterator[tuple[str, Any]]:
                 value | {"answers": []} if keys and value.get("is_impossible") is True else value,
             )
         return
-    if not isinstance(parts := value[keys[level]], list):
-        raise InputError(f"{place}: {level!r} must be a list.")
     shared = {"context": value[keys["context"]]} if "context" in keys else {}
-    for number, part in enumerate(parts, start=1):
+    for number, part in enumerate(value[keys[level]], start=1):
         inner = shared | part if isinstance(part, dict) else part
         yield from _unnest(f"{place}, {levels[level]} {number}", inner)
+
+
+def _printed(text: str) -> Any:
+    """Read what Python prints for lists, and numpy for arrays. Nothing is run."""
+    quoted = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+    parts = re.finditer(rf"({quoted})(\s+(?=['\"]))?|array\(|,\s*dtype=[^)]*\)|(.)", text, re.S)
+    plain = "".join((found[1] or found[3] or "") + "," * bool(found[2]) for found in parts)
+    return ast.literal_eval(plain)
 
 
 def _golds(value: Any) -> Golds:
     """Take text, a list of texts, SQuAD's list of objects or Hugging Face's object of lists."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")) and len(value) < 10**5:
-        for parse in (json.loads, ast.literal_eval):  # as a table's cell holds them
+        for parse in (json.loads, _printed):  # as a table's cell holds them
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 value = parse(value)
                 break

@@ -1,12 +1,14 @@
 """to_label.csv: a random sample of answers for a person to mark, and reading the marks back."""
 
+import re
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from goldless.columns import Columns
 from goldless.errors import InputError, require_unique
-from goldless.qa.metrics import words
 from goldless.results import unguarded
 from goldless.storage import digest
 from goldless.tables import as_cell, read_records
@@ -17,6 +19,8 @@ MARKS = dict.fromkeys(["yes", "y", "1", "1.0", "1,0", "true", "t", "correct", "r
 MARKS |= dict.fromkeys(
     ["no", "n", "0", "0.0", "0,0", "false", "f", "incorrect", "wrong", "não"], False
 )
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+NUMERIC = re.compile(rf"(?:[\d\W]|{MONTH}|[ap]m|e\+){{1,30}}", re.I)  # a number, date or time
 COLUMNS = Columns(
     {"id": "qid question_id", "correct": "is_correct label right", "question": "", "answer": ""},
     required=("id", "correct"),
@@ -29,17 +33,22 @@ def random_order(answers: pd.DataFrame, seed: int = 0) -> pd.Index:
     return answered.map(lambda id_: digest(seed, id_)).sort_values().index
 
 
-def to_label(answers: pd.DataFrame, size: int = SIZE, seed: int = 0) -> pd.DataFrame:
+def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) -> pd.DataFrame:
     """`answers` has the tool's columns and the `context`. The sheet shows no confidence."""
     rows = answers.loc[random_order(answers, seed)[:size]]
-    spans = zip(rows["context"], rows["start"], strict=True)
     shown = [
         text if len(text) <= CELL else f"… {text[max(at - 2000, 0) : at + 2000]} …"
-        for text, at in spans
+        for text, at in zip(rows["context"], rows["start"], strict=True)
     ]
-    return rows.assign(context=shown, correct="")[
+    marks = known.map({True: "yes", False: "no"}).reindex(rows.index).fillna("")
+    return rows.assign(context=shown, correct=marks)[
         ["id", "question", "context", "answer", "correct"]
     ]
+
+
+def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
+    """How many rows of the random order were passed over before the last marked one."""
+    return int(random_order(answers, seed).get_indexer(known.index).max()) + 1 - len(known)
 
 
 def read_marks(path: Path) -> pd.DataFrame:
@@ -62,41 +71,55 @@ def read_marks(path: Path) -> pd.DataFrame:
 
 
 def matched(marks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
-    """Return the marks, indexed as `answers` is. A mark must be about the answer given now."""
-    row_of = dict(zip(answers["id"], answers.index, strict=True))
-    unpadded: dict[str, list[int]] = {}  # a spreadsheet turns 007 into 7
-    for id_, row in row_of.items():
-        unpadded.setdefault(id_.lstrip("0") if id_.isdigit() else id_, []).append(row)
+    """Return the marks, indexed as `answers` is. A mark must be about the answer given now.
+
+    A spreadsheet turns 007 into 7 and 1-2 into a date, so a row is also known by its question.
+    """
+    alike: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for row, id_, question in answers[["id", "question"]].itertuples():
+        for key in [("id", id_), ("unpadded", id_.lstrip("0")), ("question", question.strip())]:
+            alike[key].append(row)
     rows = []
     for mark in marks.itertuples():
-        found = [row_of[mark.id]] if mark.id in row_of else unpadded.get(mark.id.lstrip("0"), [])
-        if len(found) != 1:
-            raise InputError(
-                f"{mark.place}: no one question has the id {mark.id!r}. Restore it from "
-                "to_label.csv."
-            )
-        now = answers.loc[found[0]]
-        if now["note"]:
-            raise InputError(f"{mark.place}: {mark.id!r} has no answer to mark. Remove the row.")
-        for column in ("question", "answer"):
-            if _differs(getattr(mark, column), now[column]):
-                raise InputError(
-                    f"{mark.place}: the {column} of {mark.id!r} is now {now[column][:60]!r}, not "
-                    "the "
-                    "one that was marked. Use the file and the model that made these labels."
-                )
-        rows.append(found[0])
+        keys = [("id", mark.id), ("unpadded", mark.id.lstrip("0")), ("question", mark.question)]
+        choices = ([r for r in alike[key] if _same(mark, answers.loc[r])] for key in keys if key[1])
+        if (found := next((rows for rows in choices if len(rows) == 1), None)) is None:
+            raise InputError(f"{mark.place}: {_misfit(mark, answers.loc[alike[keys[0]]])}")
+        rows += found
     require_unique(answers.loc[rows, "id"], list(marks["place"]))
     return pd.Series(marks["correct"].to_numpy(bool), rows)
 
 
+def _same(mark: Any, now: pd.Series) -> bool:
+    return not (
+        now["note"]
+        or _differs(mark.question, now["question"])
+        or _differs(mark.answer, now["answer"])
+    )
+
+
+def _misfit(mark: Any, with_that_id: pd.DataFrame) -> str:
+    if with_that_id.empty:
+        return f"no one question has the id {mark.id!r}. Copy its id from answers.jsonl, as text."
+    now = with_that_id.iloc[0]
+    if now["note"]:
+        return f"{mark.id!r} has no answer to mark. Remove the row."
+    column = "question" if _differs(mark.question, now["question"]) else "answer"
+    return (
+        f"the {column} of {mark.id!r} is now {now[column][:60]!r}, not the one that was marked. "
+        "Use the file and the model that made these labels."
+    )
+
+
+def _other_integers(first: str, second: str) -> bool:
+    return first.isdecimal() and second.isdecimal() and first.lstrip("0") != second.lstrip("0")
+
+
 def _differs(marked: str, now: str) -> bool:
     """Spreadsheets rewrite numbers and dates, and lose letters that their encoding lacks."""
-    rewritten = any(map(str.isdigit, marked)) and any(map(str.isdigit, now)) and len(now) < 30
-    return (
-        bool(marked)
-        and now.isascii()
-        and not rewritten
-        and not marked.startswith("#")
-        and words(marked) != words(now)
-    )
+    if not marked or (
+        all(NUMERIC.fullmatch(t.strip()) for t in (marked, now))
+        and not _other_integers(marked, now)
+    ):
+        return False
+    return re.sub("[^a-z0-9]", "", marked.lower()) != re.sub("[^a-z0-9]", "", now.lower())

@@ -40,12 +40,14 @@ def verdict(board: pd.DataFrame, documents: int, queries: int) -> str:
     """`board` is a leaderboard with the systems' costs."""
     leader, tied = board["system"].iloc[0], board[board["tied"]]
     if too_small(board, documents, queries):
-        return (
-            f"The corpus is too small to say: {documents:,} documents gave {queries:,} hard "
-            "queries. "
-            f"{leader} leads, but a ranking takes at least {MIN_DOCUMENTS} documents and "
-            f"{MIN_QUERIES} such queries, not all of which every system gets right."
+        cause = (
+            f"{documents:,} documents, where a ranking takes {MIN_DOCUMENTS}"
+            if documents < MIN_DOCUMENTS
+            else f"{queries} hard queries of the {MIN_QUERIES} needed (is --max-queries low?)"
+            if queries < MIN_QUERIES
+            else "most systems find nearly every document"
         )
+        return f"The corpus is too small to say: {cause}. For what it is worth, {leader} leads."
     if len(tied) == 1:
         return f"Use {leader}. It is ahead of every other system by more than chance."
     quickest = tied.sort_values("query_ms")["system"].iloc[0]

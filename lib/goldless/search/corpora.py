@@ -1,7 +1,8 @@
 """Load a collection of documents by name or by path."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
 from itertools import chain
 from pathlib import Path
@@ -15,6 +16,7 @@ from goldless.files import read_json, read_text
 from goldless.paths import SAMPLE
 from goldless.progress import tell
 from goldless.provenance import used
+from goldless.results import LEDGER
 from goldless.storage import digest
 from goldless.tables import Record, as_cell, read_records
 
@@ -45,7 +47,7 @@ def load(
     source: str,
     max_documents: int | None = None,
     seed: int = 0,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns = COLUMNS,
 ) -> list[Document]:
     """Return a named corpus, or a file's or folder's, or a seeded sample of one."""
     path = SAMPLE / BUNDLED[source] if source in BUNDLED else Path(source).expanduser()
@@ -93,10 +95,8 @@ def fingerprint(documents: list[Document]) -> str:
     return digest(sorted(astuple(document) for document in documents))
 
 
-def read_documents(path: Path, columns: Mapping[str, str] | None = None) -> list[Document]:
-    return from_records(
-        read_records(path, COLUMNS if columns is None else COLUMNS.choosing(columns))
-    )
+def read_documents(path: Path, columns: Columns = COLUMNS) -> list[Document]:
+    return from_records(read_records(path, columns))
 
 
 def from_records(records: Iterable[Record]) -> list[Document]:
@@ -116,9 +116,16 @@ def from_records(records: Iterable[Record]) -> list[Document]:
 
 
 def read_folder(folder: Path) -> list[Document]:
-    """Each .txt and .md file is a document, known by its path. Hidden files are not."""
-    names = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    """Each .txt and .md file is a document, known by its path, unless it is hidden or a result."""
+    names, seen = [], set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        skip = here.resolve() in seen or (LEDGER in files and here != folder)
+        seen.add(here.resolve())
+        folders[:] = [] if skip else sorted(name for name in folders if not name.startswith("."))
+        names += [
+            here.relative_to(folder) / f for f in sorted(files) if not (skip or f.startswith("."))
+        ]
     kinds = {name: Path(name.name.lower().removesuffix(".gz")).suffix for name in names}
     if others := [name for name in names if kinds[name] not in TEXT_FILES]:
         tell(

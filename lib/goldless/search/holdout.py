@@ -93,7 +93,7 @@ def _offers(
     """Return the kind and text of each query that this document could give, best first."""
     parts = [" ".join(text[start:end].split()) for start, end in _parts(text, language)]
     own = [terms(part) for part in parts]
-    if len(parts) < 2 or not any(own):
+    if len(parts) < 2 or not any(own) or is_shared(text):
         return []
     central = np.argsort(
         -centrality(TfidfVectorizer(analyzer=list).fit_transform(own)).round(9), kind="stable"
@@ -117,10 +117,11 @@ def _offers(
 
 
 def _shared_among(documents: list[Document]) -> Callable[[str], bool]:
-    """Return a test of whether a sentence stands in several documents."""
+    """Return a test of whether all of a text stands in several documents."""
 
     def pieces(text: str) -> set[int]:
-        return {hash(tuple(words(piece))) for piece in re.split(r"[.!?]\s|\n\s*\n", text)}
+        found = (tuple(words(piece)) for piece in re.split(r"[.!?]\s|\n\s*\n", text))
+        return {hash(piece) for piece in found if piece}
 
     counts = Counter(piece for document in documents for piece in pieces(document.text))
-    return lambda sentence: counts[hash(tuple(words(sentence)))] > 1
+    return lambda text: all(counts[piece] > 1 for piece in pieces(text))

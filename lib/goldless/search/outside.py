@@ -23,6 +23,8 @@ def given_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) ->
             f"{qrels}: no relevant document, such as {example!r}, is among those searched. "
             "Use the corpus's ids, or search more of it."
         )
+    if unjudged := len(trec.read_queries(queries)) - len(read.queries):
+        notes.append(f"{unjudged:,} given queries have no relevant judgment, and are not scored.")
     if lost := sum(map(len, read.qrels.values())) - sum(map(len, kept.values())):
         notes.append(
             f"{lost:,} judgments are of documents that were not searched, or of queries left with "

@@ -9,18 +9,19 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from goldless.errors import InputError
+from goldless.errors import InputError, require_count
 from goldless.qa import inference, metrics
 from goldless.qa import labels as sheet
 from goldless.qa.answering import Answers, answer, reader_and_calibrator
 from goldless.qa.calibrator import Calibrator
 from goldless.qa.inference import Estimate
 from goldless.qa.inputs import read_questions
-from goldless.results import REPORT, Folder
+from goldless.results import REPORT, Folder, as_csv
 from goldless.tools import qa_outputs
 from goldless.tools.outcomes import AnswerAssessment
 
 FORMAT = 1
+SHEET = "to_label.csv"
 CONFIDENCE = 0.9  # with which the labels vouch for the precision
 COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
 FILES = [
@@ -40,6 +41,7 @@ def assess_answers(
     model: str | Path | None = None,
     calibrator: str | Path | None = None,
     labels: str | Path | None = None,
+    to_label: int | None = None,
     criterion: str = "overlap",
     precision: float = 0.9,
     columns: Mapping[str, str] | None = None,
@@ -51,6 +53,7 @@ def assess_answers(
     The arguments are the options of `goldless qa`, and `columns` maps a role to a column's name.
     Files, the report among them, are written only with `out`.
     """
+    require_count(to_label=to_label)
     if criterion not in metrics.CRITERIA:
         raise InputError(f"The criterion must be overlap or exact, not {criterion!r}.")
     if not (isinstance(precision, float | int) and 0 < precision < 1):
@@ -74,16 +77,15 @@ def assess_answers(
     estimate, method, notes = _unlabelled(answers, fitted, criterion)
     table["accept"] = table["p_correct"] >= precision
     acceptance = f"Accepted means p_correct of {precision} or more, which promises nothing."
-    if marks is not None:
-        known = sheet.matched(marks, table)
+    known = pd.Series(dtype=bool) if marks is None else sheet.matched(marks, table)
+    if len(known):
         estimate, method, acceptance = _with_labels(table, known, precision)
         notes = []
-        if not set(known.index) <= set(
-            sheet.random_order(table, seed)[: max(sheet.SIZE, len(known))]
-        ):
+        if passed_over := sheet.skipped(table, known, seed):
             notes.append(
-                "Some marked rows are not from to_label.csv. The interval and the threshold hold "
-                "only if you drew them at random."
+                f"The marks pass over {passed_over:,} rows of the random order of to_label.csv. "
+                "Unless you chose the marked rows at random, neither the interval nor the "
+                "precision holds."
             )
     if not answered.all():
         notes.append(
@@ -110,7 +112,13 @@ def assess_answers(
     }
     result = AnswerAssessment(table[COLUMNS], summary, qa_outputs.examples(table[answered]))
     if folder:
-        folder.write(qa_outputs.files(result, table, seed), to_fill_in="to_label.csv")
+        files, path = qa_outputs.files(result, table), folder.path / SHEET
+        if to_label or not (labels and path.exists() and path.samefile(Path(labels).expanduser())):
+            rows = sheet.to_label(
+                table, to_label or sheet.SIZE, known if to_label else known[:0], seed
+            )
+            files[SHEET] = as_csv(rows, for_excel=True)
+        folder.write(files, to_fill_in=SHEET)
         if report:
             from goldless.tools.report import write_report
 
@@ -146,7 +154,7 @@ def _with_labels(
     sample = scores.to_numpy(), scores.index.get_indexer(known.index), known.to_numpy()
     estimate = inference.prediction_powered(*sample)
     cut = inference.threshold(*sample, precision, CONFIDENCE)
-    table["accept"] = table["p_correct"] >= cut
+    table["accept"] = (table["p_correct"] >= cut) & ~table.index.isin(known.index[~known])
     # One shift of the log-odds brings the mean to the estimate, and keeps the order.
     odds, mean = logit(scores.clip(1e-6, 1 - 1e-6)), np.clip(estimate.accuracy, 0.005, 0.995)
     table["p_correct"] = expit(
@@ -163,7 +171,8 @@ def _with_labels(
             "at any threshold, "
             f"with {CONFIDENCE:.0%} confidence. That takes at least "
             f"{inference.labels_needed(precision, CONFIDENCE)} "
-            "labelled answers above one, all right. Label more, or lower --precision."
+            "labelled answers above one, all right. Lower --precision, or mark more with "
+            "--to-label."
         )
     return (
         estimate,

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from goldless.qa import labels as sheet
 from goldless.qa import metrics
 from goldless.qa.export import as_squad
 from goldless.qa.inputs import Golds
@@ -55,12 +54,11 @@ def examples(answered: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def files(result: AnswerAssessment, table: pd.DataFrame, seed: int) -> dict[str, bytes]:
+def files(result: AnswerAssessment, table: pd.DataFrame) -> dict[str, bytes]:
     rows = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
     return {
         "answers.jsonl": "".join(json.dumps(row) + "\n" for row in rows).encode(),
         "answers.csv": as_csv(result.table, for_excel=True),
-        "to_label.csv": as_csv(sheet.to_label(table, seed=seed), for_excel=True),
         "accepted.json": json.dumps(as_squad(table[table["accept"]])).encode(),
         "examples.json": as_json(result.examples.to_dict("records")),
         "summary.json": as_json(result.summary),

@@ -1,10 +1,12 @@
 """Compare search systems on a corpus that has no labelled queries."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from goldless.columns import Columns
 from goldless.errors import InputError, require_count
 from goldless.progress import tell
 from goldless.results import REPORT, Folder, as_csv, as_json
@@ -45,12 +47,17 @@ def compare_search(
     `columns` a role to a column's name. Files, the report among them, are written only with `out`.
     """
     require_count(max_documents=max_documents, max_queries=max_queries)
+    if not isinstance(seed, int) or seed < 0:
+        raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
     if language not in (None, "en", "pt"):
         raise InputError(f"The language must be en or pt, not {language!r}.")
     if (queries is None) != (qrels is None):
         raise InputError("Give --queries and --qrels together.")
     notes: list[str] = []
-    documents = _documents(corpus, columns, max_documents, seed, notes)
+    roles = corpora.COLUMNS.choosing(columns)
+    if qrels:  # row numbers would match the wrong judgments
+        roles = replace(roles, required=tuple({*roles.required, "id"}))
+    documents = _documents(corpus, roles, max_documents, seed, notes)
     detected = language or detect(
         document.text for document in documents[:: 1 + len(documents) // 500]
     )
@@ -72,6 +79,11 @@ def compare_search(
     )
     folder = Folder(out, "search") if out is not None else None
     if folder:
+        if (
+            isinstance(corpus, str | Path)
+            and Path(corpus).expanduser().resolve() == folder.path.resolve()
+        ):
+            raise InputError(f"{out} is the corpus itself. Choose another --out.")
         folder.check(
             [
                 "summary.json",
@@ -140,16 +152,17 @@ def compare_search(
 
 def _documents(
     corpus: str | Path | pd.DataFrame,
-    columns: Mapping[str, str] | None,
+    columns: Columns,
     limit: int | None,
     seed: int,
     notes: list[str],
 ) -> list[Document]:
     if isinstance(corpus, pd.DataFrame):
-        records = frame_records(corpus, corpora.COLUMNS.choosing(columns))
+        records = frame_records(corpus, columns)
         everything = corpora.checked(corpora.from_records(records), "The table")
     else:
-        everything = corpora.load(str(corpus), columns=columns or {})
+        is_own = str(corpus) == "stj" and Path("stj").exists()  # and not the study's rulings
+        everything = corpora.load("./stj" if is_own else str(corpus), columns=columns)
     documents = corpora.sample(everything, limit, seed)
     if len(documents) < len(everything):
         notes.append(

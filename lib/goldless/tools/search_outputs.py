@@ -42,6 +42,13 @@ def summarise(
     board, count = table.dropna(subset="rank").astype({"tied": bool}), len(styles[HARD].queries)
     for name in table.loc[table["rank"].isna(), "system"]:
         notes.append(f"{name} has no run of the hard queries, so it is not in the ranking.")
+    if pd.isna(board["query_ms"].iloc[0]) and board["ndcg"].iloc[0] > max(
+        0.9, board["ndcg"].iloc[1] + 0.1
+    ):
+        notes.append(
+            f"{board['system'].iloc[0]} is suspiciously good. Did it index held_out/corpus.jsonl? "
+            "An index that still holds the queries' sentences wins unfairly."
+        )
     summary = {
         "format": FORMAT,
         "ranking": list(board["system"]),
