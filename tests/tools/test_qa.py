@@ -72,6 +72,16 @@ def test_a_copy_of_the_reader_is_known_by_its_weights(real_reader, tmp_path):
     assert Calibrator.load(SHIPPED).fits(Reader(tmp_path / "copy"))
 
 
+def test_from_a_hundred_answers_on_p_correct_is_shifted_to_the_estimate():
+    few = goldless.assess_answers(TABLE.head(4))
+    many = goldless.assess_answers(pd.concat([TABLE.head(4)] * 25).drop(columns="id"))
+    assert many.table["p_correct"].mean() == pytest.approx(
+        many.summary["estimated_accuracy"], abs=1e-4
+    )
+    assert list(few.table["p_correct"].rank()) == list(many.table["p_correct"][:4].rank())
+    assert few.table["p_correct"][0] == goldless.assess_answers(TABLE.head(1)).table["p_correct"][0]
+
+
 def test_portuguese_draws_a_warning_and_english_does_not(public_data):
     portuguese = datasets.load(str(public_data / "faquad/dev.json"))[::4]
     table = pd.DataFrame(

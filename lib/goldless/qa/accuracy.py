@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from goldless.qa.inference import Estimate
@@ -44,6 +45,12 @@ class Trend:
 
     def __call__(self, max_prob: np.ndarray | pd.Series) -> float:
         return float(expit(self.slope * np.mean(max_prob) + self.intercept))
+
+
+def shifted(p: np.ndarray, mean: float) -> np.ndarray:
+    """Add one amount to every log-odds: the order stays, and the mean becomes `mean`."""
+    odds, mean = logit(np.clip(p, 1e-6, 1 - 1e-6)), min(max(mean, 0.005), 0.995)
+    return expit(odds + brentq(lambda shift: expit(odds + shift).mean() - mean, -40, 40))
 
 
 def domains(truth: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import beta, norm
+from scipy.special import betaincinv, ndtri
 
 THRESHOLDS = 40  # tried at most, evenly spaced among the scores
 
@@ -18,7 +18,7 @@ class Estimate:
 
 def _wilson(rate: float, labels: float, alpha: float) -> Estimate:
     """Wilson's interval, for a number of labels that need not be whole."""
-    pull = norm.isf(alpha / 2) ** 2 / labels
+    pull = ndtri(alpha / 2) ** 2 / labels
     centre = (rate + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     return Estimate(rate, max(min(centre - reach, rate), 0.0), min(max(centre + reach, rate), 1.0))
@@ -71,7 +71,7 @@ def threshold(
     cuts = np.unique(np.quantile(scores, np.arange(THRESHOLDS) / THRESHOLDS, method="lower"))[::-1]
     above = own >= cuts[:, None]
     counts, rights = above.sum(axis=1), above @ correct.astype(int)
-    passes = np.nan_to_num(beta.ppf(risk, rights, counts - rights + 1)) >= precision
+    passes = np.nan_to_num(betaincinv(rights, counts - rights + 1, risk)) >= precision
     lowest = math.inf
     for fewest in (labels_needed(precision, confidence), len(rows) / 2):
         tested = counts >= fewest

@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import expit, logit
 
 from goldless.errors import InputError, require_count
 from goldless.qa import inference, metrics
 from goldless.qa import labels as sheet
+from goldless.qa.accuracy import shifted
 from goldless.qa.answering import Answers, answer, reader_and_calibrator
 from goldless.qa.calibrator import Calibrator
 from goldless.qa.inference import Estimate
@@ -22,6 +20,7 @@ from goldless.tools.outcomes import AnswerAssessment
 
 FORMAT = 1
 SHEET = "to_label.csv"
+MIN_TO_SHIFT = 100  # answers: with fewer, the estimate is too noisy to set the level of p_correct
 CONFIDENCE = 0.9  # with which the labels vouch for the precision
 COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
 FILES = [
@@ -75,8 +74,6 @@ def assess_answers(
             "columns."
         )
     estimate, method, notes = _unlabelled(answers, fitted, criterion)
-    table["accept"] = table["p_correct"] >= precision
-    acceptance = f"Accepted means p_correct of {precision} or more, which promises nothing."
     known = pd.Series(dtype=bool) if marks is None else sheet.matched(marks, table)
     if len(known):
         estimate, method, acceptance = _with_labels(table, known, precision)
@@ -87,6 +84,12 @@ def assess_answers(
                 "Unless you chose the marked rows at random, neither the interval nor the "
                 "precision holds."
             )
+    if len(known) or (fitted and answered.sum() >= MIN_TO_SHIFT):
+        moved = shifted(table.loc[answered, "p_correct"].to_numpy(), estimate.accuracy)
+        table.loc[answered, "p_correct"] = moved.round(6)
+    if not len(known):
+        table["accept"] = table["p_correct"] >= precision
+        acceptance = f"Accepted means p_correct of {precision} or more, which promises nothing."
     if not answered.all():
         notes.append(
             f"{(~answered).sum():,} questions have no answer, for the reason in their note. The "
@@ -149,17 +152,12 @@ def _unlabelled(
 def _with_labels(
     table: pd.DataFrame, known: pd.Series, precision: float
 ) -> tuple[Estimate, str, str]:
-    """Estimate from the marks, and set `accept` and `p_correct` in place by them."""
+    """Estimate from the marks, and set `accept` in place by them."""
     scores = table["p_correct"].dropna()
     sample = scores.to_numpy(), scores.index.get_indexer(known.index), known.to_numpy()
     estimate = inference.prediction_powered(*sample)
     cut = inference.threshold(*sample, precision, CONFIDENCE)
     table["accept"] = (table["p_correct"] >= cut) & ~table.index.isin(known.index[~known])
-    # One shift of the log-odds brings the mean to the estimate, and keeps the order.
-    odds, mean = logit(scores.clip(1e-6, 1 - 1e-6)), np.clip(estimate.accuracy, 0.005, 0.995)
-    table["p_correct"] = expit(
-        odds + brentq(lambda s: expit(odds + s).mean() - mean, -40, 40)
-    ).round(6)
     if table["accept"].any():
         acceptance = (
             f"With {CONFIDENCE:.0%} confidence, at least {precision:.0%} of the accepted answers "

@@ -45,10 +45,13 @@ def examples(answered: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {"trusted": kind, "id": row.id, "question": row.question, "p_correct": row.p_correct}
         | {
-            "before": "…" * (row.start > 300) + row.context[max(row.start - 300, 0) : row.start],
+            "before": "…" * int(row.start > 300) + row.context[max(row.start - 300, 0) : row.start],
             "answer": row.answer,
         }
-        | {"after": row.context[row.end : row.end + 300] + "…" * (len(row.context) > row.end + 300)}
+        | {
+            "after": row.context[row.end : row.end + 300]
+            + "…" * int(len(row.context) > row.end + 300)
+        }
         for kind, rows in kinds.items()
         for row in rows.itertuples()
     )
