@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from goldless.errors import InputError
 
-BENCHMARKS = ("reader", "encoder", "bm25", "faiss", "scaling")
+BENCHMARKS = ("reader", "encoder", "bm25", "faiss", "scaling", "memory")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -13,7 +13,13 @@ from matplotlib.figure import Figure
 
 PALETTE = sns.color_palette("colorblind")
 MARKERS = "os^Dv<>P"  # so that no figure depends on colour alone
-PAPER = {"marker": "x", "color": "black", "linestyle": "none", "label": "paper", "zorder": 5}
+PAPER: dict[str, Any] = {
+    "marker": "x",
+    "color": "black",
+    "linestyle": "none",
+    "label": "paper",
+    "zorder": 5,
+}
 
 
 def use_theme() -> None:

@@ -45,7 +45,7 @@ def check_size(path: Path, size: int, limit: int) -> None:
 
 def as_text(data: bytes, path: Path) -> TextIO:
     """Decode UTF-8, UTF-16 or UTF-32, or else Windows-1252. Line ends stay as they are."""
-    encoding = json.detect_encoding(data)
+    encoding: str = json.detect_encoding(data)
     if (fault := _first_fault(data, encoding)) is not None:
         mixed = encoding != "utf-8" or UTF8_LETTER.search(data)
         if mixed or _first_fault(data, encoding := "cp1252") is not None:

@@ -27,8 +27,8 @@ thesaurus: libreoffice-pt
 
 base_encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 pair_sets: [assin-ptpt, assin-ptbr, assin2, stsb-pt]
-encoder_tokens: 50000
-indexed_sentences: 8
+encoder_tokens: 40000
+indexed_sentences: 6
 
 collections: [cranfield, cisi, scifact, juristcu, stj]
 english_paraphraser: google/flan-t5-small

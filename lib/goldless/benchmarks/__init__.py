@@ -14,6 +14,7 @@ PARTS = {
     "bm25": retrieval.bm25,
     "faiss": retrieval.faiss,
     "scaling": scaling.scaling,
+    "memory": scaling.memory,
 }
 
 

@@ -1,11 +1,17 @@
-"""What ten times the input costs, and how long the command takes to start."""
+"""What ten times the input costs in time and memory, and how long the command takes to start."""
 
+import os
 import subprocess
 import sys
+import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import psutil
 
 from goldless.benchmarks.timing import collection, examples, timed
 from goldless.qa.answering import answer, reader_and_calibrator
@@ -49,3 +55,33 @@ def scaling(sample: bool) -> pd.DataFrame:
     command = [sys.executable, "-m", "goldless", "--help"]
     rows.append(("--help", 1, timed(subprocess.run, command, capture_output=True, check=True)[1]))
     return pd.DataFrame(rows, columns=["work", "size", "seconds", "at_ten_times", "ratio"])
+
+
+def memory(sample: bool) -> pd.DataFrame:
+    """The peak of `goldless qa` itself. The questions repeat, so that few have to be read."""
+    asked = [
+        {"question": e.question.text, "context": e.question.context} for e in examples(sample, 16)
+    ]
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for count in [32] if sample else [4_000, 40_000]:
+            path, peak = Path(folder) / "questions.csv", 0
+            pd.DataFrame(asked * (count // 16)).to_csv(path, index=False)
+            command = [
+                sys.executable,
+                "-m",
+                "goldless",
+                "qa",
+                str(path),
+                "--out",
+                folder,
+                "--no-report",
+            ]
+            own_cache = os.environ | {"GOLDLESS_CACHE": f"{folder}/{count}"}
+            process = psutil.Popen(command, env=own_cache, stdout=subprocess.DEVNULL)
+            while process.poll() is None:
+                with suppress(psutil.Error):
+                    peak = max(peak, process.memory_info().rss)
+                time.sleep(0.02)
+            rows.append((count, peak / 1e9 if process.returncode == 0 else None))
+    return pd.DataFrame(rows, columns=["questions", "peak_gb"])

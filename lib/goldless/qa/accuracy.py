@@ -65,7 +65,7 @@ def domains(truth: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def left_out_errors(truth: pd.DataFrame, criterion: str) -> dict[str, float]:
     """The trend's estimate less the truth on each domain, fitted without its whole data set."""
-    errors = {}
+    errors: dict[str, float] = {}
     for name, own in truth.groupby("data_set", sort=False):
         trend = Trend.fit(truth[truth["data_set"] != name], criterion)
         errors |= {

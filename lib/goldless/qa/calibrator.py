@@ -49,7 +49,7 @@ class Calibrator:
             "unanswerable": int((~truth["answerable"]).sum()),
             "unanswerable_weight": float(np.average(~truth["answerable"], weights=weights)),
         }
-        about = {
+        about: dict[str, Any] = {
             "name": reader.version.name,
             "revision": reader.version.revision,
             "weights": reader.weights,

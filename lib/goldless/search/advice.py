@@ -9,6 +9,7 @@ from transformers import AutoConfig
 
 from goldless.hardware import device
 from goldless.search.encoders import Encoder
+from goldless.search.holdout import HeldOut
 from goldless.search.ranking import CUT
 from goldless.search.trec import Run, Topics
 
@@ -18,8 +19,17 @@ CHARACTERS_PER_TOKEN = 4.5
 EFFICIENCY = 0.55  # of a plain matrix product's rate, as measured on MiniLM and E5
 
 
-def expected_seconds(characters: int, encoders: list[Encoder]) -> float:
-    """Count the encoders' multiplications, and time some on this machine."""
+def expected_time(held: HeldOut, encoders: list[Encoder], twice: bool) -> str:
+    """Count the encoders' multiplications, and time some on this machine.
+
+    With `twice`, the passages that gave a query are also embedded whole.
+    """
+    corpus = sum(len(document.text) for document in held.documents)
+    characters = (
+        corpus
+        + held.queries["text"].str.len().sum()
+        + twice * min(corpus, 1000 * len(held.queries))
+    )
     configs = [encoder.version.load(AutoConfig) for encoder in encoders]
     per_token = sum(24 * c.num_hidden_layers * c.hidden_size**2 for c in configs)
     matrix, fastest = torch.ones(768, 768, device=device()), np.inf
@@ -27,7 +37,10 @@ def expected_seconds(characters: int, encoders: list[Encoder]) -> float:
         began = time.perf_counter()
         (matrix @ matrix)[0, 0].item()
         fastest = min(fastest, time.perf_counter() - began)
-    return characters / CHARACTERS_PER_TOKEN * per_token / (EFFICIENCY * 2 * 768**3 / fastest)
+    work = characters / CHARACTERS_PER_TOKEN * per_token
+    minutes = max(round(work / (EFFICIENCY * 2 * 768**3 / fastest) / 60), 1)
+    hint = " --max-documents draws a sample." if minutes > 20 else ""
+    return f"Expected time: about {minutes:,} min to embed, less what is cached.{hint}"
 
 
 def too_small(board: pd.DataFrame, documents: int, queries: int) -> bool:

@@ -22,7 +22,8 @@ def paper_claims(ranks: pd.DataFrame) -> Iterator[Claim]:
     ) -> Claim:
         if not all(side in found for side in sides):
             return untestable(text, theirs)
-        measured = paired_difference(*(found[sides].dropna() <= k).to_numpy().T, alpha=alpha)
+        first, second = (found[sides].dropna() <= k).to_numpy().T
+        measured = paired_difference(first, second, alpha)
         return (
             no_difference(text, measured, 0)
             if theirs == 0

@@ -69,7 +69,7 @@ def faiss_index(vectors: np.ndarray, approximate: bool = False) -> Any:
     The approximate index sorts them into about sqrt(n) clusters, and searches the nearest ones.
     """
     count, width = vectors.shape
-    index = faiss.IndexFlatIP(width)
+    index: Any = faiss.IndexFlatIP(width)
     if approximate and count >= MIN_APPROXIMATE:
         clusters = round(count**0.5)
         index = faiss.IndexIVFFlat(index, width, clusters, faiss.METRIC_INNER_PRODUCT)

@@ -88,7 +88,10 @@ class Systems:
                 pairs = zip(timed, vectors, system.encoder.seconds_alone(timed), strict=True)
                 seconds = [s + _seconds(system.nearest, [q], v, DEPTH) for q, v, s in pairs]
             costs[name] = np.array([1e3 * np.median(seconds), system.bytes / 1e6])
-        rows = [(name, *sum(costs[m] for m in group)) for name, group in self.members.items()]
+        rows = [
+            (name, *np.sum([costs[m] for m in group], axis=0))
+            for name, group in self.members.items()
+        ]
         return pd.DataFrame(rows, columns=["system", "query_ms", "index_mb"])
 
 

@@ -138,8 +138,8 @@ class Run:
         }
         previous = manifest.read(self.folder)["notebooks"].get(self.name, {"outputs": {}})
         for name in self._files:  # someone else's file, or one edited since, is not ours to lose
-            path, ours = self.folder / name, (outputs[name], previous["outputs"].get(name))
-            if path.is_file() and file_digest(path) not in ours:
+            path, known = self.folder / name, (outputs[name], previous["outputs"].get(name))
+            if path.is_file() and file_digest(path) not in known:
                 write_files({aside(path): path.read_bytes()})
         manifest.update(self.folder, None, {self.name: record}, **self._files)
         for name in previous["outputs"].keys() - outputs.keys():

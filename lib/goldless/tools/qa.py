@@ -17,6 +17,7 @@ from goldless.qa.inputs import read_questions
 from goldless.results import REPORT, Folder, as_csv
 from goldless.tools import qa_outputs
 from goldless.tools.outcomes import AnswerAssessment
+from goldless.tools.report import write_report
 
 FORMAT = 1
 SHEET = "to_label.csv"
@@ -123,8 +124,6 @@ def assess_answers(
             files[SHEET] = as_csv(rows, for_excel=True)
         folder.write(files, to_fill_in=SHEET)
         if report:
-            from goldless.tools.report import write_report
-
             write_report(folder, "your_questions")
     return result
 

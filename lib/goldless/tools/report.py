@@ -3,17 +3,18 @@
 import tempfile
 from pathlib import Path
 
-import nbformat
-
 from goldless.paths import NOTEBOOKS
 from goldless.progress import tell
 from goldless.results import REPORT, Folder
-from goldless.study.execution import execute
-from goldless.study.pages import page
 
 
 def write_report(folder: Folder, notebook: str) -> None:
     """The notebook is told only to open the folder that it runs in, so no text becomes code."""
+    import nbformat  # here, so that --no-report does not wait for Jupyter's imports
+
+    from goldless.study.execution import execute
+    from goldless.study.pages import page
+
     tell("Writing the report.")
     target = Path(tempfile.mkdtemp(prefix="goldless-")) / REPORT[0]  # it stays if the report fails
     execute(NOTEBOOKS / f"{notebook}.ipynb", target, {"saved": "."}, {}, folder.path)

@@ -9,7 +9,7 @@ import pandas as pd
 from goldless.columns import Columns
 from goldless.errors import InputError, require_count
 from goldless.progress import tell
-from goldless.results import REPORT, Folder, as_csv, as_json
+from goldless.results import REPORT, Folder
 from goldless.search import advice, corpora, outside, paraphrase, recipe, trec
 from goldless.search.corpora import Document
 from goldless.search.encoders import available
@@ -22,6 +22,9 @@ from goldless.search.trec import Topics
 from goldless.tables import frame_records
 from goldless.tools import search_outputs
 from goldless.tools.outcomes import SearchComparison
+from goldless.tools.report import write_report
+
+FILES = ["summary.json", "systems.csv", "disagreements.csv", "held_out/corpus.jsonl"]
 
 
 def compare_search(
@@ -58,96 +61,60 @@ def compare_search(
     if qrels:  # row numbers would match the wrong judgments
         roles = replace(roles, required=tuple({*roles.required, "id"}))
     documents = _documents(corpus, roles, max_documents, seed, notes)
-    detected = language or detect(
-        document.text for document in documents[:: 1 + len(documents) // 500]
-    )
+    ids, given = {document.id for document in documents}, {}
+    if queries and qrels:
+        paths = Path(queries).expanduser(), Path(qrels).expanduser()
+        given[GIVEN] = outside.given_topics(*paths, ids, notes)
+    folder = None if out is None else _folder(out, corpus, report)
+    detected = language or _detected(documents, notes)
     language = "en" if detected == OTHER else detected
-    if detected == OTHER:
-        notes.append(
-            "The corpus seems to be neither English nor Portuguese. BM25 is at a disadvantage "
-            "with English stemming and stop words: bring your engine's run with --run."
-        )
-    ids = {document.id for document in documents}
-    given = (
-        {
-            GIVEN: outside.given_topics(
-                Path(queries).expanduser(), Path(qrels).expanduser(), ids, notes
-            )
-        }
-        if queries and qrels
-        else {}
-    )
-    folder = Folder(out, "search") if out is not None else None
-    if folder:
-        if (
-            isinstance(corpus, str | Path)
-            and Path(corpus).expanduser().resolve() == folder.path.resolve()
-        ):
-            raise InputError(f"{out} is the corpus itself. Choose another --out.")
-        folder.check(
-            [
-                "summary.json",
-                "systems.csv",
-                "disagreements.csv",
-                "held_out/corpus.jsonl",
-                *REPORT * report,
-            ]
-        )
     models = [encoders] if isinstance(encoders, str | Path) else encoders
-    chosen, _ = available(
-        [str(model) for model in (ENCODERS[detected] if models is None else models)], []
-    )
+    chosen, _ = available(list(map(str, ENCODERS[detected] if models is None else models)), [])
 
     held = hold_out(documents, language, max_queries, seed)
-    styles = recipe.styles(held, language)
-    characters = sum(len(d.text) for d in documents) + held.queries["text"].str.len().sum()
-    characters += min(sum(len(d.text) for d in documents), 1000 * len(held.queries)) * bool(given)
-    seconds = advice.expected_seconds(characters, list(chosen.values()))
-    tell(
-        f"{len(documents):,} documents ({detected}), {len(held.queries):,} queries, "
-        f"{len(members(list(chosen)))} systems. "
-        f"Expected time: about {max(round(seconds / 60), 1):,} min, less what is cached"
-        + (", plus paraphrasing." if paraphraser else ".")
-        + (" --max-documents draws a sample." if seconds > 1200 else "")
-    )
+    styles, names = recipe.styles(held, language), list(members(list(chosen)))
+    expected = advice.expected_time(held, list(chosen.values()), twice=bool(given))
+    tell(f"{len(documents):,} documents ({detected}), {len(names)} systems. {expected}")
     if paraphraser:
         styles |= _paraphrased(held, str(paraphraser), language, notes)
-    others = outside.other_runs(runs or {}, styles | given, ids, list(members(list(chosen))), notes)
+    others = outside.other_runs(runs or {}, styles | given, ids, names, notes)
 
     systems = Systems(held.documents, language, chosen, documents, approximate)
-    found = systems.runs_by_style(styles)
-    costs = systems.costs(list(styles[HARD].queries.values()))
+    found, costs = systems.runs_by_style(styles), systems.costs([*styles[HARD].queries.values()])
+    del systems  # before the next indexes take its memory
     if given:
-        del systems
         found |= Systems(documents, language, chosen, approximate=approximate).runs_by_style(given)
     found, styles = {style: own | others[style] for style, own in found.items()}, styles | given
 
     table = search_outputs.systems_table(styles, found, costs, seed)
-    compared = [BM25, *chosen, *others[HARD]]
-    differences = advice.disagreements(styles[HARD], found[HARD], compared)
+    revisions = {name: encoder.version.revision for name, encoder in chosen.items()}
     summary = search_outputs.summarise(table, len(documents), styles, notes)
-    summary |= {
-        "language": detected,
-        "encoders": {name: e.version.revision for name, e in chosen.items()},
-        "seed": seed,
-    }
+    summary |= {"language": detected, "encoders": revisions, "seed": seed}
+    differences = advice.disagreements(styles[HARD], found[HARD], [BM25, *chosen, *others[HARD]])
+    result = SearchComparison(table, summary, differences)
     if folder:
-        tables = {
-            "systems.csv": as_csv(table),
-            "disagreements.csv": as_csv(differences, for_excel=True),
-        }
-        folder.write(
-            {
-                "summary.json": as_json(summary),
-                **tables,
-                **search_outputs.exchange_files(held, styles, found),
-            }
-        )
+        folder.write(search_outputs.files(result, held, styles, found))
         if report:
-            from goldless.tools.report import write_report
-
             write_report(folder, "your_corpus")
-    return SearchComparison(table, summary, differences)
+    return result
+
+
+def _folder(out: str | Path, corpus: object, report: bool) -> Folder:
+    folder = Folder(out, "search")
+    if isinstance(corpus, str | Path) and Path(corpus).resolve() == folder.path.resolve():
+        raise InputError(f"{out} is the corpus itself. Choose another --out.")
+    folder.check(FILES + REPORT * report)
+    return folder
+
+
+def _detected(documents: list[Document], notes: list[str]) -> str:
+    found = detect(document.text for document in documents[:: 1 + len(documents) // 500])
+    if found == OTHER:
+        notes.append(
+            "The corpus seems to be neither English nor Portuguese. BM25 is at a disadvantage "
+            "with English stemming and stop words: bring your engine's run with --run."
+        )
+    return found
 
 
 def _documents(

@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from goldless.results import as_csv, as_json
 from goldless.search import advice, ranking, trec, validity
 from goldless.search.holdout import HeldOut
 from goldless.search.outside import GIVEN
 from goldless.search.recipe import HARD
 from goldless.search.trec import Run, Topics
 from goldless.storage import digest
+from goldless.tools.outcomes import SearchComparison
 
 FORMAT = 1
 Runs = dict[str, dict[str, Run]]  # style -> system -> run
@@ -73,13 +75,20 @@ def summarise(
     return summary
 
 
-def exchange_files(held: HeldOut, styles: dict[str, Topics], found: Runs) -> dict[str, bytes]:
-    """The held-out corpus in BEIR's format, and queries, judgments and runs in TREC's."""
+def files(
+    result: SearchComparison, held: HeldOut, styles: dict[str, Topics], found: Runs
+) -> dict[str, bytes]:
+    """The held-out corpus is in BEIR's format, and queries, judgments and runs in TREC's."""
     rows = (
         {"_id": trec.token(d.id), "title": "", "text": re.sub(" +", " ", d.text).strip()}
         for d in held.documents
     )
-    files = {"held_out/corpus.jsonl": "".join(json.dumps(row) + "\n" for row in rows).encode()}
+    files = {
+        "summary.json": as_json(result.summary),
+        "systems.csv": as_csv(result.table),
+        "disagreements.csv": as_csv(result.disagreements, for_excel=True),
+        "held_out/corpus.jsonl": "".join(json.dumps(row) + "\n" for row in rows).encode(),
+    }
     for style, topics in styles.items():
         files[f"queries/{style}.tsv"] = trec.queries_file(topics.queries)
         files[f"qrels/{style}.txt"] = trec.qrels_file(topics.qrels)
