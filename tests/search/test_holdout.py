@@ -54,9 +54,11 @@ def test_a_long_document_gives_several_queries():
     assert len(hold_out([Document("a", text)], "en", 100).queries) == 5
 
 
-def test_the_hard_queries_are_the_third_nearest_a_quarter():
-    texts = ["fox hen cat dog", "fox owl ant bee", "elk owl ant bee"] * 40
-    held = HeldOut(pd.DataFrame({"document": "a", "text": texts}), [Document("a", "foxes hen cat")])
+def test_the_hard_queries_are_the_third_nearest_a_fifth():
+    texts = ["the fox hen cat dog", "fox owl ant bee", "foxes owl ant bee"] * 40
+    held = HeldOut(
+        pd.DataFrame({"document": "a", "text": texts}), [Document("a", "the fox hen cat")]
+    )
     assert list(recipe.overlap(held.queries, held.documents, "en")[:3]) == [0.75, 0.25, 0]
     assert list(recipe.hard(held, "en")["text"]) == ["fox owl ant bee"] * 40
 

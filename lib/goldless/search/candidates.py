@@ -16,7 +16,7 @@ ORDER = [
         f"paraphrase{edit}"
         for edit in ("", " keywords", " synonyms", " random run", " around keywords")
     ),
-    *("title", "near documents credited", "hard"),
+    *("title", "near documents credited", "hard by stems", "hard"),
 ]
 
 

@@ -73,7 +73,7 @@ def holding_out(table: pd.DataFrame) -> Iterator[Claim]:
 
 def mean_validity(table: pd.DataFrame) -> Iterator[Claim]:
     for row in table.itertuples():
-        good = row.style == "hard"
+        good = row.style.startswith("hard")
         text = (
             f"Ours: mean tau of the style '{row.style}' with real queries is "
             f"{'above' if good else 'below'} 0.75"

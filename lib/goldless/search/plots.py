@@ -1,5 +1,7 @@
 """Figures of the search notebooks."""
 
+from typing import Any
+
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
@@ -32,11 +34,12 @@ def hit_rates(
         table, "rate", row, "queries that find their document", panel, hue, percent=True
     )
     rows = list(table[row].unique())
+    style: dict[str, Any] = PAPER | {"label": "the paper's BM25"}
     for ax, title in zip(figure.axes, table[panel].unique(), strict=True):
         ax.set_xlim(0, 1.04)
         if paper is not None:
             own = paper[paper[panel].eq(title) & paper[row].isin(rows)]
-            ax.plot(own["rate"], own[row].map(rows.index), **PAPER | {"label": "the paper's BM25"})
+            ax.plot(own["rate"], own[row].map(rows.index), **style)
     figure.legends.clear()
     legend_above(figure.axes[0])
     return figure
