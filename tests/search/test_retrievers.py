@@ -76,15 +76,14 @@ def test_ranks_over_sentences_and_over_documents():
     assert list(table["rate"]) == [1 / 3, 1 / 3, 2 / 3]
 
 
-def test_a_plain_bert_gives_the_mean_of_its_last_layer(tiny):
+def test_a_plain_bert_gives_the_mean_of_its_last_layer(tiny, monkeypatch):
     folder, texts = tiny("bert", head=False), ["a much longer sentence than that", "short", "short"]
     model, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
     for text, vector in zip(texts, Encoder(folder).embed(texts, "passage"), strict=True):
         mean = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).detach()
         np.testing.assert_allclose(vector, mean / mean.norm(), atol=1e-5)
-    again = Encoder(folder)
-    again.embed(["short"], "query")
-    assert "model" not in vars(again)
+    monkeypatch.setattr(Encoder, "model", None)  # a cached text needs no model
+    assert (Encoder(folder).embed(["short"], "query") == vector).all()
 
 
 def test_e5_gets_its_prefixes(tiny, tmp_path):

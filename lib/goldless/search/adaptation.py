@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 
 from goldless.errors import InputError
-from goldless.search.encoders import Encoder
+from goldless.search.encoders import Encoder, load
 from goldless.search.objectives import Objective
 from goldless.storage import digest
 from goldless.training import Losses, fit, once, schedule
@@ -36,7 +36,7 @@ def adapt(
 
     def run(folder: Path) -> Losses:
         torch.manual_seed(adapting.seed)
-        model = encoder.load_model()
+        model = load(encoder.version)
         rows = _tokenized(drawn, model.tokenizer, adapting.max_tokens)
         tokens = {token for row in rows for ids in row["sentences"] for token in ids}
         module = objective(model, encoder.version, tokens)

@@ -1,7 +1,7 @@
 """Sentence embeddings of unit length, each text computed once and cached."""
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from platform import node
 from timeit import timeit
@@ -20,6 +20,19 @@ Role = Literal["query", "passage"]
 BATCH_CHARACTERS = 3000  # about a thousand tokens, whatever the length of the texts
 
 
+def load(version: models.ModelVersion) -> Any:
+    with version.loading():
+        return SentenceTransformer(version.location, device=device(), revision=version.commit)
+
+
+@lru_cache(maxsize=2)
+def _in_memory(version: models.ModelVersion) -> Any:
+    """Only the latest encoders stay loaded, however many are compared."""
+    model = load(version)
+    model.encode(["settles the tokenizer's options before threads share it"])
+    return model
+
+
 class Encoder:
     """A sentence-transformers model, or any BERT with the mean of its last layer."""
 
@@ -28,16 +41,9 @@ class Encoder:
         self.version = models.locate(model)
         self.name = Path(model).name
 
-    @cached_property
+    @property
     def model(self) -> Any:
-        model = self.load_model()
-        model.encode(["settles the tokenizer's options before threads share it"])
-        return model
-
-    def load_model(self) -> Any:
-        with self.version.loading():
-            location, commit = self.version.location, self.version.commit
-            return SentenceTransformer(location, device=device(), revision=commit)
+        return _in_memory(self.version)
 
     @cached_property
     def tokenizer(self) -> Any:

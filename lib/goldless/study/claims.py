@@ -9,8 +9,8 @@ from goldless.search import claims as search
 
 COLUMNS = [*Claim._fields, "notebook"]
 SOURCES = [
-    ("03_representations", "table2.csv", qa.table_2),
     ("04_significance", "table1.csv", qa.table_1),
+    ("03_representations", "table2.csv", qa.table_2),
     ("05_classifiers", "table3.csv", qa.table_3),
     ("05_classifiers", "table3_tests.csv", qa.comparisons),
     ("06_confidence", "shortcuts.csv", qa.without_labels),
