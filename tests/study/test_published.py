@@ -20,6 +20,7 @@ def test_it_holds_every_question_and_no_text():
     words = measures.drop(columns="setting").select_dtypes(exclude=["number", "bool"])
     assert not words.stack().str.contains(" ").any()
     assert len(pd.read_csv(PUBLISHED / "tables/queries.csv")) >= 200
+    assert not re.search(r'["\s:]/\w', (PUBLISHED / "manifest.json").read_text())  # no local path
     records = manifest.read(PUBLISHED)["notebooks"].values()
     assert not any(record["parameters"].get("show_text") for record in records)
 

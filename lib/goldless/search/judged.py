@@ -27,6 +27,7 @@ SCIFACT = PublicFile(
     "scifact/scifact.zip", f"{BEIR}/scifact.zip", "md5:5f7d1de60b170fc8027bb7898e2efca1"
 )
 DEVELOPED_ON = ("Cranfield", "CISI")  # the collections on which the recipe was chosen
+PUBLIC = ("cranfield", "cisi", "scifact", "juristcu", "stj")
 BEIR_FILES = ["corpus.jsonl", "queries.jsonl", "qrels/test.tsv"]
 
 
@@ -65,8 +66,13 @@ def load(source: str, max_rulings: int | None = None, seed: int = 0) -> Collecti
     return found
 
 
+def _documents(path: Path) -> list[Document]:
+    """Unlike `corpora.load`, this leaves no path in the manifest: the collection is noted whole."""
+    return corpora.sample(corpora.checked(corpora.read_documents(path), str(path)), None)
+
+
 def _beir(name: str, judges: str, corpus: Path, queries: Path, qrels: Path) -> Collection:
-    return Collection(name, judges, corpora.load(str(corpus)), trec.read_topics(queries, qrels))
+    return Collection(name, judges, _documents(corpus), trec.read_topics(queries, qrels))
 
 
 def _smart(archive: PublicFile, name: str) -> dict[str, str]:
@@ -118,7 +124,7 @@ def _juris_tcu() -> Collection:
     real = trec.read_topics(file("query.csv"), file("qrel.csv"))
     judged = {document for grades in real.qrels.values() for document in grades}
     path = local_copy("juristcu/judged_docs.jsonl") or file("doc.csv")
-    documents = [document for document in corpora.load(str(path)) if document.id in judged]
+    documents = [document for document in _documents(path) if document.id in judged]
     return Collection("JurisTCU", "a model", documents, real)
 
 

@@ -53,5 +53,6 @@ def found(parameter: Parameter, value: Any) -> Any:
     except InputError as error:
         raise InputError(f"{parameter.name}: {error}") from error
     path = Path(value).expanduser()
-    is_local = (path / "config.json").is_file() if kind == "Model" else path.exists()
+    own_folder = kind in ("Corpus", "Collection") and path.is_dir() and value not in judged.PUBLIC
+    is_local = path.is_file() or (path / "config.json").is_file() or own_folder
     return str(path.resolve()) if is_local else value
