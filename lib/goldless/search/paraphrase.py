@@ -55,8 +55,9 @@ def _generate(writer: Endpoint | Generator, texts: list[str], language: str) -> 
         return [{"text": " ".join(reply.split())} for reply in replies]
 
     prompts = [PROMPTS[language].format(text) for text in texts]
-    by_length, size = sorted(prompts, key=len), 16 if isinstance(writer, Generator) else 1
+    # A local model writes batches of like length. An endpoint's replies are kept as they come.
+    asked, size = (sorted(prompts, key=len), 16) if isinstance(writer, Generator) else (prompts, 1)
     settings = {"version": 1, "writer": writer.identity}
-    rows = cached_rows("paraphrasing", settings, by_length, str, compute, piece_size=size)
-    written = dict(zip(by_length, rows.get("text", []), strict=True))
+    rows = cached_rows("paraphrasing", settings, asked, str, compute, piece_size=size)
+    written = dict(zip(asked, rows.get("text", []), strict=True))
     return [written[prompt] for prompt in prompts]
