@@ -37,6 +37,11 @@ def test_a_near_copy_leaves_too_in_text_without_capitals():
     assert left.text.strip() == "tests ran at mach 3. 1 in air ."
 
 
+def test_sentences_run_across_the_stretches_of_a_long_paragraph():
+    text = "Dr. Reis paid the rent on time. " * 700
+    assert [text[start:end] for start, end in split(text, "en")] == [text[:31]] * 700
+
+
 def test_boilerplate_is_no_query_and_a_lone_sentence_gives_a_third():
     same = "All rights are reserved by the company. Contact the office for printed copies."
     with pytest.raises(InputError, match="No document can give a query"):

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
@@ -19,6 +20,7 @@ ABBREVIATIONS = {
         segs ss sum vd vid vol""",
     "en": "al approx art cf eq fig figs no nos ref refs sec vol vs",
 }
+STRETCH = 2000  # words
 # A single line break ends a sentence only after a colon or semicolon, as in a list.
 BLOCK_END = re.compile(r"\n[^\S\n]*\n|(?<=[:;])[^\S\n]*\n|\Z")
 
@@ -34,6 +36,17 @@ def _splitter(language: str) -> SentenceSplitter:
         return SentenceSplitter(language, str(path))
 
 
+def _sentences(words: list[str], language: str) -> Iterator[str]:
+    """Feed the splitter a stretch at a time, since its time grows with the square of the length."""
+    done = 0
+    while done < len(words):
+        found = _splitter(language).split(" ".join(words[done : done + STRETCH]))
+        if done + STRETCH < len(words) and len(found) > 1:
+            found.pop()  # it may go on in the next stretch
+        done += sum(len(sentence.split()) for sentence in found) or STRETCH
+        yield from found
+
+
 def split(text: str, language: str) -> list[tuple[int, int]]:
     """Return each sentence's start and end. A bare number such as "1." joins the next one."""
     if text.islower():
@@ -42,7 +55,7 @@ def split(text: str, language: str) -> list[tuple[int, int]]:
     for block_end in BLOCK_END.finditer(text):
         words = list(re.compile(r"\S+").finditer(text, block_start, block_end.start()))
         first = last = 0
-        for sentence in _splitter(language).split(" ".join(word[0] for word in words)):
+        for sentence in _sentences([word[0] for word in words], language):
             last += len(sentence.split())
             if any(map(str.isalpha, sentence)) or last == len(words):
                 spans.append((words[first].start(), words[last - 1].end()))
