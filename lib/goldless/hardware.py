@@ -16,6 +16,11 @@ def device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def backend() -> str:
+    """How models are run. It is part of every cache key of a model's output."""
+    return f"torch, float32, {device()}"
+
+
 def across_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Map `work` over `items` with one single-threaded worker per core.
 

@@ -18,7 +18,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 
 from goldless.cache import step_folder
 from goldless.errors import InputError
-from goldless.hardware import device
+from goldless.hardware import backend, device
 from goldless.provenance import used
 from goldless.storage import folder_digest, write_files
 
@@ -30,7 +30,7 @@ Losses = list[dict[str, Any]]
 
 def once(step: str, settings: object, train: Callable[[Path], Losses]) -> tuple[Path, pd.DataFrame]:
     """Return the model's folder and its losses. `train` saves into `model` below its argument."""
-    folder = step_folder(step, settings)
+    folder = step_folder(step, [settings, backend()])
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if record := _finished(folder):

@@ -101,6 +101,6 @@ def _cached(train: Evidence, correct: np.ndarray, weights: np.ndarray, test: Evi
             {name: p.astype("f4") for name, p in all_methods(train, correct, weights, test).items()}
         ]
 
-    arrays = [train.numbers.to_numpy(), correct, weights, test.numbers.to_numpy()]
-    key = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
+    arrays = [train.numbers, train.states, correct, weights, test.numbers, test.states]
+    key = [*train.numbers, *(hashlib.sha256(np.asarray(a).tobytes()).hexdigest() for a in arrays)]
     return cached_rows("confidence", {"version": 1}, [key], list, compute, 1).iloc[0].to_dict()

@@ -15,7 +15,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 from goldless import models
 from goldless.cache import Row, cached_rows
 from goldless.errors import InputError
-from goldless.hardware import for_inference
+from goldless.hardware import backend, for_inference
 from goldless.qa.decoding import Spans, rank_spans
 from goldless.qa.examples import Question
 from goldless.qa.windows import Window, Windowing, cut
@@ -72,7 +72,8 @@ class Reader:
     def settings(self) -> dict[str, object]:
         """Everything that decides this reader's output."""
         decoding = [self.max_answer_tokens, self.may_abstain, self.head_seed]
-        return {"model": self.version.revision, "decoding": decoding, **asdict(self.windowing)}
+        identity = {"model": self.version.revision, "backend": backend(), "decoding": decoding}
+        return identity | asdict(self.windowing)
 
     @cached_property
     def model(self) -> Any:

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from goldless import models
 from goldless.cache import Row, cached_rows
 from goldless.errors import InputError
-from goldless.hardware import across_cores, device
+from goldless.hardware import across_cores, backend, device
 
 Role = Literal["query", "passage"]
 BATCH_CHARACTERS = 3000  # about a thousand tokens, whatever the length of the texts
@@ -22,7 +22,12 @@ BATCH_CHARACTERS = 3000  # about a thousand tokens, whatever the length of the t
 
 def load(version: models.ModelVersion) -> Any:
     with version.loading():
-        return SentenceTransformer(version.location, device=device(), revision=version.commit)
+        return SentenceTransformer(
+            version.location,
+            device=device(),
+            revision=version.commit,
+            model_kwargs={"dtype": "float32"},
+        )
 
 
 @lru_cache(maxsize=2)
@@ -65,7 +70,7 @@ class Encoder:
     def embed(self, texts: Iterable[str], role: Role) -> np.ndarray:
         inputs = [self.prefix(role) + text for text in texts]
         by_length = sorted(set(inputs), key=lambda text: (len(text), text))
-        settings = {"version": 1, "model": self.version.revision}
+        settings = {"version": 1, "model": self.version.revision, "backend": backend()}
         rows = cached_rows("embedding", settings, by_length, str, self._compute, piece_size=512)
         vectors = dict(zip(by_length, rows["vector"], strict=True))
         return np.stack([vectors[text] for text in inputs])

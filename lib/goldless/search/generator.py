@@ -6,7 +6,7 @@ from typing import Any
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from goldless import models
-from goldless.hardware import device
+from goldless.hardware import backend, device
 
 MAX_NEW_TOKENS = 96
 
@@ -15,12 +15,13 @@ class Generator:
     def __init__(self, model: str) -> None:
         models.quieten()
         self.version = models.locate(model)
-        self.identity = [self.version.revision]
+        self.identity = [self.version.revision, backend()]
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
         seq2seq = self.version.load(AutoConfig).is_encoder_decoder
-        model = self.version.load(AutoModelForSeq2SeqLM if seq2seq else AutoModelForCausalLM)
+        kind = AutoModelForSeq2SeqLM if seq2seq else AutoModelForCausalLM
+        model = self.version.load(kind, dtype="float32")
         return self.version.load(AutoTokenizer), model.to(device())
 
     def replies(self, prompts: list[str]) -> list[str]:
