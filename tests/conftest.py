@@ -12,7 +12,7 @@ import transformers
 from hypothesis import settings
 
 from goldless.paths import SAMPLE
-from goldless.qa.reader import Reader
+from goldless.qa.reading.reader import Reader
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

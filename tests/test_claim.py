@@ -5,7 +5,7 @@ import pytest
 
 from goldless import claim
 from goldless.stats import paired_difference, paired_proportions
-from goldless.study.comparison import agreement
+from goldless.study.comparison import side_by_side
 
 
 @pytest.mark.parametrize(
@@ -46,4 +46,4 @@ def test_two_figures_agree_within_their_reach_towards_each_other():
 
     first = claims(("a", 0.5, 0.1, 0.53), ("b", 0.5, 0.1, 0.53), ("c", 7, None, None))
     second = claims(("a", 0.549, 0.509, 0.9), ("b", 0.551, 0.511, 0.9), ("c", 8, None, None))
-    assert list(agreement(first, second)["agrees"]) == [True, False, False]
+    assert list(side_by_side(first, second)["agrees"]) == [True, False, False]

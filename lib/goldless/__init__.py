@@ -1,20 +1,23 @@
 """Evaluating question answering and search without gold labels.
 
-The supported surface is the `goldless` command, the notebooks' parameters and the names below.
-The modules underneath serve the notebooks and change with them.
+The names below are the two tools. `qa` and `search` back the notebooks, `study` runs them, and
+`io` and `runtime` serve all of these.
 """
 
+import sys
 import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from goldless.errors import InputError
+from goldless.released import OldPaths
 
 if TYPE_CHECKING:
+    from goldless.tools.answers.assess import assess_answers
+    from goldless.tools.corpus.compare import compare_search
     from goldless.tools.outcomes import AnswerAssessment, SearchComparison
-    from goldless.tools.qa import assess_answers
-    from goldless.tools.search import compare_search
 
+sys.meta_path.insert(0, OldPaths())
 # Our bars are plain text, but other libraries' ask for Jupyter widgets as they are imported.
 warnings.filterwarnings("ignore", message="IProgress not found")
 
@@ -25,8 +28,8 @@ def __getattr__(name: str) -> Any:
     """Import a tool on first use: torch takes seconds, and `goldless --help` should not."""
     if name not in __all__:
         raise AttributeError(f"module 'goldless' has no attribute {name!r}")
-    module = {"assess_answers": "qa", "compare_search": "search"}.get(name, "outcomes")
-    return getattr(import_module(f"goldless.tools.{module}"), name)
+    homes = {"assess_answers": "answers.assess", "compare_search": "corpus.compare"}
+    return getattr(import_module(f"goldless.tools.{homes.get(name, 'outcomes')}"), name)
 
 
 def __dir__() -> list[str]:

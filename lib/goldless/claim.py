@@ -10,6 +10,7 @@ REPRODUCED, PARTLY, NOT_REPRODUCED, NOT_TESTABLE = VERDICTS = (
     "not reproduced",
     "not testable here",
 )
+OURS = "Ours"  # the part that holds our own findings
 NEAR = 0.10
 Measured = tuple[float, float, float]  # the figure, and its interval
 Tables = Callable[[str], Any]  # gives a run's table by name, or None
@@ -22,6 +23,20 @@ class Claim(NamedTuple):
     low: float
     high: float
     verdict: str
+
+    def named(self, part: str, *key: object) -> "Named":
+        """File the claim under a part, such as "QA Table 1", with a key that is unique there."""
+        named = Named(*self)
+        named.part = part
+        named.id = "/".join([part.lower().replace(" ", "-"), *map(str, key)])
+        return named
+
+
+class Named(Claim):
+    """Programs know a claim by its id, which stays the same when its wording changes."""
+
+    part: str
+    id: str
 
 
 def untestable(text: str, paper: float = math.nan, ours: float = math.nan) -> Claim:

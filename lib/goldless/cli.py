@@ -54,7 +54,7 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
             tool = goldless.assess_answers if command == "qa" else goldless.compare_search
             print(f"{tool(**options)}\n\nThe results are in {options['out']}")
         case "calibrate":
-            from goldless.tools.calibrate import calibrate
+            from goldless.tools.answers.calibrate import calibrate
 
             print(calibrate(**options))
         case "compare":

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
+from goldless.io.storage import file_digest
 from goldless.paths import NOTEBOOKS, outputs_folder
-from goldless.qa.features import TABLE_3
-from goldless.storage import file_digest
+from goldless.qa.replication.classifier_inputs import TABLE_3
 from goldless.study import claims, manifest, steps
 
 RUN = Path(os.environ.get("GOLDLESS_CHECK") or outputs_folder() / "published")

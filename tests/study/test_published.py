@@ -7,7 +7,7 @@ import pytest
 
 from goldless.cli import main
 from goldless.paths import CHECKOUT
-from goldless.qa.calibrator import SHIPPED
+from goldless.qa.trust.calibrator import SHIPPED
 from goldless.study import manifest, steps
 from goldless.study.notebook import Run
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from goldless.arguments import BENCHMARKS
 from goldless.benchmarks import models, retrieval, scaling
-from goldless.cache import results_in
+from goldless.runtime.cache import results_in
 from goldless.study.manifest import environment
 
 PARTS = {

@@ -9,15 +9,15 @@ import torch
 from sklearn.decomposition import PCA
 
 from goldless.benchmarks.timing import collection, examples, timed
-from goldless.hardware import device
-from goldless.qa.calibrator import SHIPPED, Calibrator
-from goldless.qa.decoding import rank_spans
-from goldless.qa.examples import Question
-from goldless.qa.geometry import agreement
-from goldless.qa.measurement import answer_all
-from goldless.qa.reader import Reader
-from goldless.search.encoders import Encoder
-from goldless.search.language import MINILM
+from goldless.qa.data.examples import Question
+from goldless.qa.reading.decoding import rank_spans
+from goldless.qa.reading.geometry import agreement
+from goldless.qa.reading.measurement import answer_all
+from goldless.qa.reading.reader import Reader
+from goldless.qa.trust.calibrator import SHIPPED, Calibrator
+from goldless.runtime.hardware import device
+from goldless.search.engines.encoders import Encoder
+from goldless.search.text.language import MINILM
 
 
 def plain_route(

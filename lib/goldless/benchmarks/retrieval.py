@@ -8,9 +8,9 @@ import pandas as pd
 from rank_bm25 import BM25Okapi
 
 from goldless.benchmarks.timing import collection, timed
-from goldless.search.encoders import Encoder
-from goldless.search.language import MINILM
-from goldless.search.retrievers import CLUSTERS_SEARCHED, Bm25, best_first, faiss_index
+from goldless.search.engines.encoders import Encoder
+from goldless.search.engines.retrievers import CLUSTERS_SEARCHED, Bm25, best_first, faiss_index
+from goldless.search.text.language import MINILM
 
 DEPTH = 10
 

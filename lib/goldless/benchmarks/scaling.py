@@ -14,13 +14,14 @@ import pandas as pd
 import psutil
 
 from goldless.benchmarks.timing import collection, examples, timed
-from goldless.qa.answering import answer, reader_and_calibrator
-from goldless.qa.inputs import Asked
-from goldless.search import lexrank, queries
-from goldless.search.corpora import Document
-from goldless.search.holdout import hold_out
-from goldless.search.sentences import sentence_table
-from goldless.tools.search import compare_search
+from goldless.search.data.corpora import Document
+from goldless.search.querying import central
+from goldless.search.querying.holdout import hold_out
+from goldless.search.text import lexrank
+from goldless.search.text.sentences import sentence_table
+from goldless.tools.answers.answering import answer, reader_and_calibrator
+from goldless.tools.answers.inputs import Asked
+from goldless.tools.corpus.compare import compare_search
 
 
 def scaling(sample: bool) -> pd.DataFrame:
@@ -37,7 +38,7 @@ def scaling(sample: bool) -> pd.DataFrame:
     def long_document(part: list[str]) -> None:
         documents = [Document("long", " ".join(" ".join(part).split()))]
         sentences = sentence_table(documents, "en")
-        queries.central_sentences(sentences, lexrank.tfidf(sentences["text"], "en"))
+        central.central_sentences(sentences, lexrank.tfidf(sentences["text"], "en"))
         hold_out(documents, "en", 5)
 
     jobs: list[tuple[str, Callable[[Any], object], list[Any]]] = [

@@ -1,1 +1,1 @@
-"""Question answering: do hidden states show whether an answer is right?"""
+"""Notebooks 01 to 07: do a reader's hidden states show whether its answer is right?"""

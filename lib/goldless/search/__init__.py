@@ -1,1 +1,1 @@
-"""Search: semantic search against BM25, on queries generated from the corpus."""
+"""Notebooks 08 to 11: can queries made from a corpus compare search systems?"""

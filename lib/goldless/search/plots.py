@@ -16,9 +16,10 @@ def query_shapes(sentences: pd.DataFrame, queries: pd.DataFrame) -> Figure:
     """How long the queries are beside all sentences, and where in their documents they stand."""
     figure, ((length, place),) = grid(1, 2, 5, 3.2)
     for label, rows in [("all sentences", sentences), ("queries", queries)]:
-        sns.ecdfplot(x=rows["text"].str.split().str.len(), label=label, ax=length)
+        words = rows["words"] if "words" in rows else rows["text"].str.split().str.len()
+        sns.ecdfplot(x=words, label=label, ax=length)
     length.set(xlabel="words", ylabel="share up to this length")
-    length.set_xlim(0, queries["text"].str.split().str.len().quantile(0.98) * 1.3)
+    length.set_xlim(0, words.quantile(0.98) * 1.3)
     ends = queries["document"].map(sentences.groupby("document")["end"].max())
     sns.histplot(x=queries["start"] / ends, bins=10, binrange=(0, 1), color=PALETTE[1], ax=place)
     place.set(xlabel="place in the document (0 is its start, 1 its end)", ylabel="queries")
@@ -53,7 +54,9 @@ def generated_against_real(means: pd.DataFrame, styles: list[str]) -> Figure:
     )
     for column, (name, part) in zip(axes.T, collections, strict=True):
         wide = part.pivot(index="system", columns="style", values="ndcg")
-        kinds = wide.index.map(kind_of)
+        kinds = wide.index.map(
+            part.groupby("system")["kind"].first() if "kind" in part else kind_of
+        )
         for ax, style in zip(column, styles, strict=True):
             for index, kind in enumerate(KINDS):
                 own = wide[kinds == kind]
@@ -74,6 +77,7 @@ def generated_against_real(means: pd.DataFrame, styles: list[str]) -> Figure:
 
 
 def kind_of(system: str) -> str:
+    """For tables of release 0.1, which have no `kind`."""
     return KINDS[2 if "+" in system else 0 if system.startswith("bm25") else 1]
 
 

@@ -1,1 +1,1 @@
-"""Running the notebooks: their order, parameters, profiles and run folders."""
+"""Running notebooks 00 to 12: their order, parameters, measurements, run folders and claims."""

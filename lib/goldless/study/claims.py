@@ -3,11 +3,12 @@
 import pandas as pd
 
 from goldless.claim import Claim, Tables
-from goldless.qa import claims as qa
 from goldless.qa import findings
-from goldless.search import claims as search
+from goldless.qa.replication import claims as qa
+from goldless.search import findings as search_findings
+from goldless.search.replication import claims as search
 
-COLUMNS = [*Claim._fields, "notebook"]
+COLUMNS = [*Claim._fields, "notebook", "id", "part"]
 SOURCES = [
     ("04_significance", "table1.csv", qa.table_1),
     ("03_representations", "table2.csv", qa.table_2),
@@ -21,10 +22,10 @@ SOURCES = [
     ("06_confidence", "confidence_scores.csv", findings.confidence),
     ("07_accuracy_estimation", "estimation.csv", findings.estimation),
     ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
-    ("09_encoders", "encoder_sts.csv", search.training),
-    ("10_faiss_vs_bm25", "search_table1.csv", search.holding_out),
-    ("11_search_validity", "validity_summary.csv", search.mean_validity),
-    ("11_search_validity", "validity.csv", search.validity),
+    ("09_encoders", "encoder_sts.csv", search_findings.training),
+    ("10_faiss_vs_bm25", "search_table1.csv", search_findings.holding_out),
+    ("11_search_validity", "validity_summary.csv", search_findings.mean_validity),
+    ("11_search_validity", "validity.csv", search_findings.validity),
 ]
 
 
@@ -33,5 +34,5 @@ def gather(read: Tables) -> pd.DataFrame:
     rows = []
     for notebook, name, claims_of in SOURCES:
         if (table := read(f"tables/{name}")) is not None:
-            rows += [(*claim, notebook) for claim in claims_of(table)]
+            rows += [(*claim, notebook, claim.id, claim.part) for claim in claims_of(table)]
     return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[1:5], float))

@@ -16,7 +16,7 @@ def compare(first: Path, second: Path) -> tuple[str, bool]:
     """Return a report, and whether every claim that both runs make agrees."""
     records = [manifest.require(run)["notebooks"] for run in (first, second)]
     a, b = (_claims(run, own) for run, own in zip((first, second), records, strict=True))
-    both = agreement(a, b)
+    both = side_by_side(a, b)
     if both.empty:
         lines = [f"{first} and {second} have no measured claim in common."]
     else:
@@ -40,16 +40,21 @@ def compare(first: Path, second: Path) -> tuple[str, bool]:
     return "\n".join(lines + _differences(*records)), bool(len(both) and both["agrees"].all())
 
 
-def agreement(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+def side_by_side(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
     """Two figures agree if their gap is within their intervals' reach towards each other, added in
     quadrature. Without intervals they must be equal.
     """
-    both = a.dropna(subset="ours").merge(b.dropna(subset="ours"), on="claim", suffixes=("_a", "_b"))
+    key = "id" if "id" in a and "id" in b else "claim"  # release 0.1 wrote no ids
+    b = b if key == "claim" else b.drop(columns="claim")
+    both = a.dropna(subset="ours").merge(b.dropna(subset="ours"), on=key, suffixes=("_a", "_b"))
     rising = both["ours_b"] > both["ours_a"]
     from_a = both["high_a"].where(rising, both["low_a"]) - both["ours_a"]
     from_b = both["low_b"].where(rising, both["high_b"]) - both["ours_b"]
     allowed = np.hypot(from_a.fillna(0), from_b.fillna(0)) + ROUNDING
     return both.assign(allowed=allowed, agrees=(both["ours_a"] - both["ours_b"]).abs() <= allowed)
+
+
+agreement = side_by_side  # its name in release 0.1
 
 
 def _claims(run: Path, records: Record) -> pd.DataFrame:
@@ -59,9 +64,9 @@ def _claims(run: Path, records: Record) -> pd.DataFrame:
             lambda name: manifest.read_table(run / name) if (run / name).is_file() else None
         )
     try:
-        return manifest.read_table(run / "claims.csv")[claims.COLUMNS].astype(
-            dict.fromkeys(["ours", "low", "high"], float)
-        )
+        table = manifest.read_table(run / "claims.csv")
+        kinds = {"claim": str, "verdict": str} | dict.fromkeys(["ours", "low", "high"], float)
+        return table.astype(kinds)
     except (KeyError, ValueError) as error:
         raise InputError(f"{run / 'claims.csv'} is damaged. Run notebook 12 again.") from error
 

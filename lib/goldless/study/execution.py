@@ -16,7 +16,7 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 
 from goldless.errors import InputError, NotebookError
-from goldless.storage import write_files
+from goldless.io.storage import write_files
 
 QUIET = "--log-level=ERROR"
 SOLUTION = re.compile(r"Solution</summary>\s*```python\n(.*?)\n```", re.S)

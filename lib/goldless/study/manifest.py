@@ -14,9 +14,9 @@ import psutil
 from filelock import FileLock
 
 from goldless.errors import InputError
-from goldless.files import read_json
+from goldless.io.files import read_json
+from goldless.io.storage import write_files
 from goldless.paths import CHECKOUT
-from goldless.storage import write_files
 
 FORMAT = 1
 PACKAGES = """goldless torch transformers tokenizers sentence-transformers faiss-cpu faiss-gpu bm25s

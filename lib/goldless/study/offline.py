@@ -5,13 +5,13 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
-from goldless import models
 from goldless.errors import InputError
+from goldless.io.storage import copy_folder, write_files
 from goldless.progress import tell
-from goldless.provenance import used
-from goldless.qa.calibrator import SHIPPED, Calibrator
-from goldless.search.language import ENCODERS
-from goldless.storage import copy_folder, write_files
+from goldless.qa.trust.calibrator import SHIPPED, Calibrator
+from goldless.runtime import models
+from goldless.runtime.provenance import used
+from goldless.search.text.language import ENCODERS
 from goldless.study import preflight, profiles, steps
 from goldless.study.parameters import checked, declared_by
 

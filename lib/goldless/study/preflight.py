@@ -5,21 +5,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from goldless import models
 from goldless.errors import InputError
-from goldless.qa import datasets
-from goldless.search import corpora, judged, thesaurus
+from goldless.qa.data import datasets
+from goldless.runtime import models
+from goldless.search.data import corpora
+from goldless.search.evaluation import judged_collections
+from goldless.search.querying import thesaurus
 from goldless.study.parameters import Parameter
 
 
 def _paraphraser(source: str) -> None:
-    from goldless.search.paraphrase import paraphraser  # brings torch, which most plans never need
+    from goldless.search.querying.paraphrase import paraphraser
 
     paraphraser(source)
 
 
 def _pairs(source: str) -> None:
-    from goldless.search.similarity import load
+    from goldless.search.tuning.sts import load
 
     load(source)
 
@@ -33,7 +35,7 @@ FINDERS: dict[str, Callable[[str], object]] = {
     "Model": models.locate,
     "Questions": datasets.load,
     "Corpus": corpora.load,
-    "Collection": partial(judged.load, max_rulings=1),
+    "Collection": partial(judged_collections.load, max_rulings=1),
     "Pairs": _pairs,
     "File": _file,
     "Paraphraser": _paraphraser,
@@ -53,6 +55,10 @@ def found(parameter: Parameter, value: Any) -> Any:
     except InputError as error:
         raise InputError(f"{parameter.name}: {error}") from error
     path = Path(value).expanduser()
-    own_folder = kind in ("Corpus", "Collection") and path.is_dir() and value not in judged.PUBLIC
+    own_folder = (
+        kind in ("Corpus", "Collection")
+        and path.is_dir()
+        and value not in judged_collections.PUBLIC
+    )
     is_local = path.is_file() or (path / "config.json").is_file() or own_folder
     return str(path.resolve()) if is_local else value

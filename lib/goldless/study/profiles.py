@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from goldless.errors import InputError
-from goldless.files import read_text
+from goldless.io.files import read_text
 from goldless.paths import NOTEBOOKS
 
 BUILT_IN = ("sample", "study", "paper")

@@ -8,7 +8,7 @@ from typing import Any
 
 from goldless.errors import InputError
 from goldless.paths import NOTEBOOKS, outputs_folder
-from goldless.study import manifest, preflight, profiles, steps
+from goldless.study import manifest, measurements, preflight, profiles, steps
 from goldless.study.execution import execute
 from goldless.study.parameters import checked, declared_by
 from goldless.study.profiles import Profile
@@ -20,6 +20,7 @@ class Plan:
     out: Path
     values: dict[str, dict[str, Any]]  # per notebook to run
     upstream: dict[str, Path]  # where each needed notebook's files are, or will be
+    source: Path | None = None  # the run whose measurements are taken where they still apply
 
 
 def plan(
@@ -41,10 +42,9 @@ def plan(
     given = checked(chosen.parameters, everything) | overrides
     out = _checked_output(out or _default_output(chosen, source))
     upstream = _upstream(names, source or out, out)
-    values = {
-        name: preflight.found(parameter, given.get(name, parameter.default))
-        for name, parameter in declared.items()
-    }
+    values = {name: given.get(name, parameter.default) for name, parameter in declared.items()}
+    for name in _to_find(names, values, source):
+        values[name] = preflight.found(declared[name], values[name])
     for name, value in values.items():
         if "02_finetuning" in names and Path(str(value)).parent == out / "models":
             raise InputError(f"This run would replace {name}, {value}. Choose another --out.")
@@ -54,7 +54,20 @@ def plan(
     kept = {name: value for name, value in earlier["parameters"].items() if name not in values}
     stored = given | kept | {name: values[name] for name in given.keys() & values.keys()}
     each = {step: {name: values[name] for name in declared_by(step)} for step in names}
-    return Plan(Profile(chosen.name, stored), out, each, upstream)
+    return Plan(Profile(chosen.name, stored), out, each, upstream, source and source.resolve())
+
+
+def _to_find(names: list[str], values: dict[str, Any], source: Path | None) -> list[str]:
+    """Leave out the data and models that `source` has measured with: they may not be needed."""
+    records = manifest.read(source)["notebooks"] if source else {}
+    measured = {
+        name
+        for step in names
+        if measurements.saved_in(records.get(step, {}))
+        for name, value in records[step]["parameters"].items()
+        if values.get(name) == value
+    }
+    return [name for name in values if name not in measured]
 
 
 def _profile(profile: str | None, continued: Path | None) -> Profile:
@@ -95,7 +108,8 @@ def run(plan: Plan, solutions: bool = False) -> None:
     manifest.update(plan.out)  # marks the folder as a run
     for name, values in plan.values.items():
         upstream = {need: str(plan.upstream[need]) for need in steps.NEEDS[name]}
-        folders = json.dumps({"out": str(plan.out), "upstream": upstream})
+        places = {"out": plan.out, "upstream": upstream, "source": plan.source}
+        folders = json.dumps(places, default=str)
         file = f"{name}.ipynb"
         execute(
             NOTEBOOKS / file,

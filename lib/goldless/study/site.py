@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 
 from goldless.errors import InputError
-from goldless.results import Folder
+from goldless.io.output_folder import Folder
 from goldless.study import manifest
 from goldless.study.pages import document, page
 

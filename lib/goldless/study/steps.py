@@ -29,6 +29,8 @@ NEEDS: dict[str, list[str]] = {
         "11_search_validity",
     ],
 }
+# These run from earlier notebooks' tables alone, whatever their parameters.
+FROM_TABLES = {"04_significance", "05_classifiers", "07_accuracy_estimation", "12_findings"}
 
 
 def select(only: str | None) -> list[str]:
@@ -49,10 +51,14 @@ def number(name: str) -> str:
     return name.partition("_")[0]
 
 
-def option_for(names: Iterable[str]) -> str:
-    """Return the option that runs these notebooks and all that they build on."""
+def with_needs(names: Iterable[str]) -> list[str]:
+    """Return these notebooks and all that they build on, in order."""
     wanted = set(names)
     for name in reversed(NEEDS):
         if name in wanted:
             wanted.update(NEEDS[name])
-    return f"--only {','.join(number(name) for name in NEEDS if name in wanted)}"
+    return [name for name in NEEDS if name in wanted]
+
+
+def option_for(names: Iterable[str]) -> str:
+    return f"--only {','.join(map(number, with_needs(names)))}"

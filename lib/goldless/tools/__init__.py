@@ -1,1 +1,1 @@
-"""The two tools for users' own files: what they compute, write and show."""
+"""The two tools for users' own files, and the notebooks that report on them."""

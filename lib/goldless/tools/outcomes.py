@@ -9,8 +9,8 @@ from typing import Any, Self
 import pandas as pd
 
 from goldless.display import inert
-from goldless.files import read_json, read_text
-from goldless.results import Folder, unguarded
+from goldless.io.files import read_json, read_text
+from goldless.io.output_folder import Folder, unguarded
 
 
 def _as_html(lines: list[str], table: pd.DataFrame) -> str:

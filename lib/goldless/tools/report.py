@@ -3,9 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from goldless.io.output_folder import REPORT, Folder
 from goldless.paths import NOTEBOOKS
 from goldless.progress import tell
-from goldless.results import REPORT, Folder
 
 
 def write_report(folder: Folder, notebook: str) -> None:

@@ -1,0 +1,110 @@
+"""Load question answering data by name or by path."""
+
+import json
+from pathlib import Path
+
+from goldless.errors import InputError, require_unique
+from goldless.io.storage import digest
+from goldless.paths import SAMPLE
+from goldless.qa.data.examples import Example
+from goldless.qa.data.formats import read_squad, read_subjqa, subjqa_rows
+from goldless.runtime.downloads import GITHUB, PublicFile, fetch
+from goldless.runtime.provenance import used
+
+SQUAD_URL = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
+SUBJQA_URL = f"{GITHUB}/megagonlabs/SubjQA/6ea88c77802798b4a09a8218bd6bbde5b9cf4278/SubjQA"
+SHIFTS_URL = f"{GITHUB}/modestyachts/squadshifts-website/b7cc4d50af791c36c49417fb94dd739d6a9e7bef"
+POLICYQA_URL = f"{GITHUB}/wasiahmad/PolicyQA/775538bc6d932e9d0dd16975d4373659cf8964fe"
+IN_SQUAD_LAYOUT = {
+    "squad:train": ("squad/train-v1.1.json", SQUAD_URL),
+    "squad:dev": ("squad/dev-v2.0.json", SQUAD_URL),
+    "squadshifts:amazon": ("squadshifts/amazon_reviews_v1.0.json", f"{SHIFTS_URL}/datasets"),
+    "squadshifts:new-wiki": ("squadshifts/new_wiki_v1.0.json", f"{SHIFTS_URL}/datasets"),
+    "policyqa:dev": ("policyqa/dev.json", f"{POLICYQA_URL}/data"),
+}
+TITLES = {
+    "squadshifts:amazon": "Amazon",
+    "squadshifts:new-wiki": "New Wikipedia",
+    "policyqa:dev": "PolicyQA",
+}
+DOMAINS = ("books", "electronics", "grocery", "movies", "restaurants", "tripadvisor")
+UNSEEN_DOMAINS = ("books", "movies")
+SAMPLE_TESTS = {"source": "sample:encyclopedia-test", "target": "sample:reviews-test"}
+CHECKSUMS = json.loads(Path(__file__).with_name("checksums.json").read_text())
+
+
+def load(source: str) -> list[Example]:
+    """Return the answerable questions of a named data set or of a file in SQuAD's layout."""
+    examples = _read(source)
+    if not examples:
+        raise InputError(f"{source} has no answerable question.")
+    require_unique((example.id for example in examples), source)
+    used.data[source] = fingerprint(examples)
+    return examples
+
+
+def fingerprint(examples: list[Example]) -> str:
+    """Hash the records, so that copies which differ only in bytes, order or ids agree."""
+    return digest(sorted(digest(example.content, example.gold.texts) for example in examples))
+
+
+def by_title(sources: list[str], taken: list[str]) -> dict[str, str]:
+    """Name the shift sets as the tables will, beside the data sets whose names are `taken`."""
+    titles = [TITLES.get(source) or Path(source).stem.removeprefix("sample:") for source in sources]
+    if not titles or len({*titles, *taken}) < len(titles + taken):
+        raise InputError(
+            f"shift_sets needs one or more data sets, named unlike each other and {taken}."
+        )
+    return dict(zip(titles, sources, strict=True))
+
+
+def unanswerable(source: str) -> list[Example]:
+    """Return the questions that `load` leaves out, where the source is in SQuAD's layout."""
+    return [] if source.startswith("subjqa:") else read_squad(_squad_file(source), False)
+
+
+def _read(source: str) -> list[Example]:
+    match source.split(":"):
+        case ["squad", "train"]:
+            # Not every copy of this file says which occurrence of a repeated answer is meant.
+            examples = read_squad(_squad_file(source))
+            return [e for e in examples if e.question.context.count(e.gold.texts[0]) == 1]
+        case ["subjqa", "train"]:
+            return _subjqa("train", [d for d in DOMAINS if d not in UNSEEN_DOMAINS])
+        case ["subjqa", "train-all"]:
+            return _subjqa("train", list(DOMAINS))
+        case ["subjqa", ("dev" | "test") as split]:
+            return _subjqa(split, list(DOMAINS))
+    return read_squad(_squad_file(source))
+
+
+def _squad_file(source: str) -> Path:
+    if source in IN_SQUAD_LAYOUT:
+        name, folder = IN_SQUAD_LAYOUT[source]
+        return _public(name, f"{folder}/{Path(name).name}")
+    bundled = {f"sample:{path.stem}": path for path in sorted(SAMPLE.glob("*.json"))}
+    path = bundled.get(source, Path(source).expanduser())
+    if not path.is_file():
+        subjqa = [f"subjqa:{split}" for split in ("train", "train-all", "dev", "test")]
+        names = ", ".join([*IN_SQUAD_LAYOUT, *subjqa, *bundled])
+        raise InputError(f"{source!r} is not a file, nor one of {names}.")
+    return path
+
+
+def _public(name: str, url: str) -> Path:
+    return fetch(PublicFile(name, url, CHECKSUMS.get(name)))
+
+
+def _subjqa(split: str, domains: list[str]) -> list[Example]:
+    """SubjQA's own splits overlap, so the reviews of dev and test are taken out of train."""
+    examples = []
+    for domain in domains:
+        others = [_subjqa_file(domain, other) for other in ("dev", "test") if split == "train"]
+        held_out = {review for path in others for review in subjqa_rows(path)["review_id"]}
+        found = read_subjqa(_subjqa_file(domain, split), domain)
+        examples += [example for example in found if example.group not in held_out]
+    return examples
+
+
+def _subjqa_file(domain: str, split: str) -> Path:
+    return _public(f"subjqa/{domain}/{split}.csv", f"{SUBJQA_URL}/{domain}/splits/{split}.csv")

@@ -1,0 +1,42 @@
+"""Label-free signals of one reading: how sure the reader was, and its last layer's vectors."""
+
+import numpy as np
+from scipy.special import softmax
+from scipy.stats import entropy
+
+from goldless.qa.data.squad_metrics import f1
+from goldless.qa.reading.reader import Reading
+
+N_BEST = 20
+VECTORS = ["question_vector", "answer_vector", "start_vector", "end_vector"]
+
+
+def confidence(reading: Reading) -> dict[str, float]:
+    spans, context = reading.spans, reading.question.context
+    best = spans.probability[:N_BEST]
+    top = np.pad(best, (0, N_BEST - len(best)))
+    rivals = [context[spans.start[i] : spans.end[i]] for i in range(len(best))]
+    starts, ends = softmax(reading.logits[reading.window].astype(float), axis=1)
+    return {
+        "max_prob": top[0],
+        **{f"prob_{rank + 1}": top[rank] for rank in range(1, 5)},
+        "margin": top[0] - top[1],
+        "entropy": entropy(best),
+        "expected_f1": np.average([f1(rivals[0], [rival]) for rival in rivals], weights=best),
+        "span_logit": spans.score[0],
+        "null_odds": reading.null_odds,
+        "start_entropy": entropy(starts),
+        "end_entropy": entropy(ends),
+    }
+
+
+def vectors(reading: Reading) -> dict[str, np.ndarray]:
+    """Last-layer states: the question's mean, and the answer's mean, first and last token.
+
+    The first token of the window stands for an empty answer.
+    """
+    window, last = reading.windows[reading.window], reading.hidden(reading.window)[-1].numpy()
+    tokens = window.tokens(*reading.span)
+    answer = last[tokens] if len(tokens) else last[:1]
+    states = [last[window.question].mean(axis=0), answer.mean(axis=0), answer[0], answer[-1]]
+    return {name: state.copy() for name, state in zip(VECTORS, states, strict=True)}

@@ -1,0 +1,175 @@
+"""An extractive reader: any Hugging Face question answering model, on contexts of any length."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+from goldless.errors import InputError
+from goldless.qa.data.examples import Question
+from goldless.qa.reading.decoding import Spans, rank_spans
+from goldless.qa.reading.windows import Window, Windowing, cut
+from goldless.runtime import models
+from goldless.runtime.cache import Row, cached_rows
+from goldless.runtime.hardware import backend, for_inference
+
+WINDOWS_KEPT = 8  # hidden states are large: those of later windows are recomputed if asked for
+
+
+class Reader:
+    """Reads one window at a time, unpadded, so an answer never depends on other questions.
+
+    A model without a trained answer head is refused unless `head_seed` says how to start one.
+    With `may_abstain`, for models trained on unanswerable questions, the answer is empty when
+    the first token outscores every span in every window.
+    """
+
+    def __init__(
+        self,
+        model: str | Path,
+        windowing: Windowing | None = None,
+        max_answer_tokens: int = 30,
+        may_abstain: bool = False,
+        head_seed: int | None = None,
+    ) -> None:
+        if max_answer_tokens < 1:
+            raise InputError(f"max_answer_tokens must be 1 or more, not {max_answer_tokens}.")
+        models.quieten()
+        self.version = models.locate(model)
+        self.windowing = windowing or Windowing()
+        self.max_answer_tokens = max_answer_tokens
+        self.may_abstain = may_abstain
+        self.head_seed = head_seed
+        self.tokenizer: Any = self.version.load(AutoTokenizer)
+        if self.windowing.length > self.tokenizer.model_max_length:
+            raise InputError(
+                f"{model} takes at most {self.tokenizer.model_max_length} tokens, "
+                f"not windows of {self.windowing.length}."
+            )
+        self._tokenizing = threading.Lock()
+
+    @classmethod
+    def of_setting(cls, row: Any, path: Callable[[str], Path], any_revision: bool = False) -> Self:
+        """Rebuild the reader of a row of readers.parquet. `path` finds a model of that run."""
+        windowing = Windowing(int(row.window_length), int(row.overlap))
+        reader = cls(
+            path(row.model) if row.trained_here else row.model,
+            windowing,
+            int(row.max_answer_tokens),
+        )
+        if row.revision != reader.version.revision and not any_revision:
+            raise InputError(f"{reader.version.location} has changed. Run notebook 02 again.")
+        return reader
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Everything that decides this reader's output."""
+        decoding = [self.max_answer_tokens, self.may_abstain, self.head_seed]
+        identity = {"model": self.version.revision, "backend": backend(), "decoding": decoding}
+        return identity | asdict(self.windowing)
+
+    @cached_property
+    def model(self) -> Any:
+        """The weights, loaded on first use: cached results need none."""
+        return for_inference(self.load_model())
+
+    @cached_property
+    def weights(self) -> str:
+        """A hash of the weights themselves, the same wherever and however they are saved."""
+
+        def compute(_: object) -> list[Row]:
+            found = hashlib.sha256()
+            for name, values in sorted(self.load_model().named_parameters()):
+                found.update(name.encode())
+                found.update(values.detach().contiguous().numpy())
+            return [{"hash": found.hexdigest()}]
+
+        return cached_rows("weights", {"version": 1}, [self.version.revision], str, compute, 1)[
+            "hash"
+        ][0]
+
+    def load_model(self) -> Any:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.head_seed or 0)
+            model, report = self.version.load(
+                AutoModelForQuestionAnswering, output_loading_info=True, dtype=torch.float32
+            )
+        if report["missing_keys"] and self.head_seed is None:
+            raise InputError(
+                f"{self.version.location} has no trained question answering head. "
+                "Fine-tune it first, or name a model that was."
+            )
+        return model
+
+    def windows(self, question: Question) -> list[Window]:
+        with self._tokenizing:
+            return cut(question, self.tokenizer, self.windowing)
+
+    def forward(self, window: Window) -> tuple[np.ndarray, torch.Tensor]:
+        """Return the logits (2 x tokens) and the hidden states (layers x tokens x width)."""
+        inputs = {
+            name: torch.tensor([values], device=self.model.device)
+            for name, values in window.inputs.items()
+        }
+        with torch.inference_mode():
+            output = self.model(**inputs, output_hidden_states=True)
+        logits = torch.cat([output.start_logits, output.end_logits]).cpu().numpy()
+        return logits, torch.cat(output.hidden_states[1:]).cpu()  # 0 is the embeddings
+
+    def read(self, question: Question) -> "Reading":
+        windows, logits, kept = self.windows(question), [], {}
+        for index, window in enumerate(windows):
+            scores, hidden = self.forward(window)
+            logits.append(scores)
+            if index < WINDOWS_KEPT:
+                kept[index] = hidden
+        spans = rank_spans(windows, logits, self.max_answer_tokens)
+        return Reading(self, question, windows, logits, spans, kept)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A reader's answer to one question, and what it computed on the way."""
+
+    reader: Reader
+    question: Question
+    windows: list[Window] = field(repr=False)
+    logits: list[np.ndarray] = field(repr=False)
+    spans: Spans = field(repr=False)
+    _hidden: dict[int, torch.Tensor] = field(repr=False)
+
+    @property
+    def null_odds(self) -> float:
+        """How far "no answer here", in the window least sure of it, outscores the best span."""
+        return float(min(scores[:, 0].sum() for scores in self.logits) - self.spans.score[0])
+
+    @property
+    def span(self) -> tuple[int, int]:
+        if self.reader.may_abstain and self.null_odds > 0:
+            return 0, 0
+        return int(self.spans.start[0]), int(self.spans.end[0])
+
+    @property
+    def answer(self) -> str:
+        return self.question.context[slice(*self.span)]
+
+    @property
+    def window(self) -> int:
+        """The window that the answer comes from."""
+        return int(self.spans.window[0])
+
+    def hidden(self, window: int) -> torch.Tensor:
+        if window not in self._hidden:
+            self._hidden[window] = self.reader.forward(self.windows[window])[1]
+        return self._hidden[window]
+
+    def window_of(self, start: int, end: int) -> int:
+        """Return the first window that holds the most of the characters `start:end`."""
+        return int(np.argmax([len(window.tokens(start, end)) for window in self.windows]))

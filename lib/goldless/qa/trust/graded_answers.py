@@ -1,0 +1,80 @@
+"""A reader's answers with the truth about them, each data set in two halves."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from goldless.io.storage import digest
+from goldless.qa.data import splits
+from goldless.qa.data.examples import Example
+from goldless.qa.data.squad_metrics import OVERLAP
+from goldless.qa.reading.measurement import measure
+from goldless.qa.reading.reader import Reader
+from goldless.qa.trust.evidence import Evidence
+
+DEVELOPMENT, RESERVED = "development", "reserved"
+
+
+@dataclass(frozen=True)
+class GradedAnswers:
+    """`truth` has `id`, `group`, `context`, `answerable`, `exact`, `overlap` and any tags."""
+
+    evidence: Evidence
+    truth: pd.DataFrame
+
+    @classmethod
+    def of(cls, reader: Reader, examples: list[Example], **tags: str) -> Self:
+        rows = measure(reader, examples)
+        truth = rows[["id", "start", "end", "max_prob", "exact"]].assign(
+            overlap=rows["f1"] >= OVERLAP,
+            answerable=[bool(e.gold.texts) for e in examples],
+            domain=[e.domain for e in examples],
+            group=[digest(e.group)[:12] for e in examples],
+            context=[digest(e.question.context)[:12] for e in examples],
+            **tags,
+        )
+        return cls(Evidence.of(rows, [e.question for e in examples]), truth)
+
+    @classmethod
+    def stack(cls, parts: list[Self]) -> Self:
+        truth = pd.concat([part.truth for part in parts], ignore_index=True)
+        return cls(Evidence.stack([part.evidence for part in parts]), truth)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return equal_weights(self.truth)
+
+    def __getitem__(self, rows: Any) -> "GradedAnswers":
+        rows = np.asarray(rows)
+        return GradedAnswers(self.evidence[rows], self.truth.iloc[rows].reset_index(drop=True))
+
+    def where(self, **values: object) -> "GradedAnswers":
+        return self[(self.truth[list(values)] == pd.Series(values)).all(axis=1)]
+
+
+def equal_weights(truth: pd.DataFrame) -> np.ndarray:
+    """Give each data set the same total weight: as many rows as the median one has."""
+    sizes = truth["data_set"].value_counts()
+    return sizes.median() / truth["data_set"].map(sizes).to_numpy(float)
+
+
+def in_halves(
+    answerable: list[Example],
+    limit: int | None = None,
+    unanswerable: list[Example] | None = None,
+    unanswerable_limit: int | None = None,
+    seed: int = 0,
+) -> dict[str, list[Example]]:
+    """Halve by article or review, then draw half of each limit from each side."""
+
+    def half_of(examples: list[Example], count: int | None) -> list[Example]:
+        return splits.draw(examples, count and -(-count // 2), seed)
+
+    found = {}
+    for name, half in zip([DEVELOPMENT, RESERVED], splits.halves(answerable, seed), strict=True):
+        groups = {example.group for example in half}
+        others = [example for example in unanswerable or [] if example.group in groups]
+        found[name] = half_of(half, limit) + half_of(others, unanswerable_limit)
+    return found

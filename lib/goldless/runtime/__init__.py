@@ -1,0 +1,1 @@
+"""What every model run needs, in any notebook: a device, downloads, training and a cache."""

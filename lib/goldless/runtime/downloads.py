@@ -1,0 +1,93 @@
+"""Public data: looked for in GOLDLESS_DATA, otherwise downloaded once, checked and cached."""
+
+import tarfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+
+from goldless.errors import InputError
+from goldless.io.storage import file_digest, write_files
+from goldless.paths import cache_folder, data_folder
+from goldless.runtime.provenance import used
+
+GITHUB = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class PublicFile:
+    name: str  # its place below GOLDLESS_DATA
+    url: str
+    checksum: str | None  # "algorithm:hex"; without one, that of the first download
+
+
+def local_copy(name: str) -> Path | None:
+    path = folder / name if (folder := data_folder()) else None
+    if not (path and path.is_file()):
+        return None
+    used.files[name] = path
+    return path
+
+
+def fetch(file: PublicFile) -> Path:
+    """Return the file's path. A cached copy that fails its checksum is downloaded again."""
+    if path := local_copy(file.name):
+        return path
+    used.files[file.name] = target = cache_folder() / "data" / file.name
+    if file.checksum:
+        _retrieve(file, target)
+        return target
+    seal = target.with_name(f"{target.name}.sha256")
+    if not (target.is_file() and _intact(target, seal)):
+        target.unlink(missing_ok=True)
+        _retrieve(file, target)
+        write_files({seal: file_digest(target).encode()})
+    return target
+
+
+def fetch_member(archive: PublicFile, name: str) -> Path:
+    """Return the path of a file that a public zip or tar archive holds, at whatever depth.
+
+    `name` is its place below GOLDLESS_DATA. The bytes are copied out of the checked archive each
+    time, to a place of our choosing, so the archive's own paths are never followed.
+    """
+    if path := local_copy(name):
+        return path
+    source, wanted = fetch(archive), Path(name).name
+    try:
+        if zipfile.is_zipfile(source):
+            with zipfile.ZipFile(source) as zipped:
+                found = [zipped.read(n) for n in zipped.namelist() if Path(n).name == wanted]
+        else:
+            with tarfile.open(source) as tar:
+                files = (tar.extractfile(m) for m in tar if Path(m.name).name == wanted)
+                found = [file.read() for file in files if file]
+    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile):
+        source.unlink()
+        found = []
+    if not found:
+        raise InputError(
+            f"{archive.url} did not hold {wanted}. "
+            f"Put it in a folder as {name} and set GOLDLESS_DATA to that folder."
+        )
+    used.files[name] = target = cache_folder() / "data" / name
+    write_files({target: found[0]})
+    return target
+
+
+def _intact(target: Path, seal: Path) -> bool:
+    return seal.is_file() and seal.read_bytes() == file_digest(target).encode()
+
+
+def _retrieve(file: PublicFile, target: Path) -> None:
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        downloader = pooch.HTTPDownloader(progressbar=True, timeout=60)
+        pooch.retrieve(file.url, file.checksum, target.name, target.parent, downloader=downloader)
+    except (OSError, ValueError) as error:
+        cause = "wrong checksum" if "known hash" in str(error) else type(error).__name__
+        raise InputError(
+            f"{file.name} is missing, and downloading {file.url} failed ({cause}). "
+            f"Put it in a folder as {file.name} and set GOLDLESS_DATA to that folder."
+        ) from error

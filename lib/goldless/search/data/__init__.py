@@ -1,0 +1,1 @@
+"""Notebook 08: corpora, and TREC's files of queries, judgments and rankings."""

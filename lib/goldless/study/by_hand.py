@@ -1,0 +1,61 @@
+"""Where a notebook finds its inputs when it runs without the runner, as in JupyterLab."""
+
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from goldless.display import listing, say
+from goldless.paths import outputs_folder
+from goldless.study import manifest, measurements, steps
+
+BY_HAND, SAMPLE, PUBLISHED = "interactive", "sample", "published"
+
+
+def folders(name: str, values: dict[str, Any]) -> tuple[Path, dict[str, Path], Path | None]:
+    """Return the folder to write, that of each input, and the one to take measurements from."""
+    published = outputs_folder() / PUBLISHED
+    suits = name in steps.FROM_TABLES or _measured_with(published, name, values)
+    upstream = _first_fit(name, [BY_HAND, SAMPLE, *[PUBLISHED] * suits])
+    if upstream is None:
+        upstream = _made_on_the_sample(name)
+    reads = (f"Reading {need} from outputs/{at.name}. " for need, at in upstream.items())
+    say(f"{''.join(reads)}Writing to outputs/{BY_HAND}.")
+    reusable = suits and set(upstream.values()) <= {published}
+    return outputs_folder() / BY_HAND, upstream, published if reusable else None
+
+
+def _measured_with(folder: Path, name: str, values: dict[str, Any]) -> bool:
+    """Tell whether the folder's measurements were made with these parameters."""
+    record = manifest.read(folder)["notebooks"].get(name, {})
+    deciding = values.keys() - {"alpha", "show_text"}
+    return bool(measurements.saved_in(record)) and all(
+        values[key] == record["parameters"].get(key) for key in deciding
+    )
+
+
+def _first_fit(name: str, runs: list[str]) -> dict[str, Path] | None:
+    """Take each input from the first of the runs that fits the rest."""
+    needs = steps.NEEDS[name][::-1]  # the nearest input has the first choice
+    places = [outputs_folder() / run for run in runs]
+    records = {place: manifest.read(place)["notebooks"] for place in places}
+
+    def usable(place: Path, need: str) -> bool:
+        files = records[place].get(need, {}).get("outputs", {})
+        whole = all((place / file).exists() for file in files if file.startswith("models/"))
+        return bool(files) and (whole or PUBLISHED in runs)
+
+    for choice in product(*([at for at in places if usable(at, need)] for need in needs)):
+        upstream = dict(zip(needs, choice, strict=True))
+        if not manifest.outdated({need: records[at][need] for need, at in upstream.items()}):
+            return upstream
+    return None
+
+
+def _made_on_the_sample(name: str) -> dict[str, Path]:
+    from goldless.study import runner
+
+    earlier = steps.with_needs(steps.NEEDS[name])
+    say(f"First running {listing(earlier)} on the sample, into outputs/{SAMPLE}.")
+    plan = runner.plan(SAMPLE, only=",".join(earlier))
+    runner.run(plan)
+    return dict.fromkeys(steps.NEEDS[name], plan.out)

@@ -1,0 +1,1 @@
+"""`goldless qa` and `goldless calibrate`, reported by the notebook your_questions."""

@@ -1,0 +1,75 @@
+"""Answer any number of questions in bounded memory, with the calibrator that fits the reader."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from goldless.errors import InputError
+from goldless.progress import tell
+from goldless.qa.reading.measurement import answer_all
+from goldless.qa.reading.reader import Reader
+from goldless.qa.reading.windows import Windowing
+from goldless.qa.trust.calibrator import SHIPPED, Calibrator
+from goldless.qa.trust.evidence import Evidence
+from goldless.qa.trust.logistic import Linear
+from goldless.tools.answers.inputs import Asked
+
+CHUNK = 2048  # questions whose hidden states are held at once
+
+
+@dataclass(frozen=True)
+class Answers:
+    table: pd.DataFrame  # a row per question, with its `context` and `note`
+    mean_state: np.ndarray
+
+
+def reader_and_calibrator(
+    model: str | Path | None, path: str | Path | None
+) -> tuple[Reader, Calibrator | None]:
+    """A calibrator that was asked for must fit the reader. The shipped one is used if it does."""
+    calibrator = Calibrator.load(Path(path).expanduser() if path else SHIPPED)
+    about = calibrator.reader
+    model = model or about["name"]
+    reader = Reader(model)
+    if calibrator.fits(reader):
+        return Reader(
+            model, Windowing(about["length"], about["overlap"]), about["max_answer_tokens"]
+        ), calibrator
+    if path:
+        raise InputError(
+            f"{path} was made for the reader {about['name']} at revision "
+            f"{about['revision'][:12]}, and {model} "
+            "has other weights. Name that reader with --model, or run goldless calibrate for "
+            "this one."
+        )
+    return reader, None
+
+
+def answer(reader: Reader, model: Linear | None, asked: list[Asked]) -> Answers:
+    """Without a `model`, `p_correct` is MaxProb."""
+    columns = ["id", "question", "context", "note"]
+    table = pd.DataFrame(
+        [(a.id, a.question.text, a.question.context, a.note) for a in asked],
+        columns=columns,
+        dtype=object,
+    )
+    usable = table.index[table["note"] == ""]
+    parts, total = (
+        [pd.DataFrame(columns=["answer", "start", "end", "max_prob", "p_correct"])],
+        np.zeros(1),
+    )
+    for first in range(0, len(usable), CHUNK):
+        if len(usable) > CHUNK:
+            tell(f"{first:,} of {len(usable):,} questions answered.")
+        index = usable[first : first + CHUNK]
+        questions = [asked[row].question for row in index]
+        rows = answer_all(reader, questions)
+        evidence = Evidence.of(rows, questions)
+        rows["p_correct"] = model.probability(evidence) if model else rows["max_prob"]
+        parts.append(rows[parts[0].columns].set_axis(index))
+        total = total + evidence.answer_states.sum(axis=0)
+    types = {"start": "Int64", "end": "Int64", "max_prob": float, "p_correct": float}
+    table = table.join(pd.concat(parts)).astype(types).fillna({"answer": ""}).round(6)
+    return Answers(table, total / max(len(usable), 1))

@@ -1,0 +1,179 @@
+"""Answer a user's questions, say which answers to trust, and estimate the accuracy."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from goldless.errors import InputError, require_count
+from goldless.io.output_folder import REPORT, Folder, as_csv
+from goldless.qa.data import squad_metrics
+from goldless.qa.trust import with_labels
+from goldless.qa.trust.calibrator import Calibrator
+from goldless.qa.trust.with_labels import Estimate
+from goldless.qa.trust.without_labels import shifted
+from goldless.tools.answers import label_sheet as sheet
+from goldless.tools.answers import outputs
+from goldless.tools.answers.answering import Answers, answer, reader_and_calibrator
+from goldless.tools.answers.inputs import read_questions
+from goldless.tools.outcomes import AnswerAssessment
+from goldless.tools.report import write_report
+
+FORMAT = 1
+SHEET = "to_label.csv"
+MIN_TO_SHIFT = 100  # answers: with fewer, the estimate is too noisy to set the level of p_correct
+CONFIDENCE = 0.9  # with which the labels vouch for the precision
+COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
+FILES = [
+    "summary.json",
+    "answers.jsonl",
+    "answers.csv",
+    "to_label.csv",
+    "accepted.json",
+    "examples.json",
+]
+
+
+def assess_answers(
+    questions: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    model: str | Path | None = None,
+    calibrator: str | Path | None = None,
+    labels: str | Path | None = None,
+    to_label: int | None = None,
+    criterion: str = "overlap",
+    precision: float = 0.9,
+    columns: Mapping[str, str] | None = None,
+    seed: int = 0,
+    report: bool = True,
+) -> AnswerAssessment:
+    """Answer each question from its context, and judge the answers without gold ones.
+
+    The arguments are the options of `goldless qa`, and `columns` maps a role to a column's name.
+    Files, the report among them, are written only with `out`.
+    """
+    require_count(to_label=to_label)
+    if criterion not in squad_metrics.CRITERIA:
+        raise InputError(f"The criterion must be overlap or exact, not {criterion!r}.")
+    if not (isinstance(precision, float | int) and 0 < precision < 1):
+        raise InputError(
+            f"The precision must be above 0 and below 1, as 0.9 is, not {precision!r}."
+        )
+    asked, golds = read_questions(questions, columns)
+    marks = sheet.read_marks(Path(labels).expanduser()) if labels else None
+    folder = Folder(out, "qa") if out is not None else None
+    if folder:
+        folder.check([*FILES, *REPORT * report])
+    reader, fitted = reader_and_calibrator(model, calibrator)
+
+    answers = answer(reader, fitted.models[criterion] if fitted else None, asked)
+    table, answered = answers.table, answers.table["note"] == ""
+    if not answered.any():
+        raise InputError(
+            f"No question can be answered: in the first, {table['note'].iloc[0]}. Check the "
+            "columns."
+        )
+    estimate, method, notes = _unlabelled(answers, fitted, criterion)
+    known = pd.Series(dtype=bool) if marks is None else sheet.matched(marks, table)
+    if len(known):
+        estimate, method, acceptance = _with_labels(table, known, precision)
+        notes = []
+        if passed_over := sheet.skipped(table, known, seed):
+            notes.append(
+                f"The marks pass over {passed_over:,} rows of the random order of to_label.csv. "
+                "Unless you chose the marked rows at random, neither the interval nor the "
+                "precision holds."
+            )
+    if len(known) or (fitted and answered.sum() >= MIN_TO_SHIFT):
+        moved = shifted(table.loc[answered, "p_correct"].to_numpy(), estimate.accuracy)
+        table.loc[answered, "p_correct"] = moved.round(6)
+    if not len(known):
+        table["accept"] = table["p_correct"] >= precision
+        acceptance = f"Accepted means p_correct of {precision} or more, which promises nothing."
+    if not answered.all():
+        notes.append(
+            f"{(~answered).sum():,} questions have no answer, for the reason in their note. The "
+            "estimate is of the others."
+        )
+
+    summary: dict[str, Any] = {
+        "format": FORMAT,
+        "questions": len(table),
+        "answered": int(answered.sum()),
+        "criterion": criterion,
+        "estimated_accuracy": float(estimate.accuracy),
+        "interval": [float(estimate.low), float(estimate.high)],
+        "method": method,
+        "calibrated": fitted is not None,
+        "labels": 0 if marks is None else len(marks),
+        "precision": precision,
+        "accepted": int(table["accept"].sum()),
+        "acceptance": acceptance,
+        "notes": notes,
+        "model": {"name": reader.version.name, "revision": reader.version.revision},
+        **outputs.against_gold(table, golds, criterion),
+    }
+    result = AnswerAssessment(table[COLUMNS], summary, outputs.examples(table[answered]))
+    if folder:
+        files, path = outputs.files(result, table), folder.path / SHEET
+        if to_label or not (labels and path.exists() and path.samefile(Path(labels).expanduser())):
+            rows = sheet.to_label(
+                table, to_label or sheet.SIZE, known if to_label else known[:0], seed
+            )
+            files[SHEET] = as_csv(rows, for_excel=True)
+        folder.write(files, to_fill_in=SHEET)
+        if report:
+            write_report(folder, "your_questions")
+    return result
+
+
+def _unlabelled(
+    answers: Answers, fitted: Calibrator | None, criterion: str
+) -> tuple[Estimate, str, list[str]]:
+    max_prob, p_correct = answers.table[["max_prob", "p_correct"]].dropna().to_numpy().T
+    if fitted is None:
+        note = (
+            "This reader is uncalibrated: p_correct is its own MaxProb, and nothing bounds the "
+            "estimate. Run goldless calibrate, or label to_label.csv."
+        )
+        return Estimate(max_prob.mean(), 0, 1), "mean MaxProb, uncalibrated", [note]
+    basis = "trend of accuracy on mean MaxProb" if fitted.trends else "mean of p_correct"
+    left_out = "domains" if fitted.trends else "articles of the calibrator's own data"
+    method = (
+        f"{basis}; the interval is a rule of thumb from errors on left-out {left_out}, not a "
+        "guarantee"
+    )
+    warning = fitted.drift.warning(answers.mean_state, max_prob)
+    return fitted.estimate(max_prob, p_correct, criterion), method, [warning] * bool(warning)
+
+
+def _with_labels(
+    table: pd.DataFrame, known: pd.Series, precision: float
+) -> tuple[Estimate, str, str]:
+    """Estimate from the marks, and set `accept` in place by them."""
+    scores = table["p_correct"].dropna()
+    sample = scores.to_numpy(), scores.index.get_indexer(known.index), known.to_numpy()
+    estimate = with_labels.prediction_powered(*sample)
+    cut = with_labels.threshold(*sample, precision, CONFIDENCE)
+    table["accept"] = (table["p_correct"] >= cut) & ~table.index.isin(known.index[~known])
+    if table["accept"].any():
+        acceptance = (
+            f"With {CONFIDENCE:.0%} confidence, at least {precision:.0%} of the accepted answers "
+            "are right."
+        )
+    else:
+        acceptance = (
+            f"Nothing is accepted: these labels cannot vouch for a precision of {precision:.0%} "
+            "at any threshold, "
+            f"with {CONFIDENCE:.0%} confidence. That takes at least "
+            f"{with_labels.labels_needed(precision, CONFIDENCE)} "
+            "labelled answers above one, all right. Lower --precision, or mark more with "
+            "--to-label."
+        )
+    return (
+        estimate,
+        f"prediction-powered, from {len(known)} labels; a 95% confidence interval",
+        acceptance,
+    )

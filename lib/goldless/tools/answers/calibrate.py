@@ -1,0 +1,86 @@
+"""Fit a calibrator for a reader, from labelled files or the public sets."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from goldless.errors import InputError
+from goldless.io.storage import write_files
+from goldless.progress import tell
+from goldless.qa.data import datasets
+from goldless.qa.data.examples import Example, Gold
+from goldless.qa.data.squad_metrics import CRITERIA
+from goldless.qa.reading.reader import Reader
+from goldless.qa.trust.calibrator import SHIPPED, Calibrator
+from goldless.qa.trust.graded_answers import GradedAnswers, in_halves
+from goldless.tools.answers.inputs import read_questions
+
+MIN_QUESTIONS = 30
+PUBLIC = ["squad:dev", "subjqa:test", "squadshifts:amazon", "squadshifts:new-wiki", "policyqa:dev"]
+PER_PUBLIC_SET, UNANSWERABLE = 1000, 170  # the shipped calibrator's share of those
+
+
+def calibrate(
+    files: Sequence[str], out: Path, model: str | None, columns: Mapping[str, str]
+) -> str:
+    """Write the calibrator to `out`, and describe it. Each file counts as one data set."""
+    if out.is_dir() or (
+        out.exists() and not out.read_bytes().startswith(b'{"goldless_calibrator"')
+    ):
+        raise InputError(f"{out} exists and is not a calibrator. Name a new file with --out.")
+    data_sets = {name: _labelled(name, columns) for name in files} or {
+        name: _public(name) for name in PUBLIC
+    }
+    everything = [example for examples in data_sets.values() for example in examples]
+    if len(everything) < MIN_QUESTIONS or len({example.group for example in everything}) < 2:
+        raise InputError(
+            f"A calibrator needs at least {MIN_QUESTIONS} labelled questions, on two or more "
+            "contexts, "
+            f"and there are {len(everything)}. Several hundred are better."
+        )
+    reader = Reader(model or Calibrator.load(SHIPPED).reader["name"])
+    tell(f"Reading {len(everything):,} questions.")
+    data = GradedAnswers.stack(
+        [GradedAnswers.of(reader, examples, data_set=name) for name, examples in data_sets.items()]
+    )
+    if data.truth["overlap"].nunique() < 2:
+        kind = "right" if data.truth["overlap"].all() else "wrong"
+        raise InputError(
+            f"The reader gets every question {kind}, so there is nothing to learn. Add other "
+            "questions."
+        )
+    calibrator = Calibrator.fit(reader, data)
+    write_files({out: calibrator.to_json()})
+    lines = [f"Wrote {out}, for {reader.version.name}, from {len(everything):,} questions."]
+    for criterion in CRITERIA:
+        worst = max(map(abs, calibrator.errors[criterion].values()))
+        lines.append(
+            f"{criterion}: {data.truth[criterion].mean():.1%} are right. On left-out data, the "
+            f"estimate was off by up to {100 * worst:.1f} points."
+        )
+    return "\n".join(lines)
+
+
+def _labelled(file: str, columns: Mapping[str, str]) -> list[Example]:
+    asked, golds = read_questions(file, columns)
+    examples = [
+        Example(row.id, row.question.context, "all", row.question, Gold(gold, 0, 0))
+        for row, gold in zip(asked, golds, strict=True)
+        if gold is not None and not row.note
+    ]
+    if not examples:
+        raise InputError(
+            f"{file} has no gold answers. Add a column 'answers', or name it with --column "
+            "answers=NAME."
+        )
+    if left := len(asked) - len(examples):
+        tell(
+            f"{file}: {left:,} rows lack a question, a context or a gold answer, and are left out."
+        )
+    return examples
+
+
+def _public(name: str) -> list[Example]:
+    halves = in_halves(
+        datasets.load(name), PER_PUBLIC_SET, datasets.unanswerable(name), UNANSWERABLE
+    )
+    return [example for half in halves.values() for example in half]

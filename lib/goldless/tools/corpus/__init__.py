@@ -1,0 +1,1 @@
+"""`goldless search`, reported by the notebook your_corpus."""

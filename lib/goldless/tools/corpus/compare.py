@@ -1,0 +1,170 @@
+"""Compare search systems on a corpus that has no labelled queries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from goldless.errors import InputError, require_count
+from goldless.io.columns import Columns
+from goldless.io.output_folder import REPORT, Folder
+from goldless.io.tables import frame_records
+from goldless.progress import tell
+from goldless.search.data import corpora, trec
+from goldless.search.data.corpora import Document
+from goldless.search.data.trec import Topics
+from goldless.search.engines.encoders import available
+from goldless.search.engines.systems import BM25, Systems, members
+from goldless.search.querying import paraphrase, recipe
+from goldless.search.querying.holdout import HeldOut, hold_out
+from goldless.search.querying.recipe import HARD
+from goldless.search.text.language import ENCODERS, OTHER, detect
+from goldless.tools.corpus import given, outputs, recommendation
+from goldless.tools.corpus.given import GIVEN
+from goldless.tools.outcomes import SearchComparison
+from goldless.tools.report import write_report
+
+FILES = ["summary.json", "systems.csv", "disagreements.csv", "held_out/corpus.jsonl"]
+
+
+def compare_search(
+    corpus: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    language: str | None = None,
+    encoders: Sequence[str | Path] | None = None,
+    paraphraser: str | Path | None = None,
+    queries: str | Path | None = None,
+    qrels: str | Path | None = None,
+    runs: Mapping[str, str | Path] | None = None,
+    max_documents: int | None = None,
+    max_queries: int = recipe.MAX_QUERIES,
+    columns: Mapping[str, str] | None = None,
+    approximate: bool = False,
+    seed: int = 0,
+    report: bool = True,
+) -> SearchComparison:
+    """Rank BM25, encoders and their hybrids on queries held out of `corpus`.
+
+    The arguments are the options of `goldless search`. `runs` maps "NAME:STYLE" to a TREC run, and
+    `columns` a role to a column's name. Files, the report among them, are written only with `out`.
+    """
+    require_count(max_documents=max_documents, max_queries=max_queries)
+    if not isinstance(seed, int) or seed < 0:
+        raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
+    if language not in (None, "en", "pt"):
+        raise InputError(f"The language must be en or pt, not {language!r}.")
+    if (queries is None) != (qrels is None):
+        raise InputError("Give --queries and --qrels together.")
+    notes: list[str] = []
+    roles = corpora.COLUMNS.choosing(columns)
+    if qrels:  # row numbers would match the wrong judgments
+        roles = replace(roles, required=tuple({*roles.required, "id"}))
+    documents = _documents(corpus, roles, max_documents, seed, notes)
+    ids, real = {document.id for document in documents}, {}
+    if queries and qrels:
+        paths = Path(queries).expanduser(), Path(qrels).expanduser()
+        real[GIVEN] = given.given_topics(*paths, ids, notes)
+    folder = None if out is None else _folder(out, corpus, report)
+    detected = language or _detected(documents, notes)
+    language = "en" if detected == OTHER else detected
+    models = [encoders] if isinstance(encoders, str | Path) else encoders
+    chosen, _ = available(list(map(str, ENCODERS[detected] if models is None else models)), [])
+
+    held = hold_out(documents, language, max_queries, seed)
+    styles, names = recipe.styles(held, language), list(members(list(chosen)))
+    expected = recommendation.expected_time(held, list(chosen.values()), twice=bool(real))
+    tell(f"{len(documents):,} documents ({detected}), {len(names)} systems. {expected}")
+    if paraphraser:
+        styles |= _paraphrased(held, str(paraphraser), language, notes)
+    others = given.other_runs(runs or {}, styles | real, ids, names, notes)
+
+    systems = Systems(held.documents, language, chosen, documents, approximate)
+    found, costs = systems.runs_by_style(styles), systems.costs([*styles[HARD].queries.values()])
+    del systems  # before the next indexes take its memory
+    if real:
+        found |= Systems(documents, language, chosen, approximate=approximate).runs_by_style(real)
+    found, styles = {style: own | others[style] for style, own in found.items()}, styles | real
+
+    table = outputs.systems_table(styles, found, costs, seed)
+    revisions = {name: encoder.version.revision for name, encoder in chosen.items()}
+    summary = outputs.summarise(table, len(documents), styles, notes)
+    summary |= {"language": detected, "encoders": revisions, "seed": seed}
+    differences = recommendation.disagreements(
+        styles[HARD], found[HARD], [BM25, *chosen, *others[HARD]]
+    )
+    result = SearchComparison(table, summary, differences)
+    if folder:
+        folder.write(outputs.files(result, held, styles, found))
+        if report:
+            write_report(folder, "your_corpus")
+    return result
+
+
+def _folder(out: str | Path, corpus: object, report: bool) -> Folder:
+    folder = Folder(out, "search")
+    if isinstance(corpus, str | Path) and Path(corpus).resolve() == folder.path.resolve():
+        raise InputError(f"{out} is the corpus itself. Choose another --out.")
+    folder.check(FILES + REPORT * report)
+    return folder
+
+
+def _detected(documents: list[Document], notes: list[str]) -> str:
+    found = detect(document.text for document in documents[:: 1 + len(documents) // 500])
+    if found == OTHER:
+        notes.append(
+            "The corpus seems to be neither English nor Portuguese. BM25 is at a disadvantage "
+            "with English stemming and stop words: bring your engine's run with --run."
+        )
+    return found
+
+
+def _documents(
+    corpus: str | Path | pd.DataFrame,
+    columns: Columns,
+    limit: int | None,
+    seed: int,
+    notes: list[str],
+) -> list[Document]:
+    if isinstance(corpus, pd.DataFrame):
+        records = frame_records(corpus, columns)
+        everything = corpora.checked(corpora.from_records(records), "The table")
+    else:
+        is_own = str(corpus) == "stj" and Path("stj").exists()  # and not the study's rulings
+        everything = corpora.load("./stj" if is_own else str(corpus), columns=columns)
+    documents = corpora.sample(everything, limit, seed)
+    if len(documents) < len(everything):
+        notes.append(
+            f"A seeded sample of {len(documents):,} of the {len(everything):,} documents was "
+            "searched."
+        )
+    if empty := [document.id for document in documents if not document.text.strip()]:
+        notes.append(
+            f"{len(empty):,} documents, such as {empty[0]!r}, are empty and cannot be found."
+        )
+    return documents
+
+
+def _paraphrased(held: HeldOut, source: str, language: str, notes: list[str]) -> dict[str, Topics]:
+    """Reword the queries, by a model, an endpoint, or a file of their ids and new texts."""
+    rows = held.queries
+    if Path(source).expanduser().is_file():
+        written = trec.read_queries(Path(source).expanduser())
+        texts = [written.get(id_, "") for id_ in rows["id"]]
+    else:
+        rows = recipe.hard(held, language)
+        texts = paraphrase.paraphraser(source)(list(rows["text"]), language)
+    reworded = rows.assign(
+        text=texts, copied=rows["text"].str.lower() == [t.lower() for t in texts]
+    )
+    reworded = reworded[reworded["text"] != ""]
+    if reworded.empty:
+        raise InputError(
+            f"{source} gave no paraphrase. A file is queries/hard.tsv with its texts reworded."
+        )
+    notes.append(
+        f"{len(reworded):,} queries were paraphrased, of which {reworded['copied'].sum():,} only "
+        "copy."
+    )
+    return {"paraphrase": recipe.topics(reworded)}

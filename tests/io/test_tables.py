@@ -1,0 +1,151 @@
+import csv
+import gzip
+import io
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goldless import InputError
+from goldless.io.columns import Columns
+from goldless.io.output_folder import as_csv, unguarded
+from goldless.io.tables import as_cell, read_records
+
+COLUMNS = Columns(
+    {"id": "qid", "question": "query", "context": "passage text"}, ("question", "context")
+)
+ROWS = [["007", "NA", ' Café, "quoted";\nand\ttabbed'], ["null", "Who\u2019s there?", "=1+1"]]
+HEADER = ["id", "question", "context"]
+
+
+def table(rows, **options):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | options).writerows(rows)
+    return text.getvalue()
+
+
+def workbook(rows):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Notes only"])
+    sheet = book.create_sheet("Data")
+    for row in rows:
+        sheet.append(row)
+        for cell in sheet[sheet.max_row]:
+            cell.data_type = "s" if isinstance(cell.value, str) else cell.data_type
+    book.save(data)
+    return data.getvalue()
+
+
+def read(folder, data, name="own.csv", columns=COLUMNS, **options):
+    (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    records = read_records(folder / name, columns, **options)
+    return [[as_cell(value) for value in row.values()] for _, row in records]
+
+
+CLEAN, OBJECTS = table([HEADER, *ROWS]), [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+VARIANTS = {
+    **{
+        f"{e}.csv": CLEAN.encode(e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
+    },
+    "crlf.csv": table([HEADER, *ROWS], lineterminator="\r\n"),
+    "semicolons.csv": "sep=;\n" + table([HEADER, *ROWS], delimiter=";"),
+    "tabs.txt": table([HEADER, *ROWS], delimiter="\t"),
+    "synonyms.csv": table([[" QID", "Query ", "PASSAGE"], *ROWS]),
+    "title.csv": table([["Question", "", ""], [], HEADER, [], ROWS[0], ["", "", ""], ROWS[1]]),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "book.xlsx": workbook([["My questions"], [], HEADER, *ROWS]),
+    "lines.jsonl": "\r\n\r\n".join(map(json.dumps, OBJECTS)),
+    "list.json": json.dumps(OBJECTS, indent=1, ensure_ascii=False).encode("utf-16"),
+    "frame.parquet": pd.DataFrame(OBJECTS).to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_every_variant_gives_the_clean_files_cells(tmp_path, name):
+    assert read(tmp_path, VARIANTS[name], name) == ROWS
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.text(st.characters(exclude_categories=["Cs"], min_codepoint=9)),
+            min_size=2,
+            max_size=2,
+        ),
+        max_size=4,
+    ),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-16"]),
+)
+def test_any_text_survives(tmp_path_factory, cells, separator, encoding):
+    rows = [[str(number), *row] for number, row in enumerate(cells)]
+    data = table([HEADER, *rows], delimiter=separator, lineterminator="\r\n").encode(encoding)
+    assert read(tmp_path_factory.mktemp("any"), data) == rows
+
+
+@given(st.text("=+-@' \t\ra1", max_size=5))
+def test_no_written_cell_is_a_formula_and_each_reads_back(text):
+    written = as_csv(pd.DataFrame({"a": [text], "n": [-1.5]}), for_excel=True).decode()
+    cell, number = list(csv.reader(io.StringIO(written, newline="")))[1]
+    assert not cell.lstrip(" ").startswith(tuple("=+-@\t\r"))
+    assert (unguarded(cell), number) == (text, "-1.5")
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ('question\tcontext\n"Who" is it?\tMe\n', [['"Who" is it?', "Me"]]),
+        ('question\tcontext\na\t"Hello\nb\t6 ft 2"\n', [["a", '"Hello'], ["b", '6 ft 2"']]),
+        ('question, context\nWho, "one, two"\n', [["Who", "one, two"]]),
+        (workbook([["question", "context"], ["a", "b_x000D_\nc"]]), [["a", "b\r\nc"]]),
+    ],
+    ids=["quote", "stray quotes", "spaces", "Excel's escape"],
+)
+def test_odd_quotes_and_escapes(tmp_path, data, expected):
+    assert read(tmp_path, data) == expected
+
+
+@pytest.mark.parametrize(
+    "data", ["\ttext\n0\tA fox\n", "Text;\nn;text\n0;A fox\n", "text\nA fox\n"]
+)
+def test_one_required_column_is_enough_to_find_the_separator(tmp_path, data):
+    assert read(tmp_path, data, columns=Columns({"text": ""}, ("text",))) == [["A fox"]]
+
+
+def test_a_chosen_column_settles_a_doubt(tmp_path):
+    data = "query,passage,text\nq,p,t\n"
+    with pytest.raises(
+        InputError, match=r"line 1: 'passage' and 'text' could .* --column context="
+    ):
+        read(tmp_path, data, columns=COLUMNS.choosing({}))
+    assert read(tmp_path, data, columns=COLUMNS.choosing({"context": "Text"})) == [["q", "t"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.csv", "", "is empty"),
+        ("a.csv", "question,notes\nq,n\n", "line 1: no column 'context' among 'question', 'notes'"),
+        ("a.csv", "question,context\nq,c\nq,one, two\n", "line 3: it has more cells"),
+        ("a.csv", 'question,context\nq,c\nq,"open\nq,c\n', "line 3: a quoted cell"),
+        (
+            "a.csv",
+            "question,context\né,".encode() + b"\n\xe9,c",
+            "line 3: not text in one encoding",
+        ),
+        ("a.jsonl", '{"question": "q", "context": "c"}\n{"question": \n', "line 2, column 14"),
+        ("a.json", "[" * 101 + "1" + "]" * 101, "nested too deeply"),
+        ("a.json", "[" * 10**5, "nested too deeply"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        ("a.csv.gz", gzip.compress(b"a" * 3 * 10**6), "over the limit of 1 MB"),
+        ("a.xlsx", workbook([HEADER])[:300], "not a readable xlsx"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_fault_is_one_line_that_names_the_file(tmp_path, name, data, message):
+    with pytest.raises(InputError, match=message) as error:
+        read(tmp_path, data, name, limit=10**6)
+    assert name in str(error.value) and "\n" not in str(error.value)

@@ -1,0 +1,120 @@
+import json
+import random
+
+import pandas as pd
+import pytest
+
+from goldless import InputError
+from goldless.paths import SAMPLE
+from goldless.qa.data import datasets, splits
+from goldless.qa.data.examples import Gold
+from goldless.qa.data.formats import read_subjqa
+
+
+def row(answer="Porto", start=14, id_="q"):
+    return {"id": id_, "question": "Where?", "answers": [{"text": answer, "answer_start": start}]}
+
+
+@pytest.fixture
+def squad(tmp_path):
+    def write(*rows, context=" Rui lives in Porto.", encoding="utf-8"):
+        data = {"data": [{"paragraphs": [{"context": context, "qas": rows}]}]}
+        (tmp_path / "own.json").write_text(json.dumps(data, ensure_ascii=False), encoding)
+        return str(tmp_path / "own.json")
+
+    return write
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_context_keeps_its_leading_space(squad, encoding):
+    (example,) = datasets.load(squad(row(id_="007"), encoding=encoding))
+    assert (example.id, example.gold) == ("007", Gold(("Porto",), 14, 19))
+    assert example.question.context == " Rui lives in Porto."
+
+
+@pytest.mark.parametrize("start", [14.0, "14"])
+def test_an_offset_may_be_written_as_a_data_frame_writes_it(squad, start):
+    assert datasets.load(squad(row(start=start)))[0].gold.start == 14
+
+
+def test_an_answer_at_the_first_character_is_answerable_and_an_empty_list_is_not(squad):
+    path = squad(row("Rui", 0), row(id_="none") | {"answers": []}, context="Rui lives here.")
+    assert [example.gold.start for example in datasets.load(path)] == [0]
+
+
+def test_a_wrong_offset_moves_to_the_nearest_occurrence_with_a_warning(squad):
+    with pytest.warns(UserWarning, match="1 answers, first that of q"):
+        (example,) = datasets.load(squad(row(start=9), context="Porto, yes Porto"))
+    assert example.gold.start == 11
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([row(), row()], "'q' occurs twice"),
+        ([row("Braga")], "question q: the answer 'Braga' is not in its context"),
+        ([row() | {"question": " "}], "question q: the question is empty"),
+        ([{"id": "q", "question": "Why?"}], "question q: .* needs 'answers'"),
+        ([row(start=None)], "'answer_start' must be a whole number, not None"),
+        ([], "no answerable question"),
+    ],
+)
+def test_bad_rows_are_named(squad, rows, message):
+    with pytest.raises(InputError, match=message):
+        datasets.load(squad(*rows))
+
+
+def test_broken_json_is_placed(tmp_path):
+    (tmp_path / "bad.json").write_text('{"data":\n [,]}')
+    with pytest.raises(InputError, match=r"bad\.json, line 2, column 3"):
+        datasets.load(str(tmp_path / "bad.json"))
+
+
+def test_subjqa_gathers_annotators_trusts_indices_and_drops_the_marker(tmp_path):
+    spans = [("a", "(13, 27)"), ("a", "(0, 6)"), ("a", "(8, 27)"), ("b", "(13, 27)")]
+    rows = pd.DataFrame(spans, columns=["q_review_id", "human_ans_indices"])
+    rows = rows.assign(review_id="r", question="NA", review="Snug, I. Yes ANSWERNOTFOUND")
+    rows.to_csv(tmp_path / "dev.csv")
+    (example,) = read_subjqa(tmp_path / "dev.csv", "books")
+    assert (example.question.text, example.question.context) == ("NA", "Snug, I. Yes")
+    assert example.gold == Gold(("Snug, ", " Yes"), 0, 6)
+
+
+def test_halves_share_no_article_and_draws_ignore_file_order():
+    examples = datasets.load("sample:encyclopedia-test")
+    dev, test = splits.halves(examples)
+    assert len(dev) == len(test) == 70
+    assert {e.group for e in dev}.isdisjoint(e.group for e in test)
+    assert splits.draw(examples, 9) == splits.draw(random.Random(0).sample(examples, 140), 9)
+
+
+def test_training_on_the_test_file_is_refused():
+    data = splits.DataSet("x", "sample:reviews-test", "sample:reviews-dev", "sample:reviews-test")
+    with pytest.raises(InputError, match="also in dev or test"):
+        _ = data.train
+
+
+def test_a_file_that_changed_after_notebook_01_is_noticed(squad):
+    table = splits.to_table({"source": splits.DataSet("x", "", "sample:reviews-dev", squad(row()))})
+    squad(row("Rui", 1))
+    with pytest.raises(InputError, match="have changed"):
+        splits.from_table(table)
+
+
+def test_the_sample_has_300_questions_in_seven_domains():
+    examples = [e for path in SAMPLE.glob("*.json") for e in datasets.load(f"sample:{path.stem}")]
+    assert len({example.id for example in examples}) >= 300
+    assert {example.domain for example in examples} == {"encyclopedia", *datasets.DOMAINS}
+
+
+@pytest.mark.usefixtures("public_data")
+def test_public_counts():
+    subjqa = splits.DataSet("SubjQA", "subjqa:train", "subjqa:dev", "subjqa:test")
+    assert [len(subjqa.train), len(subjqa.dev), len(subjqa.test)] == [2465, 665, 1495]
+    assert len(datasets.load("squad:dev")) == 5928
+
+
+def test_a_real_untidy_file_loads_whole(public_data):
+    with pytest.warns(UserWarning, match="not at their answer_start"):
+        parts = [datasets.load(str(public_data / f"faquad/{n}.json")) for n in ("train", "dev")]
+    assert sum(map(len, parts)) == 900

@@ -1,0 +1,67 @@
+from collections import Counter
+
+import pandas as pd
+import pytest
+import torch
+
+from goldless.qa.data import datasets
+from goldless.qa.reading import finetune
+from goldless.qa.reading.finetune import Training, labelled_windows
+from goldless.qa.reading.measurement import measure
+from goldless.qa.reading.reader import Reader
+from goldless.runtime.training import _Progress, schedule
+
+EXAMPLES = datasets.load("sample:reviews-train")[::6]
+TRAINING = Training(learning_rate=1e-2, batch_size=6, epochs=50)
+
+
+def test_training_learns_and_the_model_loads_by_path(tiny):
+    reader = Reader(tiny(head=False), head_seed=0)
+    trained = finetune.finetune(reader, EXAMPLES, EXAMPLES, TRAINING)
+    dev = trained.losses.query("split == 'dev'")
+    assert list(dev["step"]) == [0, 10, 20, 30, 40, 50]
+    assert dev["loss"].iloc[-1] < dev["loss"].iloc[0] / 4
+    assert measure(reader, EXAMPLES)["exact"].mean() < 0.2
+    assert measure(Reader(trained.path), EXAMPLES)["exact"].mean() > 0.8
+
+
+def test_a_stopped_run_resumes_from_a_whole_checkpoint_to_the_same_weights(
+    tiny, monkeypatch, cache
+):
+    def train():
+        return finetune.finetune(Reader(tiny()), EXAMPLES, EXAMPLES[:1], TRAINING)
+
+    steps, stop = [], [45]
+
+    def count(self, args, state, control, **_):
+        steps.append(state.global_step)
+        if state.global_step in stop:
+            stop.clear()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(_Progress, "on_step_end", count)
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    next(cache.rglob("checkpoint-40/model.safetensors")).write_bytes(b"cut short")
+    resumed = train()
+    train()  # finished, so it adds no step
+    assert steps[45:] == list(range(21, 51))
+
+    monkeypatch.setenv("GOLDLESS_CACHE", str(cache / "other"))
+    unbroken = train()
+    pd.testing.assert_frame_equal(resumed.losses, unbroken.losses)
+    torch.testing.assert_close(
+        *(Reader(t.path).load_model().state_dict() for t in (resumed, unbroken))
+    )
+
+
+def test_the_budget_stops_at_the_question_that_reaches_it(tiny):
+    rows, taken = labelled_windows(Reader(tiny()), EXAMPLES, max_tokens=300)
+    lengths = [len(row["input_ids"]) for row in rows]
+    assert sum(lengths[:-1]) < 300 <= sum(lengths) and taken == len(rows)
+
+
+def test_the_schedule_holds_every_window_once_per_epoch():
+    rows = [{"input_ids": [0] * n} for n in range(1, 102)]
+    lengths = Counter(len(row["input_ids"]) for row in schedule(rows, 3, 4, seed=0))
+    assert lengths == dict.fromkeys(range(1, 102), 3)

@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.metrics.pairwise import cosine_similarity
+
+from goldless.qa.data import datasets
+from goldless.qa.data.examples import Example, Gold, Question
+from goldless.qa.reading import heuristics
+from goldless.qa.reading.geometry import agreement, principal_components
+from goldless.qa.reading.measurement import measure
+from goldless.qa.reading.reader import Reader
+from goldless.qa.reading.windows import Windowing
+from goldless.qa.replication import protocols
+
+EXAMPLES = datasets.load("sample:reviews-dev")[:8]
+
+
+@pytest.mark.parametrize("variance", [0.5, 0.95])
+def test_the_fast_pca_equals_scikit_learns_on_real_hidden_states(real_reader, variance):
+    for layer in real_reader.read(EXAMPLES[0].question).hidden(0):
+        plain = PCA(variance, svd_solver="full").fit_transform(layer.double().numpy())
+        fast = principal_components(layer, variance)
+        assert fast.shape == plain.shape
+        np.testing.assert_allclose(cosine_similarity(fast), cosine_similarity(plain), atol=1e-3)
+
+
+def test_agreement_by_hand():
+    # The three cosines are 0, 1 and 0.
+    assert agreement(np.array([[1, 0], [0, 2], [3, 0]])) == pytest.approx((1 / 3, 2**0.5 / 3))
+
+
+def test_cosines_come_from_each_spans_own_window(tiny):
+    reader = Reader(tiny(), Windowing(24, 6))
+    example = replace(EXAMPLES[0], gold=Gold(("x",), 400, 415))
+    reading, row = reader.read(example.question), measure(reader, [example]).iloc[0]
+    assert reading.window_of(400, 415) > 8  # past the windows whose states are kept
+    for name, span, index in [
+        ("gold", (400, 415), reading.window_of(400, 415)),
+        ("predicted", reading.span, reading.window),
+    ]:
+        window = reading.windows[index]
+        hidden = reader.forward(window)[1][1].double().numpy()
+        plain = PCA(0.95, svd_solver="full").fit_transform(hidden)[window.tokens(*span)]
+        assert row[f"{name}_cos_2"] == pytest.approx(agreement(plain)[0], abs=1e-3, nan_ok=True)
+
+
+def test_a_question_alone_and_among_others_gives_the_same_row(tiny, monkeypatch, tmp_path):
+    together = measure(Reader(tiny()), EXAMPLES)
+    monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "other"))
+    pd.testing.assert_frame_equal(measure(Reader(tiny()), EXAMPLES[:1]), together[:1])
+
+
+def test_label_free_columns_do_not_depend_on_the_gold_answer(tiny):
+    other = [replace(example, gold=Gold(("other",), 0, 30)) for example in EXAMPLES]
+    views = [protocols.LABEL_FREE.view(measure(Reader(tiny()), rows)) for rows in (EXAMPLES, other)]
+    pd.testing.assert_frame_equal(*(view.drop(columns=["exact", "f1"]) for view in views))
+
+
+def test_a_one_token_answer_is_scored_without_a_cosine(tiny):
+    example = Example("q", "g", "all", Question("Where?", "river"), Gold(("river",), 0, 5))
+    rows = measure(Reader(tiny()), [example])
+    assert rows["exact"].item() and np.isnan(rows["predicted_cos_1"].item())
+    assert [len(protocol.view(rows)) for protocol in protocols.PROTOCOLS] == [0, 1]
+
+
+def test_a_second_pass_loads_no_weights(tiny):
+    first, again = measure(Reader(tiny()), EXAMPLES), Reader(tiny())
+    pd.testing.assert_frame_equal(measure(again, EXAMPLES), first)
+    assert "model" not in vars(again)
+
+
+def test_word_overlap_by_hand():
+    row = heuristics.shared_ngrams("the old bridge", "Who built the old mill?")
+    assert [row[name] for name in heuristics.COLUMNS[3:]] == [2 / 3, 2 / 5, 1 / 2, 1 / 4, 0, 0]
+    assert heuristics.shared_ngrams("Old mill", "old mill")["bleu"] == pytest.approx(1)
+    assert set(heuristics.shared_ngrams("", "Who?").values()) == {0}

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+from goldless import InputError
+from goldless.qa.reading import heuristics
+from goldless.qa.replication import cdf, classifier, classifier_inputs, classifier_scores, network
+
+METHODS = {method.name: method for method in classifier_inputs.TABLE_3}
+QUICK = network.Fitting(max_epochs=4)
+
+
+@pytest.fixture
+def rows():
+    """Six layers of cosines that tell right from wrong, and heuristics that are noise."""
+    rng, size = np.random.default_rng(0), 300
+    exact = rng.random(size) < 0.7
+    columns = {name: rng.normal(0, 0.1, size) for name in heuristics.COLUMNS}
+    for name in [f"{kind}_{layer}" for layer in range(1, 7) for kind in ("cos", "std")]:
+        columns[name] = rng.normal(0.3 * exact - 0.15, 0.15)
+    columns |= {name: list(np.ones((size, 768))) for name in classifier_inputs.VECTORS}
+    return pd.DataFrame(columns).assign(
+        exact=exact,
+        f1=exact,
+        id=np.arange(size).astype(str),
+        context=(np.arange(size) // 2).astype(str),
+        split=np.repeat(["dev", "test"], size // 2),
+        shared=False,
+        **dict.fromkeys(["setting", "protocol", "role", "domain"], "x"),
+    )
+
+
+def test_equations_3_6_7_and_8_by_hand():
+    right, wrong = cdf.Cdf.of(np.array([0.4, 0.6, 0.8, 1])), cdf.Cdf.of(np.array([0.2, 0.6]))
+    x = np.array([0.6])
+    assert right.interval(x, 0.1) == pytest.approx(0.625 - 0.375)
+    assert wrong.interval(x, 0.1) == pytest.approx(1 - 0.875)
+    by_distance, by_cdf = (0.25 * 0.9 + 0.125 * 0.8) / 2, (0.25 * 1 + 0.125 * 0) / 2
+    assert cdf.approximate(x, right, wrong, 0.1, "distance") == pytest.approx(by_distance)
+    assert cdf.approximate(x, right, wrong, 0.1, "cdf") == pytest.approx(by_cdf)
+
+
+def test_inputs_have_the_papers_widths(rows):
+    labels = rows["exact"].to_numpy()
+    widths = [
+        classifier_inputs.inputs(m, rows, labels, rows, 0.1, labels if m.oracle else None)[1].shape[
+            1
+        ]
+        for m in classifier_inputs.TABLE_3[1:]
+    ]
+    assert widths == [1536, 9, 12, 12, 24, 21, 21, 33, 12, 24]
+
+
+def test_a_missing_cosine_gets_the_training_mean_and_a_flag():
+    train, test = (
+        pd.DataFrame({"cos_1": [0.2, 0.4, np.nan]}),
+        pd.DataFrame({"cos_1": [np.nan, 0.9]}),
+    )
+    _, unseen = classifier_inputs.inputs(
+        METHODS["cos raw"], train, np.array([True, False, True]), test
+    )
+    np.testing.assert_allclose(unseen, [[0.3, 1], [0.9, 0]])
+
+
+def test_only_the_oracles_depend_on_test_labels(rows):
+    methods = [method for method in classifier_inputs.TABLE_3 if not method.vectors]
+    flipped = rows.assign(exact=rows["exact"] ^ (rows["split"] == "test"))
+    one_epoch = network.Fitting(max_epochs=1)
+    first, second = (classifier.predict(r, methods, [0], one_epoch, 0.1) for r in (rows, flipped))
+    changed = set(first.loc[first["probability"] != second["probability"], "method"])
+    assert changed == {method.name for method in methods if method.oracle}
+
+
+def test_dev_questions_on_a_tested_context_are_not_trained_on(rows):
+    with pytest.raises(InputError, match="both right and wrong"):
+        classifier.predict(
+            rows.assign(shared=~rows["exact"]), classifier_inputs.TABLE_3, [0], QUICK, 0.1
+        )
+
+
+def test_signal_beats_noise_and_the_scores_are_scikit_learns(rows):
+    methods = [METHODS[name] for name in ("majority", "heuristic", "heuristic + cos raw")]
+    judged = classifier_scores.with_labels(
+        classifier.predict(rows, methods, [0, 1], QUICK, 0.1), rows
+    )
+    table = classifier_scores.macro_f1_table(judged, classifier_scores.RUN).set_index("method")
+    for method, own in judged.groupby("method"):
+        plain = [
+            f1_score(r["exact"], r["trusted"], average="macro") for _, r in own.groupby("seed")
+        ]
+        assert table.loc[method, "macro_f1"] == pytest.approx(np.mean(plain))
+        assert table.loc[method, "accuracy"] == pytest.approx(
+            own["exact"].eq(own["trusted"]).mean()
+        )
+    pairs = [("heuristic + cos raw", "heuristic"), ("heuristic", "heuristic")]
+    assert list(classifier_scores.paired_tests(judged, pairs)["significant"]) == [True, False]
+    assert table.loc["heuristic + cos raw", "low"] > 0.85
+
+
+def test_the_same_seed_gives_the_same_network(rows):
+    x, y = rows[["cos_1"]].to_numpy("float32"), rows["exact"].to_numpy()
+    first, again, other = (network.fit_predict(x, y, x, QUICK, seed) for seed in (1, 1, 2))
+    assert (first == again).all() and (first != other).any()
+
+
+def test_a_batch_of_one_class_scores_full_marks():
+    right = np.ones(8, dtype=bool)
+    assert classifier_scores.macro_f1(right, right[:, None], np.ones((1, 8))) == 1
+
+
+def test_auroc_by_hand():
+    # Of the four pairs of a right and a wrong answer, three are in order.
+    rows = pd.DataFrame({"exact": [True, True, False, False], "probability": [0.9, 0.3, 0.4, 0.1]})
+    judged = rows.assign(setting="", protocol="", method="", seed=0, split="test")
+    assert classifier_scores.auroc(judged)["auroc"].item() == 0.75
+
+
+def test_rescued_and_misled():
+    verdicts = [("a", 1, 0, 1), ("b", 0, 0, 1), ("c", 0, 1, 0), ("d", 1, 1, 1)]
+    wide = pd.DataFrame(verdicts, columns=["id", "exact", "old", "new"])
+    judged = wide.melt(["id", "exact"], var_name="method", value_name="probability")
+    cases = classifier_scores.disagreements(
+        judged.assign(setting="", protocol="", split=""), "old", "new"
+    )
+    assert dict(cases[["id", "kind"]].to_numpy()) == {"a": "rescued", "b": "misled", "c": "rescued"}

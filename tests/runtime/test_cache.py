@@ -1,0 +1,62 @@
+import errno
+from pathlib import Path
+
+import pytest
+
+from goldless import InputError
+from goldless.io.storage import write_files
+from goldless.runtime.cache import cached_rows
+
+
+def squares(numbers, settings=0, stop_at=None):
+    """Return the squares, and the numbers that had to be computed."""
+    computed = []
+
+    def compute(piece):
+        if stop_at in piece:
+            raise KeyboardInterrupt
+        computed.extend(piece)
+        return [{"square": n * n} for n in piece]
+
+    return list(cached_rows("test", settings, numbers, int, compute, 2)["square"]), computed
+
+
+def test_each_item_is_computed_once_in_any_order():
+    assert squares([3, 1, 3, 2]) == ([9, 1, 9, 4], [3, 1, 2])
+    assert squares([2, 5, 3]) == ([4, 25, 9], [5])
+
+
+def test_other_settings_never_meet_a_stored_result():
+    squares([1, 2])
+    assert squares([1, 2], settings=1)[1] == [1, 2]
+
+
+def test_a_stopped_run_resumes():
+    with pytest.raises(KeyboardInterrupt):
+        squares([1, 2, 3, 4, 5], stop_at=5)
+    assert squares([1, 2, 3, 4, 5]) == ([1, 4, 9, 16, 25], [5])
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:40] + bytes([b[40] ^ 1]) + b[41:]]
+)
+def test_a_damaged_piece_is_redone(cache, damage):
+    squares([1, 2])
+    (piece,) = cache.rglob("*.parquet")
+    piece.write_bytes(damage(piece.read_bytes()))
+    assert squares([1, 2]) == ([1, 4], [1, 2])
+
+
+def test_a_full_disk_changes_no_file(tmp_path, monkeypatch):
+    write_files({tmp_path / "a": b"old", tmp_path / "b": b"old"})
+    write = Path.write_bytes
+
+    def limited(path, data):
+        if len(data) > 3:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", limited)
+    with pytest.raises(InputError, match="b: No space left"):
+        write_files({tmp_path / "a": b"new", tmp_path / "b": b"too long"})
+    assert {p.name: p.read_bytes() for p in tmp_path.iterdir()} == {"a": b"old", "b": b"old"}

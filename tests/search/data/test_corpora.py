@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from goldless import InputError
+from goldless.paths import SAMPLE
+from goldless.search.data import corpora
+from goldless.search.data.corpora import Document
+
+
+def load(tmp_path, *lines):
+    (tmp_path / "own.jsonl").write_text("\r\n".join(lines), "utf-8-sig")
+    return corpora.load(str(tmp_path / "own.jsonl"))
+
+
+def test_beir_layout_with_a_blank_line(tmp_path):
+    lines = ['{"_id": "007", "title": "Foxes", "text": "NA"}', "", '{"id": 8, "text": "a\u2028b"}']
+    assert load(tmp_path, *lines) == [Document("007", "Foxes\n\nNA"), Document("8", "a\u2028b")]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"id": "a", "text": "Two."}', "'a' occurs twice"),
+        ('{"id": "b"}', "line 2: no column 'text'"),
+        ("[1]", "line 2, item 1: each record must be an object"),
+        ('{"id": ', "line 2, column 8: not valid JSON"),
+    ],
+)
+def test_bad_lines_are_named(tmp_path, line, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, '{"id": "a", "text": "One."}', line)
+
+
+def test_downloaded_rulings_are_picked_by_the_list_of_ids(server, tmp_path, monkeypatch):
+    folder, address = server
+    rows = [{"url": f"/jstj.nsf/9/{i}?OpenDocument", "DecisaoTextoIntegral": i * 2} for i in "abc"]
+    (folder / "datasets/jstj").mkdir(parents=True)
+    (folder / "datasets/jstj/one.json").write_text(json.dumps([*rows, {"url": "/d"}]))
+    (tmp_path / "ids.txt").write_text("c\na\n")
+    monkeypatch.setattr(corpora, "RULINGS_URL", address)
+    monkeypatch.setattr(corpora, "RULING_FILES", ["one.json"])
+    monkeypatch.setattr(corpora, "RULING_IDS", tmp_path / "ids.txt")
+    assert corpora.load("stj") == [Document("a", "aa"), Document("c", "cc")]
+    (tmp_path / "ids.txt").write_text("a\nd\n")
+    with pytest.raises(InputError, match="lacks 1 of the study's rulings, first d"):
+        corpora.load("stj")
+
+
+def test_the_sample_is_whole():
+    documents = {document.id for document in corpora.load("sample:documents")}
+    judgments = (SAMPLE / "documents/qrels/test.tsv").read_text().splitlines()[1:]
+    assert len(documents) >= 60 and {line.split("\t")[1] for line in judgments} <= documents
+    assert len(corpora.load("sample:rulings")) == 20
+    assert set(corpora.load("sample:rulings", 5)) < set(corpora.load("sample:rulings", 6))

@@ -1,0 +1,101 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from rank_bm25 import BM25Okapi
+from transformers import AutoModel, AutoTokenizer
+
+from goldless import InputError
+from goldless.search.data import corpora
+from goldless.search.engines.encoders import Encoder, available
+from goldless.search.engines.retrievers import Bm25, Semantic
+from goldless.search.replication import top_k
+from goldless.search.text.terms import analyzer
+
+
+class Vectors:
+    """An encoder that looks its vectors up."""
+
+    def __init__(self, lookup):
+        self.lookup = lookup
+
+    def embed(self, texts, role):
+        return np.array([self.lookup(text) for text in texts], dtype="float32")
+
+
+def test_a_term_in_half_of_a_tiny_corpus_is_found_and_nothing_else():
+    bm25 = Bm25(["a red hen", "the fox runs", "an old dog", "foxes sleep"], "en")
+    assert [sorted(r) for r in bm25.search(["fox", "zebra", "the a", ""], 4)] == [
+        [1, 3],
+        [],
+        [],
+        [],
+    ]
+
+
+def test_scores_are_rank_bm25s_under_lucenes_idf():
+    texts, terms = [d.text for d in corpora.load("sample:documents")], analyzer("en")
+    reference = BM25Okapi([terms(text) for text in texts], k1=1.2, b=0.75, epsilon=0)
+    having = pd.Series([term for text in texts for term in set(terms(text))]).value_counts()
+    reference.idf = dict(np.log(1 + (len(texts) - having + 0.5) / (having + 0.5)))
+    for query in ["water and soil", "why does sleep help sleep?"]:
+        expected = reference.get_scores(terms(query)) / 2.2  # Lucene drops the factor k1 + 1
+        np.testing.assert_allclose(Bm25(texts, "en").scores(query), expected, rtol=1e-5)
+
+
+def test_terms_keep_single_characters_and_ignore_accents_and_inflection():
+    assert analyzer("en")("Vitamin D") == ["vitamin", "d"]
+    terms = analyzer("pt")
+    assert terms("art. 5.º") == ["art", "5"]
+    assert terms("a indemnização e os prédios") == terms("indemnizacoes predio")
+
+
+def test_faiss_equals_a_plain_sort_and_never_pads():
+    vectors = np.random.default_rng(0).normal(size=(40, 8))
+    system = Semantic(range(30), Vectors(lambda text: vectors[int(text)]))
+    for depth in (5, 100):
+        (ranking,) = system.search(["35"], depth)
+        assert list(ranking) == list(np.argsort(-vectors[:30] @ vectors[35])[:depth])
+
+
+@pytest.mark.parametrize("build", [Bm25, lambda texts, _: Semantic(texts, Vectors(lambda _: [1]))])
+def test_a_constant_scorer_gets_chance_whatever_the_depth(build):
+    system, queries = build(["fox"] * 10, "en"), [f"fox {n}" for n in range(1000)]
+    firsts = [ranking[0] for ranking in system.search(queries, 1)]
+    assert 0.07 < firsts.count(0) / 1000 < 0.13
+    assert firsts == [ranking[0] for ranking in system.search(queries, 10)]
+
+
+def test_ranks_over_sentences_and_over_documents():
+    rows = [("a", "fox fox")] * 6 + [("b", "fox den"), ("c", "hen")]
+    passages = pd.DataFrame(rows, columns=["document", "text"])
+    asked = pd.DataFrame({"document": ["a", "b", "c"], "text": "fox"})
+    ranks = top_k.source_ranks(Bm25(list(passages["text"]), "en"), passages, asked)
+    assert ranks.to_numpy().tolist() == [["a", 1, 1], ["b", np.inf, 2], ["c", np.inf, np.inf]]
+    table = top_k.top_k(ranks.assign(condition="kept", style="s", system="BM25"), "BM25")
+    assert list(table["rate"]) == [1 / 3, 1 / 3, 2 / 3]
+
+
+def test_a_plain_bert_gives_the_mean_of_its_last_layer(tiny, monkeypatch):
+    folder, texts = tiny("bert", head=False), ["a much longer sentence than that", "short", "short"]
+    model, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    for text, vector in zip(texts, Encoder(folder).embed(texts, "passage"), strict=True):
+        mean = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).detach()
+        np.testing.assert_allclose(vector, mean / mean.norm(), atol=1e-5)
+    monkeypatch.setattr(Encoder, "model", None)  # a cached text needs no model
+    assert (Encoder(folder).embed(["short"], "query") == vector).all()
+
+
+def test_e5_gets_its_prefixes(tiny, tmp_path):
+    plain = Encoder(tiny("bert", head=False))
+    e5 = Encoder(shutil.copytree(tiny("bert", head=False), tmp_path / "e5-small"))
+    assert (e5.embed(["fox"], "query") == plain.embed(["query: fox"], "query")).all()
+
+
+def test_only_an_optional_encoder_may_be_missing(tiny, tmp_path):
+    present, absent = str(tiny("bert", head=False)), str(tmp_path / "gone")
+    found, missing = available([present], [absent])
+    assert (len(found), missing) == (1, [absent])
+    with pytest.raises(InputError, match="gone"):
+        available([absent], [])

@@ -1,0 +1,199 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+import goldless
+from goldless import InputError
+from goldless.cli import main
+from goldless.qa.data import datasets
+from goldless.qa.reading.reader import Reader
+from goldless.qa.trust.calibrator import SHIPPED, Calibrator
+from goldless.tools.answers import answering
+
+EXAMPLES = datasets.load("sample:encyclopedia-test")
+TABLE = pd.DataFrame((e.id, e.question.text, e.question.context, e.gold.texts[0]) for e in EXAMPLES)
+TABLE.columns = ["id", "question", "context", "answer"]
+FILES = ["answers.jsonl", "answers.csv", "to_label.csv", "summary.json"]
+
+
+def test_the_shipped_calibrator_judges_at_once_and_gold_answers_change_nothing(tmp_path):
+    table = TABLE.head(10).copy()
+    table.loc[10] = [
+        "=odd id",
+        "<script>$x$ *Who* signed it?</script>",
+        "<b>Ana</b> paid $5 and $6.",
+        "Ana",
+    ]
+    table.loc[11] = ["empty", "Why?", "", ""]
+    table.loc[12] = [
+        "long",
+        "Where does Rui live?",
+        "The sky was grey. " * 150 + "Rui lives in Porto.",
+        "Porto",
+    ]
+    table.to_csv(tmp_path / "my questions.csv", index=False)
+    out = tmp_path / "my results"
+    assert main(["qa", str(tmp_path / "my questions.csv"), "--out", str(out)]) == 0
+
+    result, blind = (
+        goldless.AnswerAssessment.load(out),
+        goldless.assess_answers(table.drop(columns="answer")),
+    )
+    pd.testing.assert_frame_equal(result.table, blind.table, check_dtype=False)
+    measured = result.summary.pop("measured")
+    assert result.summary == blind.summary and measured["questions"] == 12
+    low, high = result.summary["interval"]
+    assert result.summary["calibrated"] and low < measured["accuracy"] <= high
+    rows = [json.loads(line) for line in (out / "answers.jsonl").read_text().splitlines()]
+    assert [row["id"] for row in rows] == list(table["id"]) and rows[12]["answer"] == "Porto"
+    assert (rows[11]["note"], rows[11]["p_correct"], rows[11]["accept"]) == (
+        "the context is empty",
+        None,
+        False,
+    )
+    for row, context in zip(rows, table["context"], strict=True):
+        assert context[row["start"] : row["end"]] == row["answer"]
+    accepted = datasets.load(str(out / "accepted.json"))
+    assert {e.id: e.gold.texts[0] for e in accepted} == {
+        r["id"]: r["answer"] for r in rows if r["p_correct"] and r["p_correct"] >= 0.9
+    }
+    page = (out / "report.html").read_text("utf-8")
+    assert "<mark>" in page and "&lt;script&gt;" in page and "<script" not in page
+    assert "'=odd id" in (out / "answers.csv").read_text("utf-8-sig")
+
+
+def test_a_copy_of_the_reader_is_known_by_its_weights(real_reader, tmp_path):
+    real_reader.load_model().save_pretrained(tmp_path / "copy")
+    real_reader.tokenizer.save_pretrained(tmp_path / "copy")
+    assert Calibrator.load(SHIPPED).fits(Reader(tmp_path / "copy"))
+
+
+def test_from_a_hundred_answers_on_p_correct_is_shifted_to_the_estimate():
+    few = goldless.assess_answers(TABLE.head(4))
+    many = goldless.assess_answers(pd.concat([TABLE.head(4)] * 25).drop(columns="id"))
+    assert many.table["p_correct"].mean() == pytest.approx(
+        many.summary["estimated_accuracy"], abs=1e-4
+    )
+    assert list(few.table["p_correct"].rank()) == list(many.table["p_correct"][:4].rank())
+    assert few.table["p_correct"][0] == goldless.assess_answers(TABLE.head(1)).table["p_correct"][0]
+
+
+def test_portuguese_draws_a_warning_and_english_does_not(public_data):
+    portuguese = datasets.load(str(public_data / "faquad/dev.json"))[::4]
+    table = pd.DataFrame(
+        {"question": e.question.text, "context": e.question.context[:500]} for e in portuguese
+    )
+    assert "unlike anything" in " ".join(goldless.assess_answers(table).summary["notes"])
+    assert goldless.assess_answers(TABLE[::9]).summary["notes"] == []
+
+
+def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
+    tiny, tmp_path, monkeypatch
+):
+    options = {"model": tiny(), "report": False}
+    first = goldless.assess_answers(TABLE, tmp_path, **options)
+    assert not first.summary["calibrated"] and "uncalibrated" in first.summary["method"]
+    assert first.table["p_correct"].equals(first.table["max_prob"])
+    sheet = pd.read_csv(tmp_path / "to_label.csv")
+    assert len(sheet) == 100 and list(sheet) == ["id", "question", "context", "answer", "correct"]
+    monkeypatch.setattr(Reader, "load_model", None)
+    for right, accepted in [(100, 140), (40, 0)]:
+        sheet.assign(correct=["yes"] * right + ["no"] * (100 - right)).to_csv(
+            tmp_path / "to_label.csv", sep=";", index=False
+        )
+        marks = (tmp_path / "to_label.csv").read_bytes()
+        summary = goldless.assess_answers(
+            TABLE, tmp_path, labels=tmp_path / "to_label.csv", **options
+        ).summary
+        low, high = summary["interval"]
+        assert low <= right / 100 <= high < low + 0.12 and summary["notes"] == []
+        assert summary["accepted"] == pytest.approx(accepted, abs=4)
+        assert (tmp_path / "to_label.csv").read_bytes() == marks
+    assert summary["acceptance"].startswith("Nothing is accepted")
+
+    goldless.assess_answers(
+        TABLE, tmp_path, labels=tmp_path / "to_label.csv", to_label=120, **options
+    )
+    longer = pd.read_csv(tmp_path / "to_label.csv")
+    assert list(longer["correct"].fillna("")) == ["yes"] * 40 + ["no"] * 60 + [""] * 20
+    longer[::2].to_csv(tmp_path / "some.csv", index=False)
+    (note,) = goldless.assess_answers(TABLE, labels=tmp_path / "some.csv", **options).summary[
+        "notes"
+    ]
+    assert "pass over 49 rows" in note
+
+
+def test_a_fitted_calibrator_serves_its_reader_alone(tiny, tmp_path, capsys):
+    answers = goldless.assess_answers(TABLE, model=tiny()).table["answer"]
+    short = answers.str.len() < answers.str.len().median()
+    TABLE.assign(answer=answers.where(short, "xyzzy")).to_csv(tmp_path / "gold.csv", index=False)
+    path = tmp_path / "mine.json"
+    assert (
+        main(["calibrate", str(tmp_path / "gold.csv"), "--out", str(path), "--model", str(tiny())])
+        == 0
+    )
+    moved = shutil.copytree(tiny(), tmp_path / "moved")
+    (moved / "README.md").write_text("Only the weights count.")
+    result = goldless.assess_answers(TABLE, model=moved, calibrator=path)
+    assert result.table["p_correct"][short].mean() > result.table["p_correct"][~short].mean() + 0.1
+    assert result.summary["estimated_accuracy"] == pytest.approx(short.mean(), abs=0.02)
+    with pytest.raises(InputError, match="has other weights"):
+        goldless.assess_answers(TABLE, model=tiny("bert"), calibrator=path)
+    path.write_text(path.read_text().replace('calibrator":1', 'calibrator":2'))
+    with pytest.raises(InputError, match=r"format 2\. Upgrade"):
+        Calibrator.load(path)
+    assert main(["calibrate", str(tmp_path / "gold.csv"), "--out", str(tmp_path / "gold.csv")]) == 2
+    assert "is not a calibrator" in capsys.readouterr().err
+
+
+def test_chunks_do_not_change_the_answers(tiny, monkeypatch):
+    whole = goldless.assess_answers(TABLE.head(20), model=tiny()).table
+    monkeypatch.setattr(answering, "CHUNK", 7)
+    pd.testing.assert_frame_equal(
+        goldless.assess_answers(TABLE.head(20), model=tiny()).table, whole
+    )
+
+
+def test_a_run_killed_beside_another_resumes_to_the_same_files(tiny, tmp_path, cache):
+    many = pd.concat(
+        [
+            TABLE.assign(id=TABLE["id"] + str(n), question=TABLE["question"] + "?" * n)
+            for n in range(4)
+        ]
+    )
+    many.to_csv(tmp_path / "q.csv", index=False)
+    arguments = ["qa", str(tmp_path / "q.csv"), "--model", str(tiny()), "--no-report", "--out"]
+    killed, other = (
+        subprocess.Popen([sys.executable, "-m", "goldless", *arguments, tmp_path / name])
+        for name in "ab"
+    )
+    while killed.poll() is None and not list(cache.glob("v1/answering/*/*.parquet")):
+        time.sleep(0.02)
+    killed.kill()
+    assert killed.wait() != 0 and main([*arguments, str(tmp_path / "a")]) == 0 and other.wait() == 0
+    assert all(
+        (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+        for name in FILES
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("gone.csv", "Cannot read gone.csv"),
+        ("sample:reviews-test --precision 90", "above 0 and below 1"),
+        ("sample:reviews-test --column contxt=a", "Did you mean 'context'"),
+        ("sample:reviews-test --column context", "needs an ="),
+        ("sample:reviews-test --criterion fuzzy", "invalid choice"),
+        ("sample:reviews-test --model ./no/such/model", "Check its name and the network"),
+    ],
+)
+def test_a_mistake_is_one_line(tmp_path, capsys, arguments, message):
+    assert main(["qa", *arguments.split(), "--out", str(tmp_path)]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
