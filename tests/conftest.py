@@ -34,12 +34,19 @@ def public_data(monkeypatch):
     return Path(PUBLIC)
 
 
+class Files(http.server.SimpleHTTPRequestHandler):
+    def end_headers(self):
+        if self.path.endswith("?gzip-encoded"):
+            self.send_header("Content-Encoding", "gzip")
+        super().end_headers()
+
+
 @pytest.fixture
 def server(tmp_path):
     """Serve a folder on loopback. Yields the folder and its address."""
     folder = tmp_path / "served"
     folder.mkdir()
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    handler = functools.partial(Files, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
         threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
         yield folder, f"http://127.0.0.1:{running.server_port}"

@@ -53,7 +53,7 @@ def _run(add: Any) -> None:
         dest="source",
         type=Path,
         metavar="RUN_DIR",
-        help="take earlier notebooks' tables, and by default the profile, from this run",
+        help="take tables, unchanged measurements and, by default, the profile from this run",
     )
     add("--out", type=Path, metavar="DIR", help="by default outputs/PROFILE")
     add(

@@ -47,6 +47,7 @@ MOVED = {
 }
 # Per old module, the names that have changed. "module:name" is now in another module.
 RENAMED = {
+    "goldless.qa.datasets": {"CHECKSUMS": "goldless.runtime.downloads:CHECKSUMS"},
     "goldless.qa.judging": {"scores": "against_baseline"},
     "goldless.qa.labelled": {"Labelled": "GradedAnswers"},
     "goldless.qa.scoring": {"scores": "macro_f1_table"},

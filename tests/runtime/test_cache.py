@@ -60,3 +60,15 @@ def test_a_full_disk_changes_no_file(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="b: No space left"):
         write_files({tmp_path / "a": b"new", tmp_path / "b": b"too long"})
     assert {p.name: p.read_bytes() for p in tmp_path.iterdir()} == {"a": b"old", "b": b"old"}
+
+
+def test_a_piece_that_cannot_be_read_just_now_is_kept(cache, monkeypatch):
+    squares([1, 2])
+
+    def busy(path):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="Too many"):
+        patch.setattr(Path, "read_bytes", busy)
+        squares([1, 2])
+    assert squares([1, 2]) == ([1, 4], [])

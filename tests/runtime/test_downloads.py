@@ -1,9 +1,10 @@
 import hashlib
+import tarfile
 
 import pytest
 
 from goldless import InputError
-from goldless.runtime.downloads import PublicFile, fetch
+from goldless.runtime.downloads import CHECKSUMS, PublicFile, fetch, fetch_member
 
 
 @pytest.fixture
@@ -49,3 +50,40 @@ def test_the_data_folder_comes_first(file, tmp_path, monkeypatch):
     (tmp_path / "set" / "a.json").write_bytes(b"local")
     monkeypatch.setenv("GOLDLESS_DATA", str(tmp_path))
     assert fetch(file).read_bytes() == b"local"
+
+
+@pytest.fixture
+def archive(server, tmp_path, monkeypatch):
+    """Return a function that serves a .tar.gz, as a server that may call it gzip-encoded."""
+    monkeypatch.setitem(CHECKSUMS, "set/a.txt", "md5:" + hashlib.md5(b"content").hexdigest())
+
+    def serve(content):
+        (tmp_path / "a.txt").write_bytes(content)
+        with tarfile.open(server[0] / "a.tar.gz", "w:gz") as tar:
+            tar.add(tmp_path / "a.txt", "inner/a.txt")
+        return PublicFile("set/a.tar.gz", f"{server[1]}/a.tar.gz", None)
+
+    return serve
+
+
+@pytest.mark.parametrize("name", ["a.tar.gz", "a.tar.gz?gzip-encoded"])
+def test_an_archive_passes_whether_or_not_it_arrives_unpacked(archive, name, cache):
+    file = archive(b"content")
+    file = PublicFile(file.name, file.url.replace("a.tar.gz", name), None)
+    assert fetch_member(file, "set/a.txt").read_bytes() == b"content"
+    assert (cache / "data" / file.name).read_bytes().startswith(b"\x1f\x8b") == ("?" not in name)
+
+
+def test_a_wrong_member_is_refused_and_the_next_try_starts_afresh(archive):
+    with pytest.raises(InputError, match=r"a.txt with the right checksum"):
+        fetch_member(archive(b"other"), "set/a.txt")
+    assert fetch_member(archive(b"content"), "set/a.txt").read_bytes() == b"content"
+
+
+def test_a_users_broken_archive_is_named_and_kept(archive, tmp_path, monkeypatch):
+    (tmp_path / "set").mkdir()
+    (own := tmp_path / "set/a.tar.gz").write_bytes(b"half an arch")
+    monkeypatch.setenv("GOLDLESS_DATA", str(tmp_path))
+    with pytest.raises(InputError, match=f"{own} did not hold a.txt"):
+        fetch_member(archive(b"content"), "set/a.txt")
+    assert own.read_bytes() == b"half an arch"

@@ -1,5 +1,6 @@
 """Checks on what a whole run wrote: outputs/published, or the run that GOLDLESS_CHECK names."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
+from scipy.stats import kendalltau
 from sklearn.metrics import f1_score, roc_auc_score
 
 from goldless.io.storage import file_digest
@@ -73,21 +75,48 @@ def test_holding_the_sentence_out_makes_search_harder():
     assert len(rates) == 3 and (rates["kept"] > 0.9).all() and (rates["held out"] < 0.9).all()
 
 
-def test_the_left_out_aurocs_follow_from_the_saved_predictions():
+@pytest.mark.parametrize(("test", "file"), [("left out", "left_out"), ("same data set", "at_home")])
+def test_every_methods_auroc_follows_from_the_saved_predictions(test, file):
     table = pd.read_csv(RUN / "tables/confidence_scores.csv")
-    rows = pd.read_parquet(RUN / "tables/confidence_left_out.parquet").query("answerable")
-    table = table.query("test == 'left out' and measure == 'AUROC' and method == 'calibrator'")
-    assert len(table) >= 6
+    rows = pd.read_parquet(RUN / f"tables/confidence_{file}.parquet").query("answerable")
+    table = table.query("test == @test and measure == 'AUROC'")
+    assert len(table) >= 2 * 2 * 9
     for row in table.itertuples():
         own = rows[rows["data_set"].eq(row.data_set) & rows["criterion"].eq(row.criterion)]
-        assert roc_auc_score(own["correct"], own["calibrator"]) == pytest.approx(
-            row.value, abs=1e-5
+        assert roc_auc_score(own["correct"], own[row.method]) == pytest.approx(row.value, abs=1e-5)
+
+
+def test_the_recipes_tau_and_regret_follow_from_the_saved_scores():
+    table = (
+        pd.read_csv(RUN / "tables/validity.csv").query("style == 'hard'").set_index("collection")
+    )
+    files = sorted((RUN / "tables").glob("about_*.json"))
+    assert len(files) == len(table)
+    for file in files:
+        about = json.loads(file.read_text())
+        rows = pd.read_parquet(file.with_name(f"ndcg_{file.stem.removeprefix('about_')}.parquet"))
+        means = rows.query("share == 1").groupby("style")[list(about["kinds"])].mean().round(10)
+        real, hard, row = means.loc["real"], means.loc["hard"], table.loc[about["collection"]]
+        assert row["tau"] == pytest.approx(kendalltau(real, hard).statistic, abs=1e-5)
+        assert row["regret"] == pytest.approx(
+            real.max() - real[hard == hard.max()].mean(), abs=1e-5
         )
+        assert row["hybrid_regret"] == pytest.approx(real.max() - real[about["biggest"]], abs=1e-5)
 
 
 def test_the_claims_follow_from_the_tables():
     saved = pd.read_csv(RUN / "claims.csv")
-    assert list(saved) == ["claim", "paper", "ours", "low", "high", "verdict", "notebook"]
-    assert saved["claim"].is_unique and saved["verdict"].nunique() == 4
+    assert list(saved) == [
+        "claim",
+        "paper",
+        "ours",
+        "low",
+        "high",
+        "verdict",
+        "notebook",
+        "id",
+        "part",
+    ]
+    assert saved["id"].is_unique and saved["claim"].is_unique and saved["verdict"].nunique() == 4
     gathered = claims.gather(lambda name: manifest.read_table(RUN / name))
     pd.testing.assert_frame_equal(saved, gathered, atol=1e-5, check_dtype=False)

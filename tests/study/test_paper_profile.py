@@ -2,12 +2,14 @@
 
 import json
 import random
+import shutil
 
 import pandas as pd
+import pytest
 
 from goldless.cli import main
-from goldless.paths import SAMPLE
-from goldless.study import manifest
+from goldless.paths import CHECKOUT, SAMPLE
+from goldless.study import manifest, runner
 
 FILLER = ["stone", "light", "water", "house", "small", "long", "first", "good"]
 
@@ -26,7 +28,18 @@ def write_questions(path, seed):
     return str(path)
 
 
-def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(tiny, tmp_path, capsys):
+@pytest.fixture(params=["today's notebooks", "copies of release 0.1's"])
+def notebooks(request, tmp_path, tmp_path_factory, monkeypatch):
+    """Both runs share a cache, so the second repeats no training."""
+    monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path_factory.getbasetemp() / "paper"))
+    if request.param != "today's notebooks":
+        shutil.unpack_archive(CHECKOUT / "tests/released/notebooks.zip", tmp_path / "copies")
+        monkeypatch.setattr(runner, "NOTEBOOKS", tmp_path / "copies")
+
+
+def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
+    notebooks, tiny, tmp_path, capsys
+):
     files = [f"{role}_{split}" for role in ("source", "target") for split in ("train", "test")]
     values = {name: write_questions(tmp_path / f"{name} é.json", name) for name in files}
     bert = str(tiny("bert", head=False))

@@ -5,7 +5,7 @@ import pytest
 from goldless import InputError
 from goldless.cli import main
 from goldless.paths import outputs_folder
-from goldless.study import manifest, notebook, runner
+from goldless.study import by_hand, manifest, notebook, runner
 
 PUBLISHED = outputs_folder() / "published"
 
@@ -95,14 +95,8 @@ def test_an_edited_table_is_refused(tmp_path):
         notebook.Run("04_x", {}, tmp_path, {"03_x": tmp_path}).path("t")
 
 
-def test_a_notebook_opened_first_names_the_command_for_its_inputs(tmp_path, monkeypatch):
-    monkeypatch.setattr(notebook, "outputs_folder", lambda: tmp_path)
-    with pytest.raises(InputError, match=r"Run ./run_all.sh --only 01,02,03$"):
-        notebook.start("04_significance", {"In": []})
-
-
 def test_plain_papermills_parameters_are_checked_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(notebook, "outputs_folder", lambda: tmp_path)
+    monkeypatch.setattr(by_hand, "outputs_folder", lambda: tmp_path)
     cells = ["# Defaults\nflag: bool = True", '# Parameters\nflag = "false"\n']
     namespace = {"In": cells, "flag": "false"}
     notebook.start("01_qa_data", namespace)
@@ -110,3 +104,10 @@ def test_plain_papermills_parameters_are_checked_too(tmp_path, monkeypatch):
     cells[1] += "flga = 1"
     with pytest.raises(InputError, match="Did you mean 'flag'"):
         notebook.start("01_qa_data", namespace | {"flga": 1})
+
+
+def test_from_looks_only_for_the_data_that_it_has_not_measured(tmp_path, monkeypatch):
+    looked = []
+    monkeypatch.setattr(runner.preflight, "found", lambda p, value: looked.append(p.name) or value)
+    runner.plan(None, "01,11", PUBLISHED, tmp_path, {"target_test": "mine.json"})
+    assert looked == ["target_test"]

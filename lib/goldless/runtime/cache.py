@@ -10,7 +10,7 @@ import io
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -88,15 +88,17 @@ def _keys(piece: Path) -> frozenset[str]:
 
 
 def _load_piece(path: Path, wanted: dict[str, Any]) -> pd.DataFrame | None:
-    """Return the piece's wanted rows, if it has any. A damaged piece is deleted."""
+    """Return the piece's wanted rows, if it has any. Only a damaged piece is deleted."""
     try:
-        if wanted.keys().isdisjoint(_keys(path)):
-            return None
+        with suppress(OSError, ValueError, KeyError, pa.ArrowException):  # the hash will tell why
+            if wanted.keys().isdisjoint(_keys(path)):
+                return None
         data = path.read_bytes()
-        if hashlib.sha256(data).hexdigest() == path.stem:
+    except FileNotFoundError:  # another run found it damaged
+        return None
+    if hashlib.sha256(data).hexdigest() == path.stem:
+        with suppress(ValueError, KeyError):
             piece = pd.read_parquet(io.BytesIO(data))
             return piece[[key in wanted for key in piece["_key"]]]
-    except (OSError, ValueError, KeyError, pa.ArrowException):
-        pass
     path.unlink(missing_ok=True)
     return None

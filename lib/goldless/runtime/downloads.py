@@ -1,5 +1,7 @@
 """Public data: looked for in GOLDLESS_DATA, otherwise downloaded once, checked and cached."""
 
+import hashlib
+import json
 import tarfile
 import zipfile
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from goldless.paths import cache_folder, data_folder
 from goldless.runtime.provenance import used
 
 GITHUB = "https://raw.githubusercontent.com"
+CHECKSUMS: dict[str, str] = json.loads(Path(__file__).with_name("checksums.json").read_text())
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,10 @@ class PublicFile:
     name: str  # its place below GOLDLESS_DATA
     url: str
     checksum: str | None  # "algorithm:hex"; without one, that of the first download
+
+
+def public(name: str, url: str) -> PublicFile:
+    return PublicFile(name, url, CHECKSUMS.get(name))
 
 
 def local_copy(name: str) -> Path | None:
@@ -49,8 +56,9 @@ def fetch(file: PublicFile) -> Path:
 def fetch_member(archive: PublicFile, name: str) -> Path:
     """Return the path of a file that a public zip or tar archive holds, at whatever depth.
 
-    `name` is its place below GOLDLESS_DATA. The bytes are copied out of the checked archive each
-    time, to a place of our choosing, so the archive's own paths are never followed.
+    `name` is its place below GOLDLESS_DATA. The bytes are copied out each time, to a place of our
+    choosing, so the archive's own paths are never followed. A .tar.gz is checked by its members:
+    if the server calls it gzip-encoded, it arrives already unpacked, with another hash.
     """
     if path := local_copy(name):
         return path
@@ -64,16 +72,24 @@ def fetch_member(archive: PublicFile, name: str) -> Path:
                 files = (tar.extractfile(m) for m in tar if Path(m.name).name == wanted)
                 found = [file.read() for file in files if file]
     except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile):
-        source.unlink()
         found = []
-    if not found:
+    if not (found and _as_known(name, found[0])):
+        is_users = source == local_copy(archive.name)
+        if not is_users:
+            source.unlink()  # so that the next try downloads it again
         raise InputError(
-            f"{archive.url} did not hold {wanted}. "
+            f"{source if is_users else archive.url} did not hold {wanted}"
+            f"{' with the right checksum' if found else ''}. "
             f"Put it in a folder as {name} and set GOLDLESS_DATA to that folder."
         )
     used.files[name] = target = cache_folder() / "data" / name
     write_files({target: found[0]})
     return target
+
+
+def _as_known(name: str, data: bytes) -> bool:
+    algorithm, _, expected = CHECKSUMS.get(name, "").partition(":")
+    return not expected or hashlib.new(algorithm, data).hexdigest() == expected
 
 
 def _intact(target: Path, seal: Path) -> bool:

@@ -1,10 +1,14 @@
 """The device that models run on, and spreading their work over the processor's cores."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
+
+from goldless.progress import tell
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -12,8 +16,22 @@ Result = TypeVar("Result")
 PACKABLE = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
+@cache
 def device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    """One tiny product decides: torch also sees GPUs that its build or the driver cannot use."""
+    with warnings.catch_warnings(record=True) as complaints:  # such as a driver that is too old
+        warnings.simplefilter("always")
+        try:
+            if torch.cuda.is_available():
+                ones = torch.ones(2, 2, device="cuda")
+                (ones @ ones).sum().item()
+                return "cuda"
+            cause = str(complaints[0].message) if complaints else ""
+        except (RuntimeError, AssertionError) as error:  # the second, from a build without CUDA
+            cause = str(error)
+    if cause:
+        tell(f"The GPU cannot be used, so models run on the CPU: {cause.strip().splitlines()[0]}")
+    return "cpu"
 
 
 def backend() -> str:

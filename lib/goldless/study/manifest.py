@@ -80,13 +80,14 @@ def outdated(records: dict[str, Record]) -> list[str]:
 def environment() -> Record:
     """Describe the code and the machine."""
     installed = {dist.name.lower(): dist.version for dist in metadata.distributions()}
-    torch = sys.modules.get("torch")
+    models_ran = sys.modules.get("goldless.runtime.hardware")  # importing it would load torch
+    on_gpu = models_ran and models_ran.device() == "cuda"
     hardware = {
         "system": f"{platform.system()} {platform.machine()}",
         "processor": _processor(),
         "cores": os.cpu_count(),
         "memory_gb": round(psutil.virtual_memory().total / 2**30),
-        "gpu": torch.cuda.get_device_name() if torch and torch.cuda.is_available() else None,
+        "gpu": sys.modules["torch"].cuda.get_device_name() if on_gpu else None,
     }
     changes = _git("status", "--porcelain", "--", "lib", "notebooks")
     return {

@@ -14,6 +14,7 @@ from goldless.qa.reading.measurement import measure
 from goldless.qa.reading.reader import Reader
 from goldless.qa.reading.windows import Windowing
 from goldless.qa.replication import protocols
+from goldless.runtime.provenance import used
 
 EXAMPLES = datasets.load("sample:reviews-dev")[:8]
 
@@ -77,3 +78,15 @@ def test_word_overlap_by_hand():
     assert [row[name] for name in heuristics.COLUMNS[3:]] == [2 / 3, 2 / 5, 1 / 2, 1 / 4, 0, 0]
     assert heuristics.shared_ngrams("Old mill", "old mill")["bleu"] == pytest.approx(1)
     assert set(heuristics.shared_ngrams("", "Who?").values()) == {0}
+
+
+def test_another_back_end_never_meets_a_cached_reading(tiny, monkeypatch):
+    examples = datasets.load("sample:reviews-test")[:2]
+    measure(Reader(tiny()), examples)
+    for device, computed in [("cpu", 0), ("cuda", 2)]:
+        used.clear()
+        monkeypatch.setattr(
+            "goldless.qa.reading.reader.backend", lambda d=device: f"torch, float32, {d}"
+        )
+        measure(Reader(tiny()), examples)
+        assert len(used.computed) == computed

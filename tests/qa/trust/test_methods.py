@@ -112,3 +112,16 @@ def test_wording_by_hand():
         "asks_who": 1,
     }
     assert found.items() >= (expected | {"opens_clause": 1, "closes_clause": 0}).items()
+
+
+def test_other_hidden_states_never_meet_a_cached_prediction(tiny):
+    halves = in_halves(EXAMPLES, 24).items()
+    parts = [
+        GradedAnswers.of(Reader(tiny()), own, data_set=side, half="reserved")
+        for side, own in halves
+    ]
+    data = GradedAnswers.stack(parts)
+    data = replace(data, truth=data.truth.assign(exact=np.arange(24) % 2 == 0))
+    other = replace(data, evidence=replace(data.evidence, states=data.evidence.states[::-1]))
+    first, second = (methods.predict(d, ["reserved"], methods.left_out) for d in (data, other))
+    assert first["margin"].equals(second["margin"]) and not first["probe"].equals(second["probe"])

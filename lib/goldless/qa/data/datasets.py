@@ -1,6 +1,5 @@
 """Load question answering data by name or by path."""
 
-import json
 from pathlib import Path
 
 from goldless.errors import InputError, require_unique
@@ -8,10 +7,10 @@ from goldless.io.storage import digest
 from goldless.paths import SAMPLE
 from goldless.qa.data.examples import Example
 from goldless.qa.data.formats import read_squad, read_subjqa, subjqa_rows
-from goldless.runtime.downloads import GITHUB, PublicFile, fetch
+from goldless.runtime.downloads import GITHUB, fetch, public
 from goldless.runtime.provenance import used
 
-SQUAD_URL = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
+SQUAD_URL = f"{GITHUB}/rajpurkar/SQuAD-explorer/eee5fdbf62f8613a7812b03419e6b29617b74fd1/dataset"
 SUBJQA_URL = f"{GITHUB}/megagonlabs/SubjQA/6ea88c77802798b4a09a8218bd6bbde5b9cf4278/SubjQA"
 SHIFTS_URL = f"{GITHUB}/modestyachts/squadshifts-website/b7cc4d50af791c36c49417fb94dd739d6a9e7bef"
 POLICYQA_URL = f"{GITHUB}/wasiahmad/PolicyQA/775538bc6d932e9d0dd16975d4373659cf8964fe"
@@ -30,7 +29,6 @@ TITLES = {
 DOMAINS = ("books", "electronics", "grocery", "movies", "restaurants", "tripadvisor")
 UNSEEN_DOMAINS = ("books", "movies")
 SAMPLE_TESTS = {"source": "sample:encyclopedia-test", "target": "sample:reviews-test"}
-CHECKSUMS = json.loads(Path(__file__).with_name("checksums.json").read_text())
 
 
 def load(source: str) -> list[Example]:
@@ -92,7 +90,7 @@ def _squad_file(source: str) -> Path:
 
 
 def _public(name: str, url: str) -> Path:
-    return fetch(PublicFile(name, url, CHECKSUMS.get(name)))
+    return fetch(public(name, url))
 
 
 def _subjqa(split: str, domains: list[str]) -> list[Example]:

@@ -8,7 +8,7 @@ from goldless.errors import InputError
 from goldless.io.files import read_text
 from goldless.io.storage import digest
 from goldless.paths import SAMPLE
-from goldless.runtime.downloads import GITHUB, PublicFile, fetch, fetch_member, local_copy
+from goldless.runtime.downloads import GITHUB, PublicFile, fetch, fetch_member, local_copy, public
 from goldless.runtime.provenance import used
 from goldless.search.data import corpora, trec
 from goldless.search.data.corpora import Document
@@ -19,13 +19,9 @@ from goldless.search.text.sentences import split
 GLASGOW = "http://ir.dcs.gla.ac.uk/resources/test_collections"
 BEIR = "https://public.ukp.informatik.tu-darmstadt.de/thakur/BEIR/datasets"
 JURIS_TCU = f"{GITHUB}/marcusborela/ind-ir/332313761c2cda17f75a7dba2c78809515a15c77/data/juris_tcu"
-CRANFIELD = PublicFile(
-    "cranfield/cran.tar.gz", f"{GLASGOW}/cran/cran.tar.gz", "md5:1730f7be572d95a5a4b56c59a7b900a5"
-)
-CISI = PublicFile("cisi/cisi.tar.gz", f"{GLASGOW}/cisi/cisi.tar.gz", None)
-SCIFACT = PublicFile(
-    "scifact/scifact.zip", f"{BEIR}/scifact.zip", "md5:5f7d1de60b170fc8027bb7898e2efca1"
-)
+CRANFIELD = public("cranfield/cran.tar.gz", f"{GLASGOW}/cran/cran.tar.gz")
+CISI = public("cisi/cisi.tar.gz", f"{GLASGOW}/cisi/cisi.tar.gz")
+SCIFACT = public("scifact/scifact.zip", f"{BEIR}/scifact.zip")
 DEVELOPED_ON = ("Cranfield", "CISI")  # the collections on which the recipe was chosen
 PUBLIC = ("cranfield", "cisi", "scifact", "juristcu", "stj")
 BEIR_FILES = ["corpus.jsonl", "queries.jsonl", "qrels/test.tsv"]
@@ -131,7 +127,7 @@ def _juris_tcu() -> Collection:
     """Only the judged documents are searched."""
 
     def file(name: str) -> Path:
-        return fetch(PublicFile(f"juristcu/{name}", f"{JURIS_TCU}/{name}", None))
+        return fetch(public(f"juristcu/{name}", f"{JURIS_TCU}/{name}"))
 
     real = trec.read_topics(file("query.csv"), file("qrel.csv"))
     judged = {document for grades in real.qrels.values() for document in grades}

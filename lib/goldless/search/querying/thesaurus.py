@@ -5,15 +5,14 @@ from pathlib import Path
 from goldless.errors import InputError
 from goldless.io.storage import digest
 from goldless.paths import SAMPLE
-from goldless.runtime.downloads import GITHUB, PublicFile, fetch
+from goldless.runtime.downloads import GITHUB, fetch, public
 from goldless.runtime.provenance import used
 from goldless.search.text.terms import words
 
 Thesaurus = dict[str, list[str]]
-PORTUGUESE = PublicFile(
+PORTUGUESE = public(
     "thesaurus/th_pt_PT_v2.dat",
-    f"{GITHUB}/LibreOffice/dictionaries/master/pt_PT/th_pt_PT_v2.dat",
-    None,  # its versions differ: the manifest records the one used
+    f"{GITHUB}/LibreOffice/dictionaries/79fa1eebb4d852b0e933eef52e2d69da3bc850de/pt_PT/th_pt_PT.dat",
 )
 
 

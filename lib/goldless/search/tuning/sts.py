@@ -13,7 +13,7 @@ from goldless.io.columns import Columns
 from goldless.io.storage import digest
 from goldless.io.tables import as_cell, read_records
 from goldless.paths import SAMPLE
-from goldless.runtime.downloads import GITHUB, PublicFile, fetch
+from goldless.runtime.downloads import GITHUB, fetch, public
 from goldless.runtime.provenance import used
 from goldless.search.engines.encoders import Encoder
 
@@ -45,13 +45,11 @@ def _public(name: str, split: str) -> pd.DataFrame:
     """STS-B's scores run from 0 to 5, and ASSIN's from 1 to 5."""
     if name.startswith("stsb"):
         file = f"{name}-{split}.csv"
-        path = fetch(PublicFile(f"stsb/{file}", f"{STSB}/{file}", None))
+        path = fetch(public(f"stsb/{file}", f"{STSB}/{file}"))
         pairs = pd.read_csv(path, names=PAIR, keep_default_na=False)
         return pairs.assign(score=pairs["score"] / 5)
     file = f"{name}-{split}{'-only' if (name, split) == ('assin2', 'train') else ''}.xml"
-    found = ElementTree.parse(fetch(PublicFile(f"assin/{file}", f"{ASSIN}/{file}", None))).iter(
-        "pair"
-    )
+    found = ElementTree.parse(fetch(public(f"assin/{file}", f"{ASSIN}/{file}"))).iter("pair")
     rows = [
         (p.findtext("t"), p.findtext("h"), (float(p.attrib["similarity"]) - 1) / 4) for p in found
     ]

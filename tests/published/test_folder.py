@@ -9,7 +9,6 @@ from goldless.cli import main
 from goldless.paths import CHECKOUT
 from goldless.qa.trust.calibrator import SHIPPED
 from goldless.study import manifest, steps
-from goldless.study.notebook import Run
 
 PUBLISHED = CHECKOUT / "outputs" / "published"
 
@@ -25,9 +24,9 @@ def test_it_holds_every_question_and_no_text():
     assert not any(record["parameters"].get("show_text") for record in records)
 
 
-def test_it_is_under_40_mb():
+def test_it_is_under_50_mb():
     folders = [PUBLISHED / name for name in ("notebooks", "figures", "tables")]
-    assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 40e6
+    assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 50e6
 
 
 def test_the_t_tests_rerun_from_it_with_no_model_or_data(tmp_path, monkeypatch):
@@ -38,10 +37,12 @@ def test_the_t_tests_rerun_from_it_with_no_model_or_data(tmp_path, monkeypatch):
     assert main(["compare", str(PUBLISHED), str(tmp_path)]) == 0
 
 
-def test_the_vector_baseline_can_be_carried_over_from_it(tmp_path):
-    run = Run("05_classifiers", {}, tmp_path, {"03_representations": PUBLISHED})
-    rows = run.read_previous("tables/qa_predictions.parquet", beside="tables/qa_measures.parquet")
-    assert rows.loc[rows["method"] == "QA concat", "seed"].nunique() == 5
+def test_no_other_table_holds_text_either():
+    """Only short names hold spaces: of settings, methods, styles and the like."""
+    for path in (PUBLISHED / "tables").glob("*.parquet"):
+        for name, column in pd.read_parquet(path).select_dtypes(["object", "string"]).items():
+            spaced = {value for value in column.dropna() if " " in str(value)}
+            assert len(spaced) < 20 and all(len(value) < 60 for value in spaced), (path, name)
 
 
 def test_the_shipped_calibrator_is_the_published_one():

@@ -1,0 +1,109 @@
+"""The study's data, downloaded into an empty cache from a server with the upstream layouts."""
+
+import csv
+import json
+import re
+import tarfile
+import zipfile
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import pooch
+
+from goldless.paths import PACKAGE, outputs_folder
+from goldless.runtime import downloads
+from goldless.runtime.provenance import used
+from goldless.search.data import corpora
+from goldless.search.evaluation import judged_collections
+from goldless.study import manifest, preflight, profiles, steps
+from goldless.study.parameters import checked, declared_by
+
+RAW = "raw.githubusercontent.com"
+SHIFTS = f"{RAW}/modestyachts/squadshifts-website/b7cc4d50af791c36c49417fb94dd739d6a9e7bef/datasets"
+TCU = f"{RAW}/marcusborela/ind-ir/332313761c2cda17f75a7dba2c78809515a15c77/data/juris_tcu"
+STJ = f"{RAW}/duarteparente/ENGWEB2023-Projeto/c6ad573187bc3218669ee294f94bdd32f3ae2c2d/datasets"
+SUBJQA = f"{RAW}/megagonlabs/SubjQA/6ea88c77802798b4a09a8218bd6bbde5b9cf4278/SubjQA"
+GLASGOW = "ir.dcs.gla.ac.uk/resources/test_collections"
+FOLDERS = {
+    "squad": f"{RAW}/rajpurkar/SQuAD-explorer/eee5fdbf62f8613a7812b03419e6b29617b74fd1/dataset",
+    "squadshifts": SHIFTS,
+    "policyqa": f"{RAW}/wasiahmad/PolicyQA/775538bc6d932e9d0dd16975d4373659cf8964fe/data",
+    "assin": f"{RAW}/ruanchaves/assin/f8ed74afb10dbc9e588e66c764ca66b002a50fc5/sources",
+    "stsb": f"{RAW}/PhilipMay/stsb-multi-mt/30de0dec4ee199b7f42351d3f1a0b19592955385/data",
+}
+THESAURUS = f"{RAW}/LibreOffice/dictionaries/79fa1eebb4d852b0e933eef52e2d69da3bc850de/pt_PT"
+
+
+def lay_out(data, served):
+    def place(name):
+        (served / name).parent.mkdir(parents=True, exist_ok=True)
+        return served / name
+
+    def records(name):
+        return [json.loads(line) for line in (data / name).read_text("utf-8").rstrip().split("\n")]
+
+    for folder, upstream in FOLDERS.items():
+        place(upstream).symlink_to(data / folder)
+    for domain in (data / "subjqa").iterdir():
+        place(f"{SUBJQA}/{domain.name}/splits").symlink_to(domain)
+    place(f"{THESAURUS}/th_pt_PT.dat").symlink_to(data / "thesaurus/th_pt_PT_v2.dat")
+    for folder, name in [("cranfield", "cran"), ("cisi", "cisi")]:
+        with tarfile.open(place(f"{GLASGOW}/{name}/{name}.tar.gz"), "w:gz") as tar:
+            tar.add(data / folder, ".")
+    beir = "public.ukp.informatik.tu-darmstadt.de/thakur/BEIR/datasets/scifact.zip"
+    with zipfile.ZipFile(place(beir), "w") as zipped:
+        for path in (data / "scifact").rglob("*.*"):
+            zipped.write(path, path.relative_to(data))
+    for name in ("query.csv", "qrel.csv"):
+        place(f"{TCU}/{name}").symlink_to(data / "juristcu" / name)
+    with place(f"{TCU}/doc.csv").open("w", encoding="utf-8", newline="") as file:
+        judged = corpora.read_documents(data / "juristcu/judged_docs.jsonl")
+        rows = [(document.id, document.text, "") for document in judged]
+        csv.writer(file).writerows([("ID", "TEXT", "REFERENCE_LIST"), *rows, ("0", "Outro.", "")])
+    rulings = [
+        {"url": f"/jstj.nsf/0/{r['id']}?OpenDocument", "Sumario": r["summary"]}
+        | {"DecisaoTextoIntegral": r["text"]}
+        for r in records("stj/rulings.jsonl")
+    ]
+    for n in range(21):
+        page = [*rulings[n::21], {"url": f"/jstj.nsf/0/{n}?OpenDocument", "Sumario": None}]
+        place(f"{STJ}/jstj/jstj_acordaos{34 + n}.json").write_text(json.dumps(page))
+
+
+def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatch):
+    lay_out(public_data, server[0])
+    retrieve = pooch.retrieve
+
+    def from_loopback(url, *arguments, **options):
+        parts = urlsplit(url)
+        encoded = "?gzip-encoded" * url.endswith(".tar.gz")
+        return retrieve(f"{server[1]}/{parts.netloc}{parts.path}{encoded}", *arguments, **options)
+
+    monkeypatch.setattr(pooch, "retrieve", from_loopback)
+    monkeypatch.delenv("GOLDLESS_DATA")
+    # A local copy of these three may hold the official records in other bytes.
+    for name in ("squad/dev-v2.0.json", "squad/train-v1.1.json"):
+        monkeypatch.delitem(downloads.CHECKSUMS, name)
+    scifact = replace(judged_collections.SCIFACT, checksum=None)
+    monkeypatch.setattr(judged_collections, "SCIFACT", scifact)
+
+    declared = declared_by(*steps.NEEDS)
+    used.clear()
+    for name, value in checked(profiles.load("study").parameters, declared).items():
+        if not re.search("Model|Paraphraser", declared[name].kind):
+            preflight.found(declared[name], value)
+
+    records = manifest.read(outputs_folder() / "published")["notebooks"].values()
+    published = {name: hash_ for record in records for name, hash_ in record["data"].items()}
+    whole = {name for name in published if not re.search("^sample:|stj$|bundled|^paraph", name)}
+    assert len(whole) >= 17
+    assert {name: used.data[name] for name in whole} == {name: published[name] for name in whole}
+    downloaded = corpora.load("stj")
+    monkeypatch.setenv("GOLDLESS_DATA", str(public_data))
+    assert downloaded == corpora.load("stj")
+
+
+def test_every_address_on_github_names_a_commit():
+    text = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
+    versions = re.findall(r"\{GITHUB\}/[^/]+/[^/]+/([^/\"]+)", text)
+    assert len(versions) >= 9 and all(re.fullmatch("[0-9a-f]{40}", own) for own in versions)

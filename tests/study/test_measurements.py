@@ -1,0 +1,138 @@
+"""A measurement is taken from an earlier run only while all that decides it is the same."""
+
+import json
+import runpy
+import shutil
+from itertools import count
+
+import pandas as pd
+import pytest
+
+from goldless import InputError
+from goldless.study import manifest
+from goldless.study.notebook import Run
+
+NOTEBOOK = '''
+import pandas as pd
+
+def scaled(numbers):
+    """Multiply."""
+    return [factor * n for n in numbers]
+
+def compute(offset):
+    print("computing")
+    numbers = scaled(run.read("tables/in.csv")["n"] + offset)
+    extra = int(open(file).read())
+    run.save(f"tables/out_{offset}.csv", pd.DataFrame({"n": numbers}) + extra)
+    run.save_bytes("arrays/large.bin", b"states")
+
+run.measure(compute, each=offsets, needs="the numbers")
+result = list(run.read(f"tables/out_{offsets[0]}.csv")["n"])
+'''
+ON_THE_ARRAY = """
+def later():
+    run.save_bytes("tables/later.txt", run.path("arrays/large.bin").read_bytes() * times)
+
+result = run.measure(later, needs="the states", optional=optional)
+"""
+
+
+@pytest.fixture
+def study(tmp_path, capsys):
+    """Run a small notebook into a folder, from another. Return its result and what it said."""
+    (tmp_path / "extra").write_text("0")
+    names = count()
+
+    def upstream(numbers):
+        run = Run("01_in", {}, tmp_path / "in", {})
+        run.save("tables/in.csv", pd.DataFrame({"n": numbers}))
+        run.finish()
+
+    def execute(out, source=None, code=NOTEBOOK, **changes):
+        values = {"factor": 2, "alpha": 0.05, "offsets": [0], "file": str(tmp_path / "extra")}
+        values |= changes
+        inputs = {"01_in": tmp_path / "in"}
+        run = Run("02_x", {}, tmp_path / out, inputs, source and tmp_path / source)
+        (script := tmp_path / f"{next(names)}.py").write_text(code)
+        capsys.readouterr()
+        found = runpy.run_path(str(script), values | {"run": run})
+        run.finish()
+        said = capsys.readouterr()
+        return found["result"], said.out.count("computing"), said.err
+
+    upstream([1, 2])
+    assert execute("a") == ([2, 4], 1, "")
+    execute.upstream = upstream
+    return execute
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"alpha": 0.01},
+        {"code": NOTEBOOK.replace("Multiply.", "Scale.").replace("* n for", "* n  # so\n for")},
+    ],
+)
+def test_it_is_taken_when_only_analysis_or_prose_changes(study, changes, tmp_path):
+    assert study("b", "a", **changes) == ([2, 4], 0, "")
+    assert study("c", "b") == ([2, 4], 0, "")
+    first, last = (manifest.read(tmp_path / name)["notebooks"]["02_x"] for name in "ac")
+    assert all(first[key] == last[key] for key in ("inputs", "outputs", "measurements"))
+
+
+def test_a_value_that_only_a_helper_uses_decides_it(study):
+    result, computed, said = study("b", "a", factor=3)
+    assert (result, computed) == ([3, 6], 1)
+    assert "(factor changed). Making it needs the numbers, and takes about 0 s.\n" in said
+
+
+def test_a_helpers_code_decides_it(study):
+    assert study("b", "a", NOTEBOOK.replace("factor * n", "factor + n"))[:2] == ([3, 4], 1)
+
+
+def test_an_earlier_table_decides_it(study):
+    study.upstream([5, 6])
+    assert study("b", "a")[:2] == ([10, 12], 1)
+
+
+def test_the_content_of_a_users_file_decides_it(study, tmp_path):
+    (tmp_path / "extra").write_text("100")
+    assert study("b", "a")[:2] == ([102, 104], 1)
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.write_text("n\n7\n"), lambda p: p.unlink()])
+def test_an_edited_or_lost_table_is_never_taken(study, tmp_path, damage):
+    damage(tmp_path / "a/tables/out_0.csv")
+    assert study("b", "a")[:2] == ([2, 4], 1)
+
+
+def test_one_of_a_later_format_is_never_taken(study, tmp_path):
+    whole = manifest.read(tmp_path / "a")
+    whole["notebooks"]["02_x"]["measurements"][0] |= {"format": 2, "more": 1}
+    (tmp_path / "a/manifest.json").write_text(json.dumps(whole))
+    assert study("b", "a")[:2] == ([2, 4], 1)
+
+
+def test_only_a_new_item_is_computed(study):
+    assert study("b", "a", offsets=[1, 0])[:2] == ([4, 6], 1)
+
+
+def test_a_run_continues_in_its_own_folder(study):
+    assert study("a", "a") == study("a", "a") == ([2, 4], 0, "")
+
+
+def test_without_the_large_files_a_change_says_in_one_line_what_it_needs(study, tmp_path):
+    code = NOTEBOOK + ON_THE_ARRAY
+    study("a", None, code, times=1, optional=False)
+    shutil.rmtree(tmp_path / "a/arrays")
+    assert study("b", "a", code, times=1, optional=False)[:2] == (True, 0)
+    with pytest.raises(InputError, match=r"times changed.* needs the states.* without --from"):
+        study("c", "a", code, times=2, optional=False)
+    assert study("d", "a", code, times=2, optional=True)[0] is False
+    assert not (tmp_path / "d/tables/later.txt").exists()
+
+
+def test_a_value_in_which_a_change_would_go_unseen_is_refused(study):
+    with pytest.raises(InputError, match="uses factor, a DataFrame"):
+        study("b", factor=pd.DataFrame())
