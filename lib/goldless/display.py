@@ -72,6 +72,10 @@ def listing(items: Iterable[object], otherwise: str = "none") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+
+
 def grid(rows: int, columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:
     """Return a figure and its rows x columns axes, each `width` x `height` inches."""
     size = (columns * width, rows * height)
