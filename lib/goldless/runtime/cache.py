@@ -50,8 +50,12 @@ def cached_rows(
     content: Callable[[Item], object],
     compute: Callable[[list[Item]], list[Row]],
     piece_size: int,
+    unless_empty: str | None = None,
 ) -> pd.DataFrame:
-    """Return one row per item, in order, calling `compute` on pieces of those not yet stored."""
+    """Return one row per item, in order, calling `compute` on pieces of those not yet stored.
+
+    A stored row whose column `unless_empty` is empty counts as not stored.
+    """
     if not items:
         return pd.DataFrame()
     folder = step_folder(step, settings)
@@ -61,6 +65,7 @@ def cached_rows(
     for path in sorted(folder.glob("*.parquet")):
         piece = _load_piece(path, missing)
         if piece is not None:
+            piece = piece[piece[unless_empty] != ""] if unless_empty else piece
             pieces.append(piece)
             used.reused.update(zip(piece["_key"], piece["_seconds"], strict=True))
             for key in piece["_key"]:

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -53,3 +54,9 @@ def test_the_sample_is_whole():
     assert len(documents) >= 60 and {line.split("\t")[1] for line in judgments} <= documents
     assert len(corpora.load("sample:rulings")) == 20
     assert set(corpora.load("sample:rulings", 5)) < set(corpora.load("sample:rulings", 6))
+
+
+def test_a_packed_beir_corpus_is_read_and_its_readme_is_not(tmp_path):
+    (tmp_path / "README.md").write_text("About this set.")
+    (tmp_path / "corpus.jsonl.gz").write_bytes(gzip.compress(b'{"_id": "d", "text": "A mill."}'))
+    assert corpora.load(str(tmp_path)) == [corpora.Document("d", "A mill.")]

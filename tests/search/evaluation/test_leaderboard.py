@@ -5,8 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kendalltau
 
-from goldless import InputError
-from goldless.search.data import trec
 from goldless.search.engines.retrievers import faiss_index, fuse
 from goldless.search.evaluation import leaderboard, validity
 
@@ -74,37 +72,3 @@ def test_the_approximate_index_searches_a_part_and_finds_nearly_all():
         )
         > 0.95
     )
-
-
-@pytest.mark.parametrize(
-    ("queries", "qrels"),
-    [
-        (
-            '{"_id": "1", "text": "red fox"}\n{"_id": "2", "text": "x"}',
-            "query-id\tcorpus-id\tscore\n1\t007\t2\n",
-        ),
-        ("1\tred fox\r\n2\tx\r\n", "1 0 007 2\n2 0 008 -1\n"),
-        ("<top>\n<num> Number: 1\n<title> red\nfox\n<desc> Not this</top>", "1\tQ0\t007\t2"),
-    ],
-)
-def test_beirs_and_trecs_layouts(tmp_path, queries, qrels):
-    (tmp_path / "q").write_text(queries)
-    (tmp_path / "r").write_text(qrels)
-    assert trec.read_topics(tmp_path / "q", tmp_path / "r") == trec.Topics(
-        {"1": "red fox"}, {"1": {"007": 2}}
-    )
-
-
-@given(st.lists(st.text("a %20\t\u00a0é", min_size=1), min_size=1, max_size=4, unique=True))
-def test_any_ids_survive_a_run_file(tmp_path_factory, ids):
-    path = tmp_path_factory.mktemp("run") / "run"
-    path.write_bytes(trec.run_file({"q": ids}, "my engine"))
-    assert [trec.resolve(id_, ids) for id_ in trec.read_run(path)["q"]] == ids
-
-
-def test_a_run_is_ordered_by_score_and_a_bad_line_is_named(tmp_path):
-    (tmp_path / "run").write_text("q Q0 a 1 0.1 x\nq Q0 b 2 0.9 x\nq Q0 b 3 0.0 x\n")
-    assert trec.read_run(tmp_path / "run") == {"q": ["b", "a"]}
-    (tmp_path / "run").write_text("q Q0 a 1 0.1 x\nq Q0 b 2 high x\n")
-    with pytest.raises(InputError, match="line 2: write it as"):
-        trec.read_run(tmp_path / "run")

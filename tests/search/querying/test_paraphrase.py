@@ -2,6 +2,7 @@ import http.server
 import json
 import threading
 import time
+from email.utils import formatdate
 
 import pytest
 import transformers
@@ -26,6 +27,8 @@ def chat(monkeypatch):
             step = script.pop(0)
             if isinstance(step, float):
                 return time.sleep(step)
+            if callable(step):
+                return step(self)
             failed = isinstance(step, int)
             self.send_response(step if failed else 200)
             self.send_header("Retry-After", "0")
@@ -38,7 +41,9 @@ def chat(monkeypatch):
     monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 1)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
-        yield paraphraser(f"http://127.0.0.1:{running.server_port}/v1/#tiny"), script, received
+        write = paraphraser(f"http://127.0.0.1:{running.server_port}/v1/#tiny")
+        write.address = f"http://127.0.0.1:{running.server_port}"
+        yield write, script, received
         running.shutdown()
 
 
@@ -49,6 +54,61 @@ def test_time_outs_rate_limits_and_empty_replies_are_tried_again(chat):
     path, authorization, body = received[0]
     assert (path, authorization, body["model"]) == ("/v1/chat/completions", f"Bearer {KEY}", "tiny")
     assert "Rent is {due}." in body["messages"][0]["content"]
+
+
+def answer(status, body=b"", stall=0, **headers):
+    def send(handler):
+        handler.send_response(status)
+        for name, value in headers.items():
+            handler.send_header(name.replace("_", "-"), value)
+        handler.end_headers()
+        handler.wfile.write(body)
+        threading.Event().wait(stall)
+
+    return send
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [529, "Pay up."],
+        [b"", "Pay up."],
+        [answer(200, b'{"cho', stall=1.5, Content_Length="99"), "Pay up."],
+        [[{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Pay up."}]],
+        ["<think>Rent is\nmoney.</think>\nPay up."],
+        ["Rent is money.</think> Pay up."],
+        ["<think>Rent is mon", "Pay up."],
+    ],
+)
+def test_odd_replies_give_only_the_sentence(chat, steps):
+    write, script, _ = chat
+    script += steps
+    assert write(["Rent is due."], "en") == ["Pay up."] and not script
+
+
+def test_it_waits_as_long_as_it_is_asked_to_and_says_so_if_that_is_long(chat, monkeypatch, capsys):
+    write, script, _ = chat
+    waits, date = [], formatdate(time.time() + 100, usegmt=True)
+    monkeypatch.setattr(endpoint.time, "sleep", waits.append)
+    script += [*(answer(429, Retry_After=wait) for wait in ("1.5", "60", date, "soon")), "Pay."]
+    assert write(["Rent is due."], "en") == ["Pay."]
+    assert waits == pytest.approx([1.5, 60, 100, 0], rel=0.1)
+    assert capsys.readouterr().err.count("Trying again in") == 2
+
+
+def test_a_filtered_prompt_loses_one_paraphrase_and_is_asked_again_next_time(chat):
+    write, script, _ = chat
+    script += [*[answer(400, b'{"error": {"code": "content_filter"}}')] * 3, "Two.", "One."]
+    assert write(["First.", "Second."], "en") == ["", "Two."]
+    for _ in range(2):
+        assert write(["First.", "Second."], "en") == ["One.", "Two."]
+
+
+def test_azures_version_stays_in_the_address(chat):
+    write, script, received = chat
+    script += ["Pay."]
+    paraphraser(f"{write.address}/deployments/d?api-version=2024-10-21#d")(["Rent."], "en")
+    assert received[0][0] == "/deployments/d/chat/completions?api-version=2024-10-21"
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from goldless.runtime.provenance import used
 BUNDLED = {"sample:rulings": "rulings.jsonl", "sample:documents": "documents/corpus.jsonl"}
 RULINGS_URL = f"{GITHUB}/duarteparente/ENGWEB2023-Projeto/c6ad573187bc3218669ee294f94bdd32f3ae2c2d"
 RULING_FILES = [f"jstj_acordaos{number}.json" for number in range(34, 55)]
+BEIR_CORPUS = ("corpus.jsonl", "corpus.jsonl.gz")
 TEXT_FILES = (".txt", ".md", ".markdown")
 COLUMNS = Columns(
     {
@@ -53,8 +54,8 @@ def load(
     path = SAMPLE / BUNDLED[source] if source in BUNDLED else Path(source).expanduser()
     if source == "stj":
         documents = _rulings()
-    elif (path / "corpus.jsonl").is_file():  # BEIR's layout
-        documents = read_documents(path / "corpus.jsonl", columns)
+    elif beir := [file for name in BEIR_CORPUS if (file := path / name).is_file()]:
+        documents = read_documents(beir[0], columns)
     elif source and path.exists():
         documents = read_folder(path) if path.is_dir() else read_documents(path, columns)
     else:

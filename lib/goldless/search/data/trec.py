@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
+from html import unescape
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -16,6 +17,7 @@ from goldless.io.tables import as_cell, read_records
 
 Qrels = dict[str, dict[str, int]]  # query -> document -> grade
 Rankings = dict[str, list[str]]  # query -> documents, best first
+LABELS = "Number:|Topic:|Description:"  # with which the fields of a topic may begin
 QUERY_ID = "qid query_id topic topic_id"
 QUERIES = Columns({"id": QUERY_ID, "text": "query question query_text title"}, ("id", "text"))
 JUDGMENTS = Columns(
@@ -44,10 +46,26 @@ def resolve(id_: str, known: Collection[str]) -> str:
     return unquote(id_) if unquote(id_) in known or id_ not in known else id_
 
 
+def resolve_judged(id_: str, known: Collection[str]) -> str:
+    """Judgments come from elsewhere, so there an id is first taken as it stands."""
+    return id_ if id_ in known else unquote(id_)
+
+
+def resolve_query(id_: str, known: Collection[str]) -> str:
+    """TREC numbers a topic 051, and its judgments and runs 51."""
+    found = resolve_judged(id_, known)
+    if found in known or not id_.isdecimal():
+        return found
+    alike = [other for other in known if other.isdecimal() and other.lstrip("0") == id_.lstrip("0")]
+    return alike[0] if len(alike) == 1 else id_
+
+
 def read_topics(queries: Path, qrels: Path) -> Topics:
     """Return the queries that have a relevant document: BEIR keeps all its splits in one file."""
     texts, grades = read_queries(queries), read_qrels(qrels)
-    grades = {resolve(query, texts): own for query, own in grades.items() if max(own.values()) > 0}
+    grades = {
+        resolve_query(query, texts): own for query, own in grades.items() if max(own.values()) > 0
+    }
     if not grades:
         raise InputError(f"{qrels} marks no document as relevant.")
     if absent := [query for query in grades if query not in texts]:
@@ -63,14 +81,31 @@ def read_queries(path: Path) -> dict[str, str]:
     try:
         rows = [(as_cell(r["id"]), as_cell(r["text"])) for _, r in read_records(path, QUERIES)]
     except InputError:
-        topic = r"<num>\s*(?:Number:)?\s*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)"
-        rows = re.findall(topic, read_text(path), re.S | re.I)
+        rows = list(_tagged_topics(path))
         lines = [line.split("\t") for _, line in _lines(path)]
         if not rows and not (lines and all(len(cells) == 2 for cells in lines)):
             raise
         rows = rows or [(id_, text) for id_, text in lines]
     require_unique((id_.strip() for id_, _ in rows), str(path))
     return {id_.strip(): " ".join(text.split()) for id_, text in rows}
+
+
+def _tagged_topics(path: Path) -> Iterator[tuple[str, str]]:
+    """TREC's topics are SGML or XML. One with no title is asked by its description."""
+
+    def field(block: str, names: str) -> str:
+        patterns = (rf"<{name}\b[^>]*>\s*(?:{LABELS})?([^<]*)" for name in names.split())
+        found = (re.search(pattern, block, re.I) for pattern in patterns)
+        return unescape(next(filter(None, (match[1].strip() for match in found if match)), ""))
+
+    blocks = re.split(r"<top(?:ic)?\b([^>]*)>", read_text(path), flags=re.I)
+    for count, (attributes, block) in enumerate(zip(blocks[1::2], blocks[2::2], strict=True), 1):
+        number = re.search(r"""\b(?:number|num|id)\s*=\s*["']?([^"'\s]+)""", attributes)
+        id_ = number[1] if number else field(block, "num number")
+        text = field(block, "title query desc description question")
+        if not (id_ and text):
+            raise InputError(f"{path}: topic {count} needs a number, and a title or description.")
+        yield id_.split()[0], text
 
 
 def read_qrels(path: Path) -> Qrels:

@@ -9,7 +9,7 @@ from goldless.paths import SAMPLE
 from goldless.runtime.cache import Row, cached_rows
 from goldless.runtime.provenance import used
 from goldless.search.querying import central
-from goldless.search.querying.endpoint import Endpoint
+from goldless.search.querying.endpoint import Endpoint, without_thinking
 from goldless.search.querying.local_model import Generator
 
 # Takes sentences and their language, and returns a paraphrase of each, or "" if it has none.
@@ -58,6 +58,7 @@ def _generate(writer: Endpoint | Generator, texts: list[str], language: str) -> 
     # A local model writes batches of like length. An endpoint's replies are kept as they come.
     asked, size = (sorted(prompts, key=len), 16) if isinstance(writer, Generator) else (prompts, 1)
     settings = {"version": 1, "writer": writer.identity}
-    rows = cached_rows("paraphrasing", settings, asked, str, compute, piece_size=size)
-    written = dict(zip(asked, rows.get("text", []), strict=True))
+    again = None if isinstance(writer, Generator) else "text"  # a local model would say the same
+    rows = cached_rows("paraphrasing", settings, asked, str, compute, size, unless_empty=again)
+    written = dict(zip(asked, map(without_thinking, rows.get("text", [])), strict=True))
     return [written[prompt] for prompt in prompts]

@@ -14,7 +14,7 @@ def given_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) ->
     """Keep the judgments of the searched documents, and the queries that still have one."""
     read, kept = trec.read_topics(queries, qrels), {}
     for query, grades in read.qrels.items():
-        own = {id_: g for d, g in grades.items() if (id_ := trec.resolve(d, ids)) in ids}
+        own = {id_: g for d, g in grades.items() if (id_ := trec.resolve_judged(d, ids)) in ids}
         if any(own.values()):
             kept[query] = own
     if not kept:
@@ -54,7 +54,7 @@ def other_runs(
             )
         asked = styles[style].queries
         read = {
-            trec.resolve(q, asked): found
+            trec.resolve_query(trec.resolve(q, asked), asked): found
             for q, found in trec.read_run(Path(file).expanduser()).items()
         }
         run = {

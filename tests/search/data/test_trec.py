@@ -1,0 +1,69 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goldless import InputError
+from goldless.search.data import trec
+from goldless.tools.corpus.given import given_topics, other_runs
+
+
+@pytest.mark.parametrize(
+    ("queries", "qrels"),
+    [
+        (
+            '{"_id": "1", "text": "red fox"}\n{"_id": "2", "text": "x"}',
+            "query-id\tcorpus-id\tscore\n1\t007\t2\n",
+        ),
+        ("1\tred fox\r\n2\tx\r\n", "1 0 007 2\n2 0 008 -1\n"),
+        ("<top>\n<num> Number: 1\n<title> red\nfox\n<desc> Not this</top>", "1\tQ0\t007\t2"),
+        ("<topics><topic><number>1</number><query>red fox</query></topic></topics>", "1 0 007 2"),
+        ('<topics>\n<topic number="1" type="a">\n<query>red&#32;fox</query></topic>', "1 0 007 2"),
+    ],
+)
+def test_beirs_and_trecs_layouts(tmp_path, queries, qrels):
+    (tmp_path / "q").write_text(queries)
+    (tmp_path / "r").write_text(qrels)
+    assert trec.read_topics(tmp_path / "q", tmp_path / "r") == trec.Topics(
+        {"1": "red fox"}, {"1": {"007": 2}}
+    )
+
+
+@given(st.lists(st.text("a %20\t\u00a0é", min_size=1), min_size=1, max_size=4, unique=True))
+def test_any_ids_survive_a_run_file(tmp_path_factory, ids):
+    path = tmp_path_factory.mktemp("run") / "run"
+    path.write_bytes(trec.run_file({"q": ids}, "my engine"))
+    assert [trec.resolve(id_, ids) for id_ in trec.read_run(path)["q"]] == ids
+
+
+def test_a_run_is_ordered_by_score_and_a_bad_line_is_named(tmp_path):
+    (tmp_path / "run").write_text("q Q0 a 1 0.1 x\nq Q0 b 2 0.9 x\nq Q0 b 3 0.0 x\n")
+    assert trec.read_run(tmp_path / "run") == {"q": ["b", "a"]}
+    (tmp_path / "run").write_text("q Q0 a 1 0.1 x\nq Q0 b 2 high x\n")
+    with pytest.raises(InputError, match="line 2: write it as"):
+        trec.read_run(tmp_path / "run")
+
+
+def test_a_topic_without_a_title_is_asked_by_its_own_description(tmp_path):
+    first = "<top>\n<num> Number: 201\n<desc> Description:\nWho sells maps?\n</top>\n"
+    (tmp_path / "q").write_text(f"{first}<top>\n<num> 202\n<title> mill\n<desc> Where?\n</top>")
+    assert trec.read_queries(tmp_path / "q") == {"201": "Who sells maps?", "202": "mill"}
+    (tmp_path / "q").write_text(f"{first}<top>\n<num> 202\n</top>")
+    with pytest.raises(InputError, match="topic 2 needs"):
+        trec.read_queries(tmp_path / "q")
+
+
+def test_topic_051_meets_the_judgments_and_the_run_of_51(tmp_path):
+    files = {"q": "<top><num> Number: 051\n<title> Topic: mill</top>", "r": "51 0 d 1"}
+    for name, text in (files | {"run": "51 Q0 d 1 1.0 x"}).items():
+        (tmp_path / name).write_text(text)
+    topics = trec.read_topics(tmp_path / "q", tmp_path / "r")
+    assert topics == trec.Topics({"051": "mill"}, {"051": {"d": 1}})
+    runs = other_runs({"x:given": tmp_path / "run"}, {"given": topics}, {"d"}, [], [])
+    assert runs == {"given": {"x": {"051": ["d"]}}}
+
+
+@pytest.mark.parametrize(("ids", "meant"), [({"a b", "a%20b"}, "a%20b"), ({"a b"}, "a b")])
+def test_a_judged_id_is_first_taken_as_it_stands(tmp_path, ids, meant):
+    (tmp_path / "q").write_text("1\tmill")
+    (tmp_path / "r").write_text("1 0 a%20b 1")
+    assert given_topics(tmp_path / "q", tmp_path / "r", ids, []).qrels == {"1": {meant: 1}}
