@@ -1,9 +1,12 @@
 """A notebook opened on a fresh clone, with no runner."""
 
+from pathlib import Path
+
 import pytest
 
 from goldless.paths import outputs_folder
 from goldless.study import by_hand, manifest, runner
+from goldless.study.notebook import start
 from goldless.study.parameters import declared_by
 
 PUBLISHED = manifest.read(outputs_folder() / "published")["notebooks"]
@@ -43,3 +46,14 @@ def test_with_its_defaults_it_first_makes_its_inputs_on_the_sample(outputs):
     made = manifest.read(outputs / "sample")["notebooks"]["01_qa_data"]
     assert by_hand.folders("02_finetuning", defaults("02_finetuning"))[1] == upstream
     assert manifest.read(outputs / "sample")["notebooks"]["01_qa_data"] == made  # and only once
+
+
+def test_a_notebook_of_ones_own_reads_a_run_and_may_take_a_path(outputs):
+    cells = ['# Defaults\nfile: Path = Path("a.csv")', '# Parameters\nfile = "b.csv"\n']
+    namespace = {"In": cells, "Path": Path, "file": "b.csv"}
+    run = start("13_mine", namespace)
+    run.save("tables/mine.csv", run.read("claims.csv").head(2))
+    run.finish()
+    assert namespace["file"] == Path("b.csv")
+    record = manifest.read(outputs / "interactive")["notebooks"]["13_mine"]
+    assert (record["parameters"], list(record["inputs"])) == ({"file": "b.csv"}, ["claims.csv"])

@@ -14,6 +14,8 @@ BY_HAND, SAMPLE, PUBLISHED = "interactive", "sample", "published"
 def folders(name: str, values: dict[str, Any]) -> tuple[Path, dict[str, Path], Path | None]:
     """Return the folder to write, that of each input, and the one to take measurements from."""
     published = outputs_folder() / PUBLISHED
+    if name not in steps.NEEDS:
+        return outputs_folder() / BY_HAND, _whole_run(), None
     suits = name in steps.FROM_TABLES or _measured_with(published, name, values)
     upstream = _first_fit(name, [BY_HAND, SAMPLE, *[PUBLISHED] * suits])
     if upstream is None:
@@ -22,6 +24,17 @@ def folders(name: str, values: dict[str, Any]) -> tuple[Path, dict[str, Path], P
     say(f"{''.join(reads)}Writing to outputs/{BY_HAND}.")
     reusable = suits and set(upstream.values()) <= {published}
     return outputs_folder() / BY_HAND, upstream, published if reusable else None
+
+
+def _whole_run() -> dict[str, Path]:
+    """A notebook of the user's own may read all that a whole run holds."""
+    for run in (SAMPLE, PUBLISHED):
+        records = manifest.read(outputs_folder() / run)["notebooks"]
+        if records.keys() >= steps.NEEDS.keys() and not manifest.outdated(records):
+            say(f"Reading from outputs/{run}. Writing to outputs/{BY_HAND}.")
+            return dict.fromkeys(records, outputs_folder() / run)
+    say(f"There is no whole run to read from. Writing to outputs/{BY_HAND}.")
+    return {}
 
 
 def _measured_with(folder: Path, name: str, values: dict[str, Any]) -> bool:

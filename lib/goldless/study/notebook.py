@@ -14,6 +14,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
+from pydantic_core import to_jsonable_python
 
 from goldless.display import duration, say, use_theme
 from goldless.io.storage import (
@@ -94,7 +95,7 @@ class Run(Measuring):
             "seconds_saved_by_cache": round(used.seconds_saved, 1),
             "results_computed": len(used.computed),
             "peak_memory_gb": manifest.peak_memory_gb(),
-            "parameters": self.parameters,
+            "parameters": to_jsonable_python(self.parameters),
             "seeds": {name: value for name, value in self.parameters.items() if "seed" in name},
             "models": used.models,
             "data": used.data,

@@ -44,9 +44,9 @@ class Parameter:
     kind: str  # the annotation, as written
     default: Any
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: Any, types: dict[str, Any] | None = None) -> Any:
         """Return `value` in the declared type. Text is parsed: "false", "[1,5]", "1e-3", "null"."""
-        adapter: TypeAdapter[Any] = TypeAdapter(eval(self.kind, globals()))
+        adapter: TypeAdapter[Any] = TypeAdapter(eval(self.kind, globals(), types))
         is_text, parsed = isinstance(self.default, str), value
         try:
             if isinstance(value, str) and not is_text:
@@ -66,9 +66,16 @@ def _unpacked(text: str) -> Any:
     return yaml.load(text, yaml.BaseLoader) if text.lstrip().startswith("[") else text
 
 
+def _default(node: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except ValueError:  # such as Path("mine.csv"), in a notebook of the user's own
+        return ast.unparse(node)
+
+
 def declared_in(source: str) -> dict[str, Parameter]:
     found = [
-        Parameter(node.target.id, ast.unparse(node.annotation), ast.literal_eval(node.value))
+        Parameter(node.target.id, ast.unparse(node.annotation), _default(node.value))
         for node in ast.parse(source).body
         if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name) and node.value
     ]
@@ -84,11 +91,13 @@ def declared_by(*notebooks: str) -> dict[str, Parameter]:
     return found
 
 
-def checked(values: dict[str, Any], declared: dict[str, Parameter]) -> dict[str, Any]:
+def checked(
+    values: dict[str, Any], declared: dict[str, Parameter], types: dict[str, Any] | None = None
+) -> dict[str, Any]:
     for name in values:
         if name not in declared:
             raise InputError(f"There is no parameter {name!r}. {suggest(str(name), declared)}")
-    return {name: declared[name].check(value) for name, value in values.items()}
+    return {name: declared[name].check(value, types) for name, value in values.items()}
 
 
 def of_running_notebook(namespace: dict[str, Any]) -> dict[str, Any]:
@@ -104,4 +113,4 @@ def of_running_notebook(namespace: dict[str, Any]) -> dict[str, Any]:
             injected += [name.id for name in names if isinstance(name.ctx, ast.Store)]
         elif cell.startswith("# Defaults"):
             declared |= declared_in(cell)
-    return checked({name: namespace[name] for name in [*declared, *injected]}, declared)
+    return checked({name: namespace[name] for name in [*declared, *injected]}, declared, namespace)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from goldless.display import duration
-from goldless.errors import InputError
+from goldless.errors import InputError, suggest
 from goldless.io.output_folder import as_csv
 from goldless.io.storage import (
     folder_digest,
@@ -72,8 +72,9 @@ class RunFiles:
                 path = unchanged(folder, name, notebook, record)
                 self._inputs[name] = record["outputs"][name]
                 return path
+        remedy = f"Run with {steps.option_for([self.name])}" if self.name in steps.NEEDS else ""
         raise InputError(
-            f"No earlier notebook wrote {name}. Run with {steps.option_for([self.name])}"
+            f"No earlier notebook wrote {name}. {remedy or suggest(name, self._known)}"
         )
 
     def read(self, name: str) -> pd.DataFrame:
