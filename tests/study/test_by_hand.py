@@ -40,6 +40,12 @@ def test_with_the_published_parameters_it_takes_the_published_measurements(outpu
     assert by_hand.folders(name, values | {"alpha": 0.01})[2] == outputs / "published"
 
 
+def test_an_executed_copy_follows_the_one_that_was_run_before_it(outputs):
+    manifest.update(outputs / "interactive", None, {"01_qa_data": PUBLISHED["01_qa_data"]})
+    _, upstream, source = by_hand.folders("02_finetuning", PUBLISHED["02_finetuning"]["parameters"])
+    assert (upstream["01_qa_data"].name, source.name) == ("interactive", "published")
+
+
 def test_with_its_defaults_it_first_makes_its_inputs_on_the_sample(outputs):
     _, upstream, source = by_hand.folders("02_finetuning", defaults("02_finetuning"))
     assert (upstream, source) == ({"01_qa_data": outputs / "sample"}, None)

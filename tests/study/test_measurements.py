@@ -3,6 +3,7 @@
 import json
 import runpy
 import shutil
+import sys
 from itertools import count
 
 import pandas as pd
@@ -136,3 +137,54 @@ def test_without_the_large_files_a_change_says_in_one_line_what_it_needs(study, 
 def test_a_value_in_which_a_change_would_go_unseen_is_refused(study):
     with pytest.raises(InputError, match="uses factor, a DataFrame"):
         study("b", factor=pd.DataFrame())
+
+
+@pytest.mark.parametrize("named", ["extra", "~/extra"])
+def test_a_file_counts_however_its_path_is_written(study, tmp_path, monkeypatch, named):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    code = NOTEBOOK.replace("open(file)", "open(os.path.expanduser(file))")
+    study("a", None, f"import os\n{code}", file=named)
+    (tmp_path / "extra").write_text("100")
+    assert study("b", "a", f"import os\n{code}", file=named)[:2] == ([102, 104], 1)
+
+
+def test_a_folder_counts_with_what_its_links_lead_to(study, tmp_path):
+    for name in ("corpus", "elsewhere"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "loop").symlink_to(tmp_path / "corpus")
+    (tmp_path / "corpus/linked").symlink_to(tmp_path / "elsewhere")
+    code = NOTEBOOK.replace("open(file)", "open(file + '/linked/n')")
+    for out, source, extra in [("a", None, 0), ("b", "a", 100)]:
+        (tmp_path / "elsewhere/n").write_text(str(extra))
+        assert study(out, source, code, file=str(tmp_path / "corpus"))[0][0] == 2 + extra
+
+
+def test_what_a_name_was_imported_from_decides_it(study, tmp_path, monkeypatch):
+    code = NOTEBOOK.replace("factor * n", "change(n)")
+    study("a", None, f"from operator import neg as change\n{code}")
+    assert study("b", "a", f"from operator import pos as change\n{code}")[:2] == ([1, 2], 1)
+    monkeypatch.syspath_prepend(tmp_path)
+    for out, source, body in [("c", "b", "n + 10"), ("d", "c", "n + 200")]:
+        (tmp_path / "mine.py").write_text(f"def change(n):\n    return {body}\n")
+        monkeypatch.delitem(sys.modules, "mine", raising=False)
+        assert study(out, source, f"from mine import change\n{code}")[1] == 1
+
+
+def test_a_large_file_left_over_from_another_run_counts_as_absent(study, tmp_path):
+    (tmp_path / "a/arrays/large.bin").write_bytes(b"older")
+    assert study("b", "a")[:2] == ([2, 4], 0) and not (tmp_path / "b/arrays").exists()
+
+
+def test_one_that_did_without_a_file_is_made_again_when_that_is_there(study, tmp_path):
+    code = f"""{NOTEBOOK}
+def later():
+    run.save_bytes("tables/had.txt", str(run.has("arrays/large.bin")).encode())
+
+run.measure(later)
+result = run.path("tables/had.txt").read_text()
+"""
+    (tmp_path / "a/arrays").rename(tmp_path / "aside")
+    assert study("b", "a", code)[0] == "False"
+    (tmp_path / "aside").rename(tmp_path / "b/arrays")
+    assert study("c", "b", code)[0] == "True"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from itertools import count
@@ -22,7 +23,13 @@ def file_digest(path: Path, algorithm: str = "sha256") -> str:
 
 def folder_digest(folder: Path) -> str:
     """Hash the names and bytes of the files below `folder`, hidden ones aside."""
-    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    names: list[Path] = []
+    seen = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        seen.add(Path(parent).resolve())
+        folders[:] = sorted(name for name in folders if Path(parent, name).resolve() not in seen)
+        names += [path.relative_to(folder) for f in files if (path := Path(parent, f)).is_file()]
+    names.sort()
     visible = [name for name in names if not any(part.startswith(".") for part in name.parts)]
     return digest([(name.as_posix(), file_digest(folder / name)) for name in visible])
 

@@ -7,6 +7,7 @@ from typing import Any
 from goldless.display import listing, say
 from goldless.paths import outputs_folder
 from goldless.study import manifest, measurements, steps
+from goldless.study.parameters import declared_by
 
 BY_HAND, SAMPLE, PUBLISHED = "interactive", "sample", "published"
 
@@ -16,14 +17,28 @@ def folders(name: str, values: dict[str, Any]) -> tuple[Path, dict[str, Path], P
     published = outputs_folder() / PUBLISHED
     if name not in steps.NEEDS:
         return outputs_folder() / BY_HAND, _whole_run(), None
-    suits = name in steps.FROM_TABLES or _measured_with(published, name, values)
-    upstream = _first_fit(name, [BY_HAND, SAMPLE, *[PUBLISHED] * suits])
+    same = _measured_with(published, name, values)
+    defaults = {key: parameter.default for key, parameter in declared_by(name).items()}
+    if same and _deciding(values) != _deciding(defaults):  # as in an executed copy
+        runs = [BY_HAND, PUBLISHED, SAMPLE]
+    else:
+        runs = [BY_HAND, SAMPLE, *[PUBLISHED] * (same or name in steps.FROM_TABLES)]
+    upstream = _first_fit(name, runs)
     if upstream is None:
-        upstream = _made_on_the_sample(name)
+        upstream = _made_now(name)
     reads = (f"Reading {need} from outputs/{at.name}. " for need, at in upstream.items())
     say(f"{''.join(reads)}Writing to outputs/{BY_HAND}.")
-    reusable = suits and set(upstream.values()) <= {published}
-    return outputs_folder() / BY_HAND, upstream, published if reusable else None
+    alike = all(_measured(at, need) == _measured(published, need) for need, at in upstream.items())
+    return outputs_folder() / BY_HAND, upstream, published if PUBLISHED in runs and alike else None
+
+
+def _deciding(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in ("alpha", "show_text")}
+
+
+def _measured(folder: Path, name: str) -> list[dict[str, str]]:
+    record = manifest.read(folder)["notebooks"].get(name, {})
+    return [own.outputs for own in measurements.saved_in(record).values()]
 
 
 def _whole_run() -> dict[str, Path]:
@@ -40,9 +55,8 @@ def _whole_run() -> dict[str, Path]:
 def _measured_with(folder: Path, name: str, values: dict[str, Any]) -> bool:
     """Tell whether the folder's measurements were made with these parameters."""
     record = manifest.read(folder)["notebooks"].get(name, {})
-    deciding = values.keys() - {"alpha", "show_text"}
-    return bool(measurements.saved_in(record)) and all(
-        values[key] == record["parameters"].get(key) for key in deciding
+    return bool(measurements.saved_in(record)) and (
+        _deciding(values) == _deciding(record["parameters"])
     )
 
 
@@ -64,11 +78,15 @@ def _first_fit(name: str, runs: list[str]) -> dict[str, Path] | None:
     return None
 
 
-def _made_on_the_sample(name: str) -> dict[str, Path]:
+def _made_now(name: str) -> dict[str, Path]:
+    """Complete the sample run. What it already holds stays, and so do its parameters."""
     from goldless.study import runner
 
-    earlier = steps.with_needs(steps.NEEDS[name])
-    say(f"First running {listing(earlier)} on the sample, into outputs/{SAMPLE}.")
-    plan = runner.plan(SAMPLE, only=",".join(earlier))
-    runner.run(plan)
-    return dict.fromkeys(steps.NEEDS[name], plan.out)
+    out = outputs_folder() / SAMPLE
+    records = manifest.read(out)["notebooks"]
+    good = records.keys() - manifest.outdated(records)
+    lacking = [step for step in steps.with_needs(steps.NEEDS[name]) if step not in good]
+    if lacking:
+        say(f"First running {listing(lacking)}, into outputs/{SAMPLE}.")
+        runner.run(runner.plan(only=",".join(lacking), out=out))
+    return dict.fromkeys(steps.NEEDS[name], out)

@@ -2,12 +2,15 @@
 
 A measurement is a notebook's function that runs a model or reads the data, and saves numbers. It is
 decided by its code, the notebook's values that it uses, the run's tables that it reads, and the
-user's own files. The library's code is not among these: tests/published ties that to the results.
+user's own files. The libraries' code is not among these: tests/published ties that to the results.
 """
 
 import ast
 import dis
 import inspect
+import os
+import site
+import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -19,6 +22,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from goldless.errors import InputError
 from goldless.io.storage import digest, path_digest
+from goldless.paths import PACKAGE
 
 FORMAT = 1
 UNPUBLISHED = ("models/", "arrays/", "exports/")  # too large, or with text: a run may lack them
@@ -29,8 +33,9 @@ class Measurement:
     name: str  # the call, as in "train('source')"
     code: str  # a hash of the function and of the notebook's functions that it calls
     values: dict[str, Any]  # the notebook's globals that these use
-    files: dict[str, str] = field(default_factory=dict)  # the user's own, by absolute path
+    files: dict[str, str] = field(default_factory=dict)  # the user's own, by path
     inputs: dict[str, str] = field(default_factory=dict)  # the run's files that it read
+    absent: list[str] = field(default_factory=list)  # those that it had to do without
     outputs: dict[str, str] = field(default_factory=dict)
     models: dict[str, str] = field(default_factory=dict)
     data: dict[str, str] = field(default_factory=dict)
@@ -45,10 +50,13 @@ class Measurement:
         found += [name for name, was in self.inputs.items() if tables.get(name) != was]
         found += [path for path, was in self.files.items() if now.files.get(path, was) != was]
         for name, was in self.outputs.items():
-            path = folder / name
-            if path_digest(path) != was if path.exists() else not name.startswith(UNPUBLISHED):
+            if not (name.startswith(UNPUBLISHED) or is_intact(folder / name, was)):
                 found.append(f"the saved {name}")
         return found
+
+
+def is_intact(path: Path, hash_: str) -> bool:
+    return path.exists() and path_digest(path) == hash_
 
 
 def saved_in(record: dict[str, Any]) -> dict[str, Measurement]:
@@ -68,19 +76,21 @@ def of_call(function: Callable[..., Any], arguments: tuple[Any, ...], run: objec
         for name, value in _outside_values(own).items():
             if inspect.isfunction(value) and value.__globals__ is function.__globals__:
                 waiting += [value] * (value.__name__ not in code)
-            elif not (value is run or _is_imported(value, function)):
+            elif _is_imported(value, function):
+                code[name] = _identity(value)
+            elif value is not run:
                 values[name] = _plain(value, name, function)
     listed = ", ".join(repr(_plain(value, "an argument", function)) for value in arguments)
     return Measurement(f"{function.__name__}({listed})", digest(code), values)
 
 
 def own_files(values: Any) -> Iterator[str]:
-    """The files and folders that parameters name. The runner has made their paths absolute."""
+    """The files and folders that parameters name."""
     if isinstance(values, dict | list):
         for value in values.values() if isinstance(values, dict) else values:
             yield from own_files(value)
-    elif isinstance(values, str) and Path(values).is_absolute() and Path(values).exists():
-        yield values
+    elif isinstance(values, str) and os.path.exists(os.path.expanduser(values)):  # noqa: PTH110, PTH111
+        yield values  # unlike pathlib, those take any text
 
 
 def _outside_values(function: Callable[..., Any]) -> dict[str, Any]:
@@ -100,7 +110,19 @@ def _global_names(code: CodeType) -> Iterator[str]:
 
 def _is_imported(value: object, function: Callable[..., Any]) -> bool:
     is_code = inspect.isclass(value) or inspect.isroutine(value)
-    return isinstance(value, ModuleType) or (is_code and value.__module__ != function.__module__)
+    return isinstance(value, ModuleType) or (
+        is_code and value.__module__ not in (None, function.__module__)
+    )
+
+
+def _identity(imported: Any) -> list[str]:
+    """A library's function or module is known by its name, and the user's own by its file too."""
+    module = imported if isinstance(imported, ModuleType) else sys.modules[imported.__module__]
+    file = Path(getattr(module, "__file__", None) or sys.prefix).resolve()
+    libraries = [str(PACKAGE), sys.prefix, sys.base_prefix, site.getusersitepackages()]
+    is_own = not any(file.is_relative_to(Path(place).resolve()) for place in libraries)
+    names = [module.__name__.partition(".")[0], imported.__name__.rpartition(".")[2]]
+    return [*names, path_digest(file)] if is_own else names
 
 
 def _plain(value: object, name: str, function: Callable[..., Any]) -> Any:

@@ -47,6 +47,7 @@ class Measuring(RunFiles):
             saved, notice = self._saved.get(wanted.name), ""
             if saved and self._source:
                 changes = saved.changes(wanted, self._known, self._source)
+                changes += filter(self.has, saved.absent)
                 if not changes:
                     self._take(saved, self._source)
                     taken.append(saved)
@@ -76,16 +77,18 @@ class Measuring(RunFiles):
         wanted = measurements.of_call(function, call, self)
         earlier = [record["parameters"] for _, record in self._upstream.values()]
         paths = measurements.own_files([wanted.values, list(call), earlier])
-        wanted.files = {path: self._own_digest(Path(path)) for path in paths}
+        wanted.files = {path: self._own_digest(Path(path).expanduser()) for path in paths}
         if before := self._measurements.pop(wanted.name, None):  # a cell that is run again
             self._forget(before)
         return wanted
 
     def _take(self, saved: Measurement, source: Path) -> None:
-        for name in saved.outputs:
+        for name, hash_ in saved.outputs.items():
+            if not measurements.is_intact(source / name, hash_):
+                continue  # a large one that the run lacks, or has left over from an earlier one
             if (source / name).is_dir():
                 self._models[name] = source / name
-            elif (source / name).is_file():
+            else:
                 self._files[name] = (source / name).read_bytes()
         self._inputs |= {n: hash_ for n, hash_ in saved.inputs.items() if n not in self._outputs}
         self._outputs |= saved.outputs

@@ -46,15 +46,18 @@ class RunFiles:
 
     def has(self, name: str) -> bool:
         """Tell whether a file of this run is there: published runs omit the large ones."""
-        return (
+        found = (
             name in self._files
             or name in self._models
             or any(
-                (at / name).exists() and path_digest(at / name) == record["outputs"][name]
+                measurements.is_intact(at / name, record["outputs"][name])
                 for at, record in self._upstream.values()
                 if name in record["outputs"]
             )
         )
+        if self._measuring and not found:
+            self._measuring.absent.append(name)
+        return found
 
     def path(self, name: str) -> Path:
         """Return the path of a file or model that this notebook or an earlier one saved."""
