@@ -1,4 +1,8 @@
-"""What release 0.1 wrote must always open. Never edit or remake the files in stored/."""
+"""What release 0.1 wrote must always open. Never edit or remake the files in stored/.
+
+They come from the bundled sample. The sheet is marked from its model-labelled gold answers. For
+its size, the run keeps its manifest, claims and tables, but only one notebook.
+"""
 
 import json
 import shutil
@@ -35,7 +39,7 @@ def test_a_run_is_continued_compared_and_rendered(stored, tmp_path):
     now, then = tables
     pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-4)
     assert main(["compare", run, out]) == 0
-    assert main(["site", run]) == 0 and (stored / "run/site/04_significance.html").is_file()
+    assert main(["site", run]) == 0 and (stored / "run/site/01_qa_data.html").is_file()
 
 
 def test_a_runs_queries_and_paraphrases_open(stored):

@@ -98,9 +98,9 @@ def _subjqa(split: str, domains: list[str]) -> list[Example]:
     examples = []
     for domain in domains:
         others = [_subjqa_file(domain, other) for other in ("dev", "test") if split == "train"]
-        held_out = {review for path in others for review in subjqa_rows(path)["review_id"]}
+        tested = {review for path in others for review in subjqa_rows(path)["review_id"]}
         found = read_subjqa(_subjqa_file(domain, split), domain)
-        examples += [example for example in found if example.group not in held_out]
+        examples += [example for example in found if example.group not in tested]
     return examples
 
 
