@@ -34,6 +34,12 @@ def public_data(monkeypatch):
     return Path(PUBLIC)
 
 
+@pytest.fixture
+def faults():
+    """Small model-written files, in layouts that other programs export."""
+    return Path(__file__).with_name("faults")
+
+
 class Files(http.server.SimpleHTTPRequestHandler):
     def end_headers(self):
         if self.path.endswith("?gzip-encoded"):

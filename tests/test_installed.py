@@ -12,11 +12,16 @@ from goldless.cli import main
 from goldless.paths import CHECKOUT
 
 
-@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="it installs the last commit")
+@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="git lists the files to install")
 def test_run_qa_and_search_work_from_a_wheel_and_a_fetched_folder(tmp_path):
     site, work = tmp_path / "site packages", tmp_path / "my work"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site]
-    subprocess.run([*pip, f"git+{CHECKOUT.as_uri()}"], check=True)
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0"):
+        if (CHECKOUT / name).is_file() and not name.startswith(("outputs/", "tests/")):
+            (tmp_path / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, tmp_path / "tree" / name)
+    subprocess.run([*pip, tmp_path / "tree"], check=True)
     small = "sentence-transformers/all-MiniLM-L6-v2"
     (tmp_path / "small.yaml").write_text(f"untuned_encoder: {small}\nbase_model: {small}\n")
     assert (

@@ -121,6 +121,14 @@ def _search(add: Any) -> None:
         metavar="M",
         help="compare this encoder in place of the defaults; may be repeated",
     )
+    add(
+        "--prefixes",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("M", "QUERY", "DOCUMENT"),
+        help="what the encoder M reads before a query and before a document; may be repeated",
+    )
     add("--paraphraser", metavar="MODEL|URL|FILE", help="also search with reworded queries")
     add("--queries", metavar="FILE", help="real queries, in BEIR's or TREC's format")
     add("--qrels", metavar="FILE", help="their judgments")

@@ -14,7 +14,9 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a letter
     try:
         options = vars(parser().parse_args(argv))
-        for name in options.keys() & {"columns", "runs"}:
+        if "prefixes" in options:
+            options["prefixes"] = [(model, pair) for model, *pair in options["prefixes"]]
+        for name in options.keys() & {"columns", "runs", "prefixes"}:
             options[name] = _mapping(options[name])
         return _dispatch(options.pop("command"), options)
     except (InputError, NotebookError) as error:
@@ -30,7 +32,7 @@ def main(argv: list[str] | None = None) -> int:
         return 130
 
 
-def _mapping(pairs: list[tuple[str, str]]) -> dict[str, str]:
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         if dict(pairs)[key] != value:
             raise InputError(f"{key} is given twice. Keep one.")

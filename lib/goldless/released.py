@@ -47,6 +47,13 @@ MOVED = {
 }
 # Per old module, the names that have changed. "module:name" is now in another module.
 RENAMED = {
+    "goldless.tools.qa": {
+        name: f"goldless.tools.answers.judgement:{name}" for name in ("MIN_TO_SHIFT", "CONFIDENCE")
+    },
+    "goldless.tables": {"as_cell": "goldless.io.cells:as_cell"},
+    "goldless.qa.labels": {
+        name: f"goldless.tools.answers.rewritten:{name}" for name in ("MONTH", "NUMERIC")
+    },
     "goldless.qa.datasets": {"CHECKSUMS": "goldless.runtime.downloads:CHECKSUMS"},
     "goldless.qa.judging": {"scores": "against_baseline"},
     "goldless.qa.labelled": {"Labelled": "GradedAnswers"},

@@ -52,6 +52,15 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_results(tmp_path, monkeypat
     assert contents(tmp_path) == {"a": "1", "b": "1"} and not list(tmp_path.glob(".*.part"))
 
 
+def test_a_second_run_is_kept_out_until_the_first_has_ended(tmp_path):
+    second = Folder(tmp_path, "qa")
+    with Folder(tmp_path, "qa").held([]), pytest.raises(InputError, match="Another run"):
+        second.held([]).__enter__()
+    with second.held(["a"]):
+        second.write({"a": b"2"})
+    assert contents(tmp_path) == {"a": "2"}
+
+
 def test_escaped_text_is_not_markdown():
     page = markdown2html_mistune(plain("# *a* `b` ![c](d) __e__\n\n> f"))
     assert page.strip() == "<p># *a* `b` ![c](d) __e__ &gt; f</p>"

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldless import InputError
+from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.output_folder import as_csv, unguarded
-from goldless.io.tables import as_cell, read_records
+from goldless.io.tables import read_records
 
 COLUMNS = Columns(
     {"id": "qid", "question": "query", "context": "passage text"}, ("question", "context")
@@ -59,6 +60,12 @@ VARIANTS = {
     "book.xlsx": workbook([["My questions"], [], HEADER, *ROWS]),
     "lines.jsonl": "\r\n\r\n".join(map(json.dumps, OBJECTS)),
     "list.json": json.dumps(OBJECTS, indent=1, ensure_ascii=False).encode("utf-16"),
+    **{
+        f"{orient}.json": pd.DataFrame(OBJECTS).to_json(orient=orient)
+        for orient in ("columns", "index", "split", "records")
+    },
+    "lists.json": json.dumps(pd.DataFrame(OBJECTS).to_dict("list")),
+    "noted.xlsx": workbook([HEADER, [*ROWS[0], None, "check this"], [None] * 4 + ["and"], ROWS[1]]),
     "frame.parquet": pd.DataFrame(OBJECTS).to_parquet(),
 }
 
@@ -84,6 +91,39 @@ def test_any_text_survives(tmp_path_factory, cells, separator, encoding):
     rows = [[str(number), *row] for number, row in enumerate(cells)]
     data = table([HEADER, *rows], delimiter=separator, lineterminator="\r\n").encode(encoding)
     assert read(tmp_path_factory.mktemp("any"), data) == rows
+
+
+SYMBOLS = [
+    "São",
+    "€5",
+    "±0.3 °C",
+    "😀",
+    "\u03b1≤β",
+    "北京",
+    "Нора",
+    "$$$",
+    "ÀÉÎ",
+    "x²",
+    "→",
+    "\xa0",
+]
+
+
+@given(st.lists(st.sampled_from(SYMBOLS), min_size=1, max_size=8).map(" ".join))
+def test_short_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, text):
+    assert read(tmp_path_factory.mktemp("any"), f"question,context\nq,{text}") == [["q", text]]
+
+
+def test_windows_1252_is_read_aloud_and_another_code_page_is_refused(faults, capsys):
+    ((_, row),) = read_records(faults / "cp1252_caps.csv", COLUMNS)
+    assert "IRMÃ" in row["context"] and "read as Windows-1252" in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"cp1251\.csv is not text in UTF-8"):
+        list(read_records(faults / "cp1251.csv", COLUMNS))
+
+
+def test_a_note_beside_a_workbooks_table_is_no_fault(faults):
+    ((_, row),) = read_records(faults / "side_note.xlsx", COLUMNS)
+    assert row["context"] == "The mill stands beside the river Avon."
 
 
 @given(st.text("=+-@' \t\ra1", max_size=5))
@@ -131,11 +171,7 @@ def test_a_chosen_column_settles_a_doubt(tmp_path):
         ("a.csv", "question,notes\nq,n\n", "line 1: no column 'context' among 'question', 'notes'"),
         ("a.csv", "question,context\nq,c\nq,one, two\n", "line 3: it has more cells"),
         ("a.csv", 'question,context\nq,c\nq,"open\nq,c\n', "line 3: a quoted cell"),
-        (
-            "a.csv",
-            "question,context\né,".encode() + b"\n\xe9,c",
-            "line 3: not text in one encoding",
-        ),
+        ("a.csv", "question,context\n谁修钟表,诺拉修理钟表".encode("gbk"), "Save it as UTF-8"),
         ("a.jsonl", '{"question": "q", "context": "c"}\n{"question": \n', "line 2, column 14"),
         ("a.json", "[" * 101 + "1" + "]" * 101, "nested too deeply"),
         ("a.json", "[" * 10**5, "nested too deeply"),

@@ -17,12 +17,16 @@ from goldless.paths import NOTEBOOKS, PACKAGE
 from goldless.study.parameters import declared_by
 
 SURFACE = json.loads(Path(__file__).with_name("surface.json").read_text())
+# Constants of detection that a library now does. No function took or returned them.
+RETIRED = {"goldless.files": "UTF8_LETTER", "goldless.search.language": "STOP_WORDS"}
 
 
 @pytest.mark.parametrize("path", SURFACE["modules"])
 def test_every_name_is_there_and_takes_the_same_arguments(path):
     module = import_module(path)
     for name, arguments in SURFACE["modules"][path].items():
+        if RETIRED.get(path) == name:
+            continue
         found = attrgetter(name)(module)
         if arguments is not None:
             today = inspect.signature(found).parameters.values()

@@ -1,9 +1,9 @@
 """Read users' files as text or JSON, within limits, with errors that name the file and place."""
 
-import codecs
 import gzip
 import io
 import json
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -11,13 +11,31 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
+from charset_normalizer import from_bytes
+
 from goldless.errors import InputError
+from goldless.progress import tell
 
 MAX_BYTES = 2 * 10**9  # once unpacked
 MAX_DEPTH = 100  # of JSON
 CHUNK = 2**20
-UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|^\xef\xbb\xbf")
+# In order of preference. At the default limit of 0.2 for disorder, UTF-8 with many symbols fails.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS += ["utf_32_le", "utf_32_be", "utf_16_le", "utf_16_be"]
+DISORDER = 0.5
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def as_path(value: object, name: str, expected: str = "a path") -> Path:
+    """The message gives the type alone: the value may be a user's data."""
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name} must be {expected}, not a {type(value).__name__}.")
+    return Path(value).expanduser()
+
+
+def is_given(value: object) -> bool:
+    """A notebook's parameter says "none" with empty text. A DataFrame has no truth value."""
+    return value is not None and not (isinstance(value, str) and not value)
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -44,24 +62,15 @@ def check_size(path: Path, size: int, limit: int) -> None:
 
 
 def as_text(data: bytes, path: Path) -> TextIO:
-    """Decode UTF-8, UTF-16 or UTF-32, or else Windows-1252. Line ends stay as they are."""
-    encoding: str = json.detect_encoding(data)
-    if (fault := _first_fault(data, encoding)) is not None:
-        mixed = encoding != "utf-8" or UTF8_LETTER.search(data)
-        if mixed or _first_fault(data, encoding := "cp1252") is not None:
-            line = data.count(b"\n", 0, fault) + 1
-            raise InputError(f"{path}, line {line}: not text in one encoding. Save it as UTF-8.")
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252. Line ends stay as they are."""
+    fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=DISORDER, preemptive_behaviour=False)
+    if not fits:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    best = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding))
+    if best.encoding == "cp1252":
+        tell(f"{path} is not UTF-8, and is read as Windows-1252.")
+    encoding = "utf_8_sig" if best.encoding == "utf_8" else best.encoding
     return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-
-
-def _first_fault(data: bytes, encoding: str) -> int | None:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    for start in range(0, len(data), CHUNK):
-        try:
-            decoder.decode(data[start : start + CHUNK], final=start + CHUNK >= len(data))
-        except UnicodeError as error:
-            return start + getattr(error, "start", 0)
-    return None
 
 
 def read_text(path: Path) -> str:

@@ -3,19 +3,22 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from goldless.errors import InputError
-from goldless.io.files import read_json
+from goldless.io.files import as_path, read_json
 from goldless.io.storage import aside, file_digest, write_files
 from goldless.progress import tell
 
 FORMAT = 1
 LEDGER = ".goldless.json"  # which tool wrote which files, with their hashes
+LOCK = ".goldless.lock"
 FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 REPORT = ["report.ipynb", "report.html"]
 
@@ -45,7 +48,7 @@ def as_json(value: object) -> bytes:
 
 class Folder:
     def __init__(self, path: str | Path, tool: str) -> None:
-        self.path, self.tool = Path(path).expanduser(), tool
+        self.path, self.tool = as_path(path, "out"), tool
 
     def _written(self) -> dict[str, str]:
         if not (self.path / LEDGER).is_file():
@@ -83,6 +86,23 @@ class Folder:
                 raise InputError(
                     f"goldless did not write {self.path / name}. Move it, or choose another --out."
                 )
+
+    @contextmanager
+    def held(self, names: Iterable[str]) -> Iterator[None]:
+        """Check the folder, and keep other runs out of it. The lock ends with the process."""
+        self.check(names)
+        try:
+            lock = FileLock(self.path / LOCK).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"Another run is writing to {self.path}. Wait for it, or choose another --out."
+            ) from None
+        with lock:
+            yield
+
+    def wrote(self, name: str, data: bytes) -> bool:
+        """Whether the last run wrote exactly this, however it has been edited since."""
+        return self._written().get(name) == hashlib.sha256(data).hexdigest()
 
     def write(self, files: dict[str, bytes], to_fill_in: str = "", add: bool = False) -> None:
         """Replace the last run's files, or `add` to them. One that was edited since is set aside.

@@ -7,14 +7,16 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
+import pandas as pd
+
 from goldless.errors import InputError
+from goldless.io.cells import from_workbook
 from goldless.io.columns import Columns
-from goldless.io.files import MAX_BYTES, as_text, check_size, json_values, read_bytes
+from goldless.io.files import MAX_BYTES, as_path, as_text, check_size, json_values, read_bytes
 
 Record = tuple[str, dict[str, Any]]  # its place, as "FILE, line 3", and its value for each role
 Rows = Iterator[tuple[str, list[str]]]
@@ -44,7 +46,7 @@ def read_records(
     text.seek(0)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".json", ".jsonl") or (opening in ("{", "[") and suffix not in (".csv", ".tsv")):
-        return _from_objects(_json_objects(text, path), columns, unnest)
+        return _from_objects(_json_objects(text, path, columns), columns, unnest)
     return _from_separated(text, path, columns)
 
 
@@ -55,22 +57,50 @@ def frame_records(frame: Any, columns: Columns, unnest: Unnest | None = None) ->
     return _from_objects(((f"The table, row {n}", row) for n, row in rows), columns, unnest)
 
 
-def as_cell(value: object) -> str:
-    """Return a JSON or spreadsheet value as the text that its author sees."""
-    if isinstance(value, float):
-        return "" if value != value else f"{value:.0f}" if value.is_integer() else repr(value)
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+def given_records(
+    source: object,
+    name: str,
+    columns: Columns,
+    unnest: Unnest | None = None,
+    limit: int = MAX_BYTES,
+) -> Iterator[Record]:
+    """The same for what a caller passed as `name`: a path, a DataFrame or a list of objects."""
+    if isinstance(source, pd.DataFrame):
+        return frame_records(source, columns, unnest)
+    if isinstance(source, list | tuple):
+        items = ((f"The {name}, item {n}", item) for n, item in enumerate(source, start=1))
+        return _from_objects(items, columns, unnest)
+    path = as_path(source, name, "a path, a DataFrame or a list of dictionaries")
+    return read_records(path, columns, unnest, limit)
 
 
-def _json_objects(text: TextIO, path: Path) -> Iterator[tuple[str, Any]]:
+def _json_objects(text: TextIO, path: Path, columns: Columns) -> Iterator[tuple[str, Any]]:
     for line, value in json_values(text, path):
         place = f"{path}, line {line}" if line else str(path)
+        if isinstance(value, dict) and value:
+            value = _data_frame(value, columns)
         if isinstance(value, list):
             yield from ((f"{place}, item {n}", item) for n, item in enumerate(value, start=1))
         else:
             yield place, value
+
+
+def _data_frame(value: dict[str, Any], columns: Columns) -> Any:
+    """Return the rows of a table that pandas wrote as one object. Any other is left as it is."""
+    parts, names = list(value.values()), list(value)
+    with suppress(ValueError, TypeError):  # columns of unequal lengths
+        if {"columns", "data"} <= value.keys():
+            return [dict(zip(map(str, value["columns"]), r, strict=True)) for r in value["data"]]
+        by_column = columns.count(names) == len(columns.required)
+        if all(isinstance(part, dict) for part in parts):
+            rows = dict.fromkeys(chain.from_iterable(parts))
+            if by_column:
+                return [{name: value[name].get(row) for name in names} for row in rows]
+            if columns.count(list(rows)) == len(columns.required):
+                return parts
+        if by_column and len(names) > 1 and all(isinstance(part, list) for part in parts):
+            return [dict(zip(names, row, strict=True)) for row in zip(*parts, strict=True)]
+    return value
 
 
 def _parquet_rows(data: bytes, path: Path, limit: int) -> Iterator[tuple[str, Any]]:
@@ -90,12 +120,15 @@ def _parquet_rows(data: bytes, path: Path, limit: int) -> Iterator[tuple[str, An
 def _from_objects(
     objects: Iterable[tuple[str, Any]], columns: Columns, unnest: Unnest | None
 ) -> Iterator[Record]:
+    names: list[Any] = []
+    found: dict[str, int] = {}
     for outer in objects:
         for place, value in unnest(*outer) if unnest else [outer]:
             if not isinstance(value, dict):
                 raise InputError(f'{place}: each record must be an object, as {{"name": "value"}}.')
-            names = list(value)
-            found = columns.find(names, place)
+            if not found or names != list(value):
+                names = list(value)
+                found = columns.find(list(map(str, names)), place)
             yield place, {role: value[names[index]] for role, index in found.items()}
 
 
@@ -105,7 +138,7 @@ def _from_workbook(data: bytes, path: Path, columns: Columns, limit: int) -> Ite
     def rows(sheet: Any) -> Rows:
         sheet.reset_dimensions()  # some programs misstate them
         for number, cells in enumerate(sheet.iter_rows(), start=1):
-            yield f"{path}, sheet {sheet.title!r}, row {number}", [_shown(cell) for cell in cells]
+            yield f"{path}, sheet {sheet.title!r}, row {number}", [*map(from_workbook, cells)]
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -118,16 +151,9 @@ def _from_workbook(data: bytes, path: Path, columns: Columns, limit: int) -> Ite
         if len(whole) > 1:
             raise InputError(f"{path}: the sheets {whole} all have these columns. Keep one.")
         best = fits.index(max(fits))
-        yield from _under_header(rows(sheets[best]), -fits[best][2], columns)
+        yield from _under_header(rows(sheets[best]), -fits[best][2], columns, side_notes=True)
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not a readable xlsx file. Save it as xlsx or CSV.") from error
-
-
-def _shown(cell: Any) -> str:
-    """A number formatted as 000 is shown with its leading zeros. Excel escapes control codes."""
-    text = re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), as_cell(cell.value))
-    padded = text.isdigit() and set(cell.number_format or "") == {"0"}
-    return text.zfill(len(cell.number_format)) if padded else text
 
 
 def _from_separated(text: TextIO, path: Path, columns: Columns) -> Iterator[Record]:
@@ -153,6 +179,11 @@ def _from_separated(text: TextIO, path: Path, columns: Columns) -> Iterator[Reco
             ) from error
 
     fits = [_fit(rows(separator), columns) for separator in SEPARATORS]
+    _, first = next(rows("\t", quoted=False), ("", []))
+    is_data = len(first) == len(columns.headless) > 1 and re.fullmatch(r"\S*\d\S*", first[0])
+    if is_data and max(fits)[0] < len(columns.required):
+        named = chain([(str(path), list(columns.headless))], rows("\t", quoted=False))
+        return _under_header(named, 0, columns)
     separator, header = SEPARATORS[fits.index(max(fits))], -max(fits)[2]
     _, names = next(islice(rows(separator), header, None), ("", []))
     if separator == "\t" and _is_plain_tsv(
@@ -192,11 +223,16 @@ def _fit(rows: Rows, columns: Columns) -> tuple[int, int, int]:
     return max(fits)
 
 
-def _under_header(rows: Rows, header: int, columns: Columns) -> Iterator[Record]:
+def _under_header(
+    rows: Rows, header: int, columns: Columns, side_notes: bool = False
+) -> Iterator[Record]:
+    """In a workbook, no separator can have split a cell: one with no heading is a side note."""
     for place, names in islice(rows, header, header + 1):
         found = columns.find(names, place)
         for place, cells in rows:
-            if any(map(str.strip, cells[len(names) :])):
+            if side_notes:
+                cells = cells[: len(names)]
+            elif any(map(str.strip, cells[len(names) :])):
                 raise InputError(
                     f"{place}: it has more cells than there are headings. "
                     "Put quotes around a cell that holds the separator."

@@ -1,8 +1,9 @@
 """The device that models run on, and spreading their work over the processor's cores."""
 
+import threading
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Families that only call their linear layers, and never read the weights themselves.
 PACKABLE = ("bert", "distilbert", "roberta", "xlm-roberta")
+_worker = threading.local()
 
 
 @cache
@@ -47,11 +49,25 @@ def across_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
     """
     cores = torch.get_num_threads()
     workers = cores if device() == "cpu" else 2
+    stop = threading.Event()
+
+    def begin() -> None:
+        torch.set_num_threads(1)
+        _worker.stop = stop
+
+    pool = ThreadPoolExecutor(workers, initializer=begin)
     try:
-        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            return list(pool.map(work, items))
+        return list(pool.map(work, items))
     finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
+
+
+def give_way() -> None:
+    """Called between the steps of a long item: it ends there after Ctrl-C or another's failure."""
+    if (stop := getattr(_worker, "stop", None)) and stop.is_set():
+        raise CancelledError
 
 
 class _PackedLinear(torch.nn.Module):

@@ -1,5 +1,6 @@
 """Find a model, on the Hugging Face hub or in a folder, and pin down its version."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,14 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError, RemoteEntryNotFoundError
 from safetensors import SafetensorError
 
 from goldless.errors import InputError
+from goldless.io.files import as_path
 from goldless.io.storage import folder_digest
 from goldless.paths import data_folder
 from goldless.runtime.provenance import used
 
 REVISION = "goldless_revision.txt"
+NO_CONFIG = (
+    "has no config.json, so it is no transformer. Static and Router encoders are unsupported"
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,23 @@ class ModelVersion:
                 self.location, revision=self.commit or "main", trust_remote_code=False, **options
             )
 
+    def text(self, file: str) -> str:
+        """One of the model's small files, or nothing if it has none of that name."""
+        with self.loading():
+            try:
+                path = (
+                    Path(hf_hub_download(self.location, file, revision=self.commit))
+                    if self.commit
+                    else Path(self.location, file)
+                )
+                return path.read_text("utf-8", "replace")
+            except (EntryNotFoundError, FileNotFoundError):
+                return ""
+
+    def config(self, file: str = "config.json") -> Any:
+        with self.loading():
+            return json.loads(self.text(file) or "{}")
+
     @contextmanager
     def loading(self) -> Iterator[None]:
         try:
@@ -42,10 +65,10 @@ class ModelVersion:
 
 def locate(model: str | Path) -> ModelVersion:
     """Check that `model` exists, without fetching its weights, and note it for the manifest."""
-    folder = Path(model).expanduser()
+    folder = as_path(model, "A model", "a name or a folder")
     if folder.is_dir():
         if not (folder / "config.json").is_file():
-            raise InputError(f"{folder} is not a saved model: it has no config.json.")
+            raise InputError(f"{folder} {NO_CONFIG}.")
         found = ModelVersion(folder.resolve().name, str(folder), None, folder_digest(folder))
         name = f"{found.name}@{found.revision[:8]}"
     elif fetched := _fetched(str(model)):
@@ -55,6 +78,8 @@ def locate(model: str | Path) -> ModelVersion:
         name = str(model)
         try:
             commit = Path(hf_hub_download(name, "config.json")).parent.name
+        except RemoteEntryNotFoundError as error:
+            raise InputError(f"{name} {NO_CONFIG}.") from error
         except Exception as error:  # the hub client raises its own, httpx's and the system's
             raise InputError(
                 f"The model {name!r} is not a folder, and the Hugging Face hub did not supply it "

@@ -28,6 +28,14 @@ BATCHES_SORTED_TOGETHER = 16
 Losses = list[dict[str, Any]]
 
 
+class _OneDevice(TrainingArguments):
+    """On several GPUs, Trainer would enlarge each batch and split it, parting STS's pairs."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(super().n_gpu, 1)
+
+
 def once(step: str, settings: object, train: Callable[[Path], Losses]) -> tuple[Path, pd.DataFrame]:
     """Return the model's folder and its losses. `train` saves into `model` below its argument."""
     folder = step_folder(step, [settings, backend()])
@@ -89,7 +97,7 @@ def fit(
 ) -> Losses:
     """Train `model` in place, on `rows` in their order. Return step, split, tokens and loss."""
     stage = math.ceil(len(rows) / batch_size / STAGES)
-    arguments = TrainingArguments(
+    arguments = _OneDevice(
         output_dir=str(folder / "checkpoints"),
         num_train_epochs=1,  # the rows hold every epoch
         train_sampling_strategy="sequential",

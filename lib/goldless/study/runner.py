@@ -6,8 +6,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from goldless.errors import InputError
 from goldless.paths import NOTEBOOKS, outputs_folder
+from goldless.progress import tell
 from goldless.study import manifest, measurements, preflight, profiles, steps
 from goldless.study.execution import execute
 from goldless.study.parameters import checked, declared_by
@@ -105,7 +108,19 @@ def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
 
 
 def run(plan: Plan, solutions: bool = False) -> None:
+    """A second run into the same folder waits for the first."""
     manifest.update(plan.out)  # marks the folder as a run
+    lock = FileLock(plan.out / ".run.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        tell(f"Another run is writing to {plan.out}. Waiting for it to end.")
+        held = lock.acquire()
+    with held:
+        _execute_all(plan, solutions)
+
+
+def _execute_all(plan: Plan, solutions: bool) -> None:
     for name, values in plan.values.items():
         upstream = {need: str(plan.upstream[need]) for need in steps.NEEDS[name]}
         places = {"out": plan.out, "upstream": upstream, "source": plan.source}

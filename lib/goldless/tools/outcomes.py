@@ -13,6 +13,10 @@ from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import Folder, unguarded
 
 
+def columns_line(taken: dict[str, str]) -> str:
+    return "Columns: " + ", ".join(f"{role} from {name!r}" for role, name in taken.items()) + "."
+
+
 def _as_html(lines: list[str], table: pd.DataFrame) -> str:
     paragraphs = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
     shown = table.to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format)
@@ -26,6 +30,12 @@ class AnswerAssessment:
     table: pd.DataFrame = field(repr=False)
     summary: dict[str, Any]
     examples: pd.DataFrame = field(repr=False)
+    index: pd.Index | None = field(default=None, repr=False)  # of the DataFrame that was given
+
+    @property
+    def aligned(self) -> pd.DataFrame:
+        """`table` under the index of the DataFrame that was given, to assign columns back to it."""
+        return self.table if self.index is None else self.table.set_axis(self.index)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -53,6 +63,14 @@ class AnswerAssessment:
                 f"Against the file's {measured['questions']:,} gold answers: "
                 f"{measured['accuracy']:.1%} are right{among}."
             )
+            if blank := measured.get("blank"):
+                lowest = measured["accuracy"] * measured["questions"] / s["answered"]
+                lines.append(
+                    f"{blank:,} rows have a blank gold cell, and are left out of that. If they "
+                    f"have no answer, {lowest:.1%} are right: say so in a column is_impossible."
+                )
+        if taken := s.get("columns"):
+            lines.append(columns_line(taken | s.get("measured", {}).get("columns", {})))
         return lines + s["notes"]
 
     def __str__(self) -> str:
@@ -90,6 +108,14 @@ class SearchComparison:
                 f"The label-free ranking has a tau of {given['tau']:.2f} with theirs, and a "
                 f"regret of {given['regret']:.3f}."
             )
+        if taken := self.summary.get("columns"):
+            lines.append(columns_line(taken))
+        for name, prefixes in self.summary.get("prefixes", {}).items():
+            if any(prefixes.values()):
+                query, document = prefixes["query"], prefixes["document"]
+                lines.append(
+                    f"{name} reads {query!r} before queries, {document!r} before documents."
+                )
         return lines + self.summary["notes"]
 
     def _shown(self) -> pd.DataFrame:

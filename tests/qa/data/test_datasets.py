@@ -118,3 +118,10 @@ def test_a_real_untidy_file_loads_whole(public_data):
     with pytest.warns(UserWarning, match="not at their answer_start"):
         parts = [datasets.load(str(public_data / f"faquad/{n}.json")) for n in ("train", "dev")]
     assert sum(map(len, parts)) == 900
+
+
+def test_a_table_is_told_which_layout_the_notebooks_take(faults):
+    with pytest.raises(
+        InputError, match="is a table, and the notebooks take JSON in SQuAD's layout"
+    ):
+        datasets.load(str(faults / "hf_flattened.csv"))

@@ -31,3 +31,8 @@ def test_official_scores_of_published_predictions(public_data, version, official
     pairs = [(answers[row["id"]], [gold["text"] for gold in row["answers"]]) for row in rows]
     scores = 100 * np.mean([(exact_match(*pair), f1(*pair)) for pair in pairs], axis=0)
     assert list(scores.round(4)) == official
+
+
+def test_chinese_is_scored_by_characters():
+    assert f1("北京大学", ["北京大学图书馆"]) == pytest.approx(2 * 4 / (4 + 7))
+    assert exact_match("《红楼梦》", ["红楼梦"]) and not exact_match("红楼", ["红楼梦"])

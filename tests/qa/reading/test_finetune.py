@@ -1,9 +1,14 @@
+import json
+import shutil
 from collections import Counter
 
 import pandas as pd
 import pytest
 import torch
+from tokenizers.processors import TemplateProcessing
+from transformers import BartConfig, DataCollatorWithPadding
 
+from goldless import InputError
 from goldless.qa.data import datasets
 from goldless.qa.reading import finetune
 from goldless.qa.reading.finetune import Training, labelled_windows
@@ -65,3 +70,35 @@ def test_the_schedule_holds_every_window_once_per_epoch():
     rows = [{"input_ids": [0] * n} for n in range(1, 102)]
     lengths = Counter(len(row["input_ids"]) for row in schedule(rows, 3, 4, seed=0))
     assert lengths == dict.fromkeys(range(1, 102), 3)
+
+
+def edited(model, folder, file, change):
+    path = shutil.copytree(model, folder) / file
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | change))
+    return folder
+
+
+def test_padding_never_moves_a_label(tiny, tmp_path):
+    reader = Reader(
+        edited(tiny(), tmp_path / "m", "tokenizer_config.json", {"padding_side": "left"})
+    )
+    rows, _ = labelled_windows(reader, EXAMPLES)
+    padded = DataCollatorWithPadding(reader.tokenizer)(rows)["input_ids"]
+    assert len({len(row["input_ids"]) for row in rows}) > 1
+    for row, ids in zip(rows, padded, strict=True):
+        assert ids[row["start_positions"]] == row["input_ids"][row["start_positions"]]
+
+
+def test_a_tokenizer_with_cls_last_is_refused_for_training(tiny):
+    reader = Reader(tiny("bert"))
+    reader.tokenizer.backend_tokenizer.post_processor = TemplateProcessing(
+        pair="$A [SEP] $B [SEP] [CLS]", special_tokens=[("[SEP]", 3), ("[CLS]", 2)]
+    )
+    with pytest.raises(InputError, match="no special token first"):
+        labelled_windows(reader, EXAMPLES)
+
+
+def test_a_reader_with_a_decoder_is_refused(tmp_path):
+    BartConfig().save_pretrained(tmp_path / "bart")
+    with pytest.raises(InputError, match="BART and T5"):
+        Reader(tmp_path / "bart")

@@ -1,3 +1,6 @@
+import signal
+import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +13,7 @@ from goldless.qa.data import datasets
 from goldless.qa.data.examples import Example, Gold, Question
 from goldless.qa.reading import heuristics
 from goldless.qa.reading.geometry import agreement, principal_components
-from goldless.qa.reading.measurement import measure
+from goldless.qa.reading.measurement import answer_all, measure
 from goldless.qa.reading.reader import Reader
 from goldless.qa.reading.windows import Windowing
 from goldless.qa.replication import protocols
@@ -90,3 +93,21 @@ def test_another_back_end_never_meets_a_cached_reading(tiny, monkeypatch):
         )
         measure(Reader(tiny()), examples)
         assert len(used.computed) == computed
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
+def test_ctrl_c_stops_a_long_context_between_its_windows(tiny, monkeypatch):
+    reader, read, forward = Reader(tiny()), [], Reader.forward
+    question = Question("Why?", "The sky was grey. " * 10_000)
+
+    def interrupted(self, window):
+        read.append(window)
+        if len(read) == 1:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.02)
+        return forward(self, window)
+
+    monkeypatch.setattr(Reader, "forward", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        answer_all(reader, [question])
+    assert len(read) < len(reader.windows(question)) / 4

@@ -60,3 +60,8 @@ def test_a_packed_beir_corpus_is_read_and_its_readme_is_not(tmp_path):
     (tmp_path / "README.md").write_text("About this set.")
     (tmp_path / "corpus.jsonl.gz").write_bytes(gzip.compress(b'{"_id": "d", "text": "A mill."}'))
     assert corpora.load(str(tmp_path)) == [corpora.Document("d", "A mill.")]
+
+
+def test_ms_marcos_collection_needs_no_headings(faults):
+    first, second = corpora.load(str(faults / "msmarco_collection.tsv"))
+    assert (first.id, second.id, second.text) == ("0", "1", "The shop sells maps.")

@@ -1,14 +1,9 @@
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
 from rank_bm25 import BM25Okapi
-from transformers import AutoModel, AutoTokenizer
 
-from goldless import InputError
 from goldless.search.data import corpora
-from goldless.search.engines.encoders import Encoder, available
 from goldless.search.engines.retrievers import Bm25, Semantic
 from goldless.search.replication import top_k
 from goldless.search.text.terms import analyzer
@@ -77,25 +72,7 @@ def test_ranks_over_sentences_and_over_documents():
     assert list(table["rate"]) == [1 / 3, 1 / 3, 2 / 3]
 
 
-def test_a_plain_bert_gives_the_mean_of_its_last_layer(tiny, monkeypatch):
-    folder, texts = tiny("bert", head=False), ["a much longer sentence than that", "short", "short"]
-    model, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
-    for text, vector in zip(texts, Encoder(folder).embed(texts, "passage"), strict=True):
-        mean = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).detach()
-        np.testing.assert_allclose(vector, mean / mean.norm(), atol=1e-5)
-    monkeypatch.setattr(Encoder, "model", None)  # a cached text needs no model
-    assert (Encoder(folder).embed(["short"], "query") == vector).all()
-
-
-def test_e5_gets_its_prefixes(tiny, tmp_path):
-    plain = Encoder(tiny("bert", head=False))
-    e5 = Encoder(shutil.copytree(tiny("bert", head=False), tmp_path / "e5-small"))
-    assert (e5.embed(["fox"], "query") == plain.embed(["query: fox"], "query")).all()
-
-
-def test_only_an_optional_encoder_may_be_missing(tiny, tmp_path):
-    present, absent = str(tiny("bert", head=False)), str(tmp_path / "gone")
-    found, missing = available([present], [absent])
-    assert (len(found), missing) == (1, [absent])
-    with pytest.raises(InputError, match="gone"):
-        available([absent], [])
+def test_chinese_is_searched_by_its_characters(faults):
+    documents = corpora.load(str(faults / "chinese.csv"))
+    (found,) = Bm25([document.text for document in documents], "en").search(["磨坊"], 2)
+    assert [documents[at].id for at in found] == ["1"]

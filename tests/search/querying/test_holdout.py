@@ -92,3 +92,15 @@ def test_languages():
     assert language.detect(d.text for d in corpora.load("sample:rulings")) == "pt"
     assert language.detect(["El inquilino y la casa del pueblo con los perros"]) == "other"
     assert language.detect(["Арендатор не платит"]) == "other"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Młyn stoi nad rzeką, a sklep sprzedaje mapy i to od wielu lat.",
+        "Pabrik itu berdiri di tepi sungai dan toko itu menjual peta.",
+        "Mlýn stojí u řeky a v obchodě se prodávají mapy do hor.",
+    ],
+)
+def test_polish_indonesian_and_czech_are_neither_english_nor_portuguese(text):
+    assert language.detect([text]) == "other"

@@ -59,3 +59,21 @@ def test_correlations_are_pandas():
     before = found["before"].corr(PAIRS["score"], "spearman")
     assert list(table["spearman"]) == pytest.approx([before, 1])
     assert list(table["change"]) == pytest.approx([0, 1 - before])
+
+
+def test_a_trained_copy_keeps_its_prefixes(tiny):
+    base = Encoder(tiny("bert", head=False), ("query: ", "passage: "))
+    assert adapt(base, objectives.MaskedWords, TEXTS[:8], ADAPTING)[0].prefixes == base.prefixes
+
+
+def test_a_batch_stays_whole_where_there_are_two_gpus(tiny, monkeypatch):
+    sizes, forward = [], objectives.Similarity.forward
+    monkeypatch.setattr(training.TrainingArguments, "n_gpu", property(lambda _: 2))
+    monkeypatch.setattr(
+        objectives.Similarity,
+        "forward",
+        lambda self, **batch: sizes.append(len(batch["score"])) or forward(self, **batch),
+    )
+    pairs = list(PAIRS[["first", "second", "score"]].itertuples(index=False, name=None)) * 2
+    adapt(Encoder(tiny("bert", head=False)), objectives.Similarity, pairs, ADAPTING)
+    assert sizes == [8, 8]

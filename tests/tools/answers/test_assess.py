@@ -13,6 +13,7 @@ from goldless.cli import main
 from goldless.qa.data import datasets
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
+from goldless.search.data import corpora
 from goldless.tools.answers import answering
 
 EXAMPLES = datasets.load("sample:encyclopedia-test")
@@ -83,13 +84,19 @@ def test_from_a_hundred_answers_on_p_correct_is_shifted_to_the_estimate():
     assert few.table["p_correct"][0] == goldless.assess_answers(TABLE.head(1)).table["p_correct"][0]
 
 
-def test_portuguese_draws_a_warning_and_english_does_not(public_data):
+def test_the_bundled_rulings_draw_a_warning_and_the_encyclopedia_does_not():
+    rulings = corpora.load("sample:rulings")
+    table = [{"question": "O que decidiu o tribunal?", "context": d.text[:400]} for d in rulings]
+    assert "unlike anything" in " ".join(goldless.assess_answers(table).summary["notes"])
+    assert goldless.assess_answers(TABLE[::9]).summary["notes"] == []
+
+
+def test_real_portuguese_questions_draw_a_warning(public_data):
     portuguese = datasets.load(str(public_data / "faquad/dev.json"))[::4]
     table = pd.DataFrame(
         {"question": e.question.text, "context": e.question.context[:500]} for e in portuguese
     )
     assert "unlike anything" in " ".join(goldless.assess_answers(table).summary["notes"])
-    assert goldless.assess_answers(TABLE[::9]).summary["notes"] == []
 
 
 def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
@@ -100,7 +107,14 @@ def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
     assert not first.summary["calibrated"] and "uncalibrated" in first.summary["method"]
     assert first.table["p_correct"].equals(first.table["max_prob"])
     sheet = pd.read_csv(tmp_path / "to_label.csv")
-    assert len(sheet) == 100 and list(sheet) == ["id", "question", "context", "answer", "correct"]
+    assert len(sheet) == 100 and list(sheet) == [
+        "id",
+        "question",
+        "context",
+        "answer",
+        "correct",
+        "check",
+    ]
     monkeypatch.setattr(Reader, "load_model", None)
     for right, accepted in [(100, 140), (40, 0)]:
         sheet.assign(correct=["yes"] * right + ["no"] * (100 - right)).to_csv(
@@ -151,12 +165,40 @@ def test_a_fitted_calibrator_serves_its_reader_alone(tiny, tmp_path, capsys):
     assert "is not a calibrator" in capsys.readouterr().err
 
 
-def test_chunks_do_not_change_the_answers(tiny, monkeypatch):
+def test_chunks_do_not_change_the_answers(tiny, monkeypatch, tmp_path):
     whole = goldless.assess_answers(TABLE.head(20), model=tiny()).table
     monkeypatch.setattr(answering, "CHUNK", 7)
+    monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "cold"))
     pd.testing.assert_frame_equal(
         goldless.assess_answers(TABLE.head(20), model=tiny()).table, whole
     )
+
+
+def test_a_run_says_what_it_took_what_it_ignored_and_how_blank_gold_counts(tiny):
+    table = TABLE.head(4).rename(columns={"context": "Passage"}).assign(model_answer="x")
+    answers = goldless.assess_answers(table, model=tiny()).table["answer"]
+    table["answer"] = [answers[0], "xyzzy", "", None]
+    said = str(goldless.assess_answers(table, model=tiny()))
+    assert "2 gold answers: 50.0% are right" in said
+    assert "2 rows have a blank gold cell" in said and "no answer, 25.0% are right" in said
+    assert "context from 'Passage', answers from 'answer'." in said
+    assert "Not taken as gold answers: 'model_answer'." in said
+
+
+def test_results_join_a_shuffled_frame_and_labels_may_be_one(tiny, capsys):
+    shuffled = TABLE.head(8).sample(frac=1, random_state=0)
+    marks = pd.DataFrame({"id": shuffled["id"], "correct": [True, False] * 4})
+    result = goldless.assess_answers(shuffled, model=tiny(), labels=marks)
+    assert shuffled.assign(back=result.aligned["id"]).eval("back == id").all()
+    assert result.table["id"][0] == shuffled["id"].iloc[0] and ".aligned" in capsys.readouterr().err
+    assert result.summary["labels"] == 8 and "no answer or check" in result.summary["notes"][0]
+
+
+@pytest.mark.parametrize("name", ["questions", "labels", "model", "calibrator", "columns", "out"])
+def test_another_type_is_refused_without_showing_the_data(name):
+    with pytest.raises(InputError, match="must be") as error:
+        goldless.assess_answers(**{"questions": TABLE.head(1)} | {name: {"secret"}})
+    assert "secret" not in str(error.value)
 
 
 def test_a_run_killed_beside_another_resumes_to_the_same_files(tiny, tmp_path, cache):

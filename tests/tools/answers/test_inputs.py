@@ -5,7 +5,7 @@ import pytest
 
 from goldless import InputError
 from goldless.qa.data.examples import Question
-from goldless.tools.answers import label_sheet
+from goldless.qa.data.squad_metrics import exact_match
 from goldless.tools.answers.inputs import Asked, read_questions
 
 CONTEXT = " Rui lives in Porto."
@@ -76,52 +76,51 @@ def test_empty_gold_answers_mean_unanswerable_only_beside_real_ones():
     assert read_questions(table.head(1))[1] == [None]
 
 
-def test_a_mark_is_found_by_its_question_if_its_id_became_a_date():
-    answers = pd.DataFrame(
-        {
-            "id": ["1-2", "1-3"],
-            "question": ["A?", "B?"],
-            "answer": ["São Paulo", "1887"],
-            "note": "",
-        }
-    )
-    marks = pd.DataFrame(
-        {"place": "p", "id": ["02-Jan"], "question": "A?", "answer": "S?o Paulo", "correct": True}
-    )
-    assert label_sheet.matched(marks, answers).to_dict() == {0: True}
-    for other in ("330 metres", "1888"):
-        with pytest.raises(InputError, match="is now '1887'"):
-            label_sheet.matched(marks.assign(id="1-3", question="B?", answer=other), answers)
-
-
 def test_a_repeated_id_is_named_with_its_line(tmp_path):
     (tmp_path / "a.csv").write_text("id,question,context\nx,q,c\n\nx,q,c\n")
     with pytest.raises(InputError, match=r"a\.csv, line 4: the id 'x' occurs twice"):
         read_questions(tmp_path / "a.csv")
 
 
-def marked(tmp_path, rows):
-    answers = pd.DataFrame(
-        {"id": ["007", "-a", "b"], "question": "Q?", "answer": ["1,000", "x", "y"], "note": ""}
-    )
-    (tmp_path / "marks.csv").write_text(f"id;answer;correct\n{rows}")
-    return label_sheet.matched(label_sheet.read_marks(tmp_path / "marks.csv"), answers).to_dict()
-
-
-def test_marks_survive_a_spreadsheet(tmp_path):
-    assert marked(tmp_path, "'-a;x; No\n7;1000;TRUE\nb;y;\n") == {1: False, 0: True}
-
-
 @pytest.mark.parametrize(
-    ("rows", "message"),
+    ("name", "golds"),
     [
-        ("b;y;maybe", "line 2: 'maybe' is no mark"),
-        ("b;y;", "has no marks"),
-        ("c;y;1", "line 2: no one question has the id 'c'"),
-        ("b;other;1", "line 2: the answer of 'b' is now 'y'"),
-        ("b;y;1\nb;y;0", "line 3: the id 'b' occurs twice"),
+        ("ls_offsets_only.csv", [("1987",), ("Avon",)]),
+        ("hf_flattened.csv", [("Avon", "river Avon"), ("1987",)]),
+        ("haystack_export.csv", [("beside the river Avon",), ("1987",)]),
+        ("label_studio_full.json", [("1987",)]),
+        ("pandas_default.json", [("Avon",), ("1987",)]),
+        ("ragas.jsonl", [("Avon",)]),
     ],
 )
-def test_marks_that_do_not_fit_are_refused(tmp_path, rows, message):
-    with pytest.raises(InputError, match=message):
-        marked(tmp_path, rows)
+def test_other_programs_exports_give_their_gold_answers(faults, name, golds):
+    asked, found = read_questions(faults / name)
+    assert found == golds
+    assert all(gold[0] in row.question.context for row, gold in zip(asked, golds, strict=True))
+
+
+def test_a_list_of_passages_is_one_context_and_other_brackets_are_text(faults):
+    ((row,), _) = read_questions(faults / "ragas_contexts.csv")
+    assert row.question.context == "The mill stands beside\nthe river Avon.\n\nThe shop sells maps."
+    texts = ["[1] Rui lives in Porto.", "[1, 2]", '{"city": "Porto"}']
+    asked, _ = read_questions([{"question": "q", "context": text} for text in texts])
+    assert [row.question.context for row in asked] == texts
+
+
+def test_a_formatted_gold_cell_matches_what_it_shows(faults):
+    _, golds = read_questions(faults / "formatted_gold.xlsx")
+    answers = ["45%", "$12.50", "4 March 2019", "9:30"]
+    assert all(exact_match(answer, gold) for answer, gold in zip(answers, golds, strict=True))
+
+
+def test_is_impossible_is_honoured_and_a_blank_cell_says_nothing(tmp_path):
+    rows = "q,c,a,FALSE\nq,c,a guess,TRUE\nq,c,,1\nq,c,,0\nq,c,,\n"
+    (tmp_path / "a.csv").write_text(f"question,context,answer,is_impossible\n{rows}")
+    assert read_questions(tmp_path / "a.csv")[1] == [("a",), (), (), None, None]
+
+
+def test_offsets_alone_give_the_gold_answer_or_are_refused():
+    row = {"question": "q", "context": CONTEXT, "answer_start": 14, "answer_end": 19}
+    assert read_questions([row])[1] == [("Porto",)]
+    with pytest.raises(InputError, match="item 1: the answer's offsets 14 to 99 are outside"):
+        read_questions([row | {"answer_end": 99}])

@@ -1,6 +1,7 @@
 import json
 
 import ir_measures
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,11 +9,12 @@ import goldless
 from goldless.cli import main
 from goldless.paths import SAMPLE
 from goldless.runtime.provenance import used
-from goldless.search.data import corpora
+from goldless.search.data import corpora, trec
 from goldless.search.data.trec import Topics
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
 from goldless.search.engines.systems import Systems
+from goldless.tools.corpus import outputs
 
 BEIR = SAMPLE / "documents"
 GIVEN = {"queries": BEIR / "queries.jsonl", "qrels": BEIR / "qrels/test.tsv"}
@@ -75,7 +77,9 @@ def test_judgments_need_the_corpuss_own_ids(options):
 def test_no_text_is_embedded_twice(options, monkeypatch):
     seen, compute = [], Encoder._compute
     monkeypatch.setattr(
-        Encoder, "_compute", lambda self, texts: seen.extend(texts) or compute(self, texts)
+        Encoder,
+        "_compute",
+        lambda self, texts, role: seen.extend(texts) or compute(self, texts, role),
     )
     goldless.compare_search(BEIR, max_queries=20, **options, **GIVEN)
     assert len(seen) == len(set(seen)) == 64 + 20 + 20 + 32
@@ -86,20 +90,15 @@ def test_no_text_is_embedded_twice(options, monkeypatch):
 
 def test_another_engines_run_joins_the_ranking_only_by_its_hard_queries(options, tmp_path):
     goldless.compare_search(BEIR, tmp_path, **options, **GIVEN)
-    for style in ("hard", "given"):
-        judgments = (
-            line.split() for line in (tmp_path / f"qrels/{style}.txt").read_text().splitlines()
-        )
-        (tmp_path / style).write_text(
-            "".join(f"{q} Q0 {d} 1 {grade} x\n" for q, _, d, grade in judgments)
-        )
-    runs = {"../oracle:hard": tmp_path / "hard", "late:given": tmp_path / "given"}
+    judged = (line.split() for line in (tmp_path / "qrels/given.txt").read_text().splitlines())
+    (tmp_path / "given").write_text("".join(f"{q} Q0 {d} 1 {g} x\n" for q, _, d, g in judged))
+    runs = {"../copy:hard": tmp_path / "runs/hard/bm25.trec", "late:given": tmp_path / "given"}
     result = goldless.compare_search(BEIR, tmp_path, runs=runs, **options, **GIVEN)
-    assert result.summary["recommended"] == "../oracle" and result.table["ndcg"][0] == 1
+    scores = result.table.set_index("system")["ndcg"]
+    assert "../copy" in result.summary["ranking"] and scores["../copy"] == scores["bm25"]
     assert (
         "late" not in result.summary["ranking"] and result.summary["given"]["ranking"][0] == "late"
     )
-    assert "suspiciously good" in " ".join(result.summary["notes"])
     assert {path.name for path in (tmp_path / "runs").iterdir()} == {
         "hard",
         "title",
@@ -108,6 +107,70 @@ def test_another_engines_run_joins_the_ranking_only_by_its_hard_queries(options,
     }
     with pytest.raises(goldless.InputError, match="answers none of the hard queries"):
         goldless.compare_search(BEIR, runs={"mixed up:hard": tmp_path / "given"}, **options)
+
+
+def test_a_run_on_the_original_documents_is_never_recommended(options, tmp_path):
+    honest = goldless.compare_search(BEIR, tmp_path, **options)
+    asked = Topics(trec.read_queries(tmp_path / "queries/hard.tsv"), {})
+    run = Systems(corpora.load(str(BEIR)), "en", {}).runs_by_style({"s": asked})["s"]["bm25"]
+    scored = {q: {d: -rank for rank, d in enumerate(found)} for q, found in run.items()}
+    runs = {"first:hard": run, "second:hard": scored}
+    result = goldless.compare_search(BEIR, tmp_path, runs=runs, **options)
+    assert result.table["ndcg"].tail(2).min() > 0.95 > honest.table["ndcg"].max()
+    for key in ("ranking", "recommended", "tied", "verdict"):
+        assert result.summary[key] == honest.summary[key]
+    assert [note.split()[:3] for note in result.summary["notes"]] == [
+        [name, "is", "suspiciously"] for name in ("first", "second")
+    ]
+    assert goldless.SearchComparison.load(tmp_path).table["rank"].isna().sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("lost", "tied", "verdict"),
+    [
+        (40, [], "Use slow. It is ahead of every other"),
+        (2, ["quick"], "cannot be told apart from quick. Of these, quick is the quickest."),
+    ],
+)
+def test_the_leader_is_recommended_and_a_close_rival_is_tied(lost, tied, verdict):
+    """`slow` finds 160 of 200 documents, `quick` `lost` fewer, and `poor` 20."""
+    qrels = {f"q{n}": {f"d{n}": 1} for n in range(200)}
+    found = {"poor": 20, "quick": 160 - lost, "slow": 160}
+    runs = {name: {f"q{n}": [f"d{n}"] for n in range(count)} for name, count in found.items()}
+    styles = {"hard": Topics(dict.fromkeys(qrels, "text"), qrels)}
+    costs = pd.DataFrame({"system": list(found), "query_ms": [1, 2, 9], "index_mb": 1})
+    summary = outputs.summarise(
+        outputs.systems_table(styles, {"hard": runs}, costs, 0), 200, styles, []
+    )
+    assert (summary["recommended"], summary["tied"]) == ("slow", tied)
+    assert summary["ranking"] == ["slow", "quick", "poor"] and verdict in summary["verdict"]
+
+
+def test_a_retriever_added_as_the_manual_says_is_scored_and_timed():
+    class LastFirst:
+        def search(self, queries, depth):
+            return [np.array([1, 0])[:depth] for _ in queries]
+
+    systems = Systems([corpora.Document("a", "fox"), corpora.Document("b", "hen")], "en", {})
+    systems.add("mine", LastFirst())
+    scores = systems.ndcg_table({"s": Topics({"q": "fox"}, {"q": {"b": 1}})})
+    assert (scores["mine"].item(), scores["bm25"].item(), systems.kinds["mine"]) == (1, 0, "other")
+    assert list(systems.costs(["fox"])["system"]) == ["bm25", "bm25-unstemmed", "mine"]
+
+
+def test_given_prefixes_are_used_and_named(options, tmp_path, capsys):
+    (model,) = options["encoders"]
+    command = ["search", str(BEIR), "--out", str(tmp_path), "--encoder", str(model), "--no-report"]
+    assert main([*command, "--prefixes", model.name, "ask: ", ""]) == 0
+    assert "reads 'ask: ' before queries, '' before documents" in capsys.readouterr().out
+    assert main([*command, "--prefixes", "another", "ask: ", ""]) == 2
+
+
+@pytest.mark.parametrize("name", ["corpus", "encoders", "runs", "prefixes", "paraphraser", "qrels"])
+def test_another_type_is_refused_without_showing_the_data(name):
+    with pytest.raises(goldless.InputError, match="must be") as error:
+        goldless.compare_search(**{"corpus": BEIR, "encoders": []} | GIVEN | {name: b"secret"})
+    assert "secret" not in str(error.value)
 
 
 def test_the_end_of_a_long_document_is_found_by_an_encoder(tiny):

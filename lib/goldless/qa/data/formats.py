@@ -17,6 +17,11 @@ KINDS: dict[type, str] = {list: "a list", str: "text"}
 
 def read_squad(path: Path, answerable: bool = True) -> list[Example]:
     """Read either kind of question from SQuAD 1.1 or 2.0. An article may name its `domain`."""
+    if {".csv", ".tsv", ".xlsx", ".parquet"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
+        raise InputError(
+            f"{path} is a table, and the notebooks take JSON in SQuAD's layout: data, paragraphs, "
+            "qas, and answers with their answer_start."
+        )
     examples, moved = [], []
     for a, article in enumerate(_field(read_json(path), "data", list, str(path))):
         place = f"{path}, article {a + 1}"

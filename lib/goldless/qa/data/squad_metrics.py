@@ -1,9 +1,12 @@
-"""SQuAD's exact match and F1."""
+"""SQuAD's exact match and F1. Against a gold answer in Chinese or the like, by characters."""
 
 import re
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+
+from goldless.scripts import UNSPACED
 
 OVERLAP = 0.5  # from this F1 on, an answer is right by the criterion "overlap"
 CRITERIA = ("overlap", "exact")
@@ -16,17 +19,23 @@ def words(answer: str) -> list[str]:
 
 
 def exact_match(answer: str, golds: Sequence[str]) -> bool:
-    return words(answer) in _accepted(golds)
+    return any(found == gold for found, gold in _pairs(answer, golds))
 
 
 def f1(answer: str, golds: Sequence[str]) -> float:
     """Return the best word overlap with any gold answer, from 0 to 1."""
-    return max(_overlap(words(answer), gold) for gold in _accepted(golds))
+    return max(_overlap(found, gold) for found, gold in _pairs(answer, golds))
 
 
-def _accepted(golds: Sequence[str]) -> list[list[str]]:
+def _characters(answer: str) -> list[str]:
+    plain = "".join(char for char in answer if not unicodedata.category(char).startswith("P"))
+    return words(UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", plain))
+
+
+def _pairs(answer: str, golds: Sequence[str]) -> list[tuple[list[str], list[str]]]:
     """A question with no gold answer accepts only the empty one."""
-    return [gold for gold in map(words, golds) if gold] or [[]]
+    cuts = [(_characters if UNSPACED.search(gold) else words, gold) for gold in golds]
+    return [(cut(answer), cut(gold)) for cut, gold in cuts if cut(gold)] or [(words(answer), [])]
 
 
 def _overlap(answer: list[str], gold: list[str]) -> float:

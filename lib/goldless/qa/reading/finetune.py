@@ -71,6 +71,7 @@ def labelled_windows(
     reader: Reader, examples: list[Example], max_tokens: int | None = None
 ) -> tuple[list[TrainingRow], int]:
     """Take examples in order until `max_tokens` is reached. Return their windows and number."""
+    reader.require_first_token()
     rows, tokens, taken = [], 0, 0
     for example in examples:
         if max_tokens is not None and tokens >= max_tokens:

@@ -18,7 +18,7 @@ from goldless.qa.reading.decoding import Spans, rank_spans
 from goldless.qa.reading.windows import Window, Windowing, cut
 from goldless.runtime import models
 from goldless.runtime.cache import Row, cached_rows
-from goldless.runtime.hardware import backend, for_inference
+from goldless.runtime.hardware import backend, for_inference, give_way
 
 WINDOWS_KEPT = 8  # hidden states are large: those of later windows are recomputed if asked for
 
@@ -43,17 +43,33 @@ class Reader:
             raise InputError(f"max_answer_tokens must be 1 or more, not {max_answer_tokens}.")
         models.quieten()
         self.version = models.locate(model)
+        if self.version.config().get("is_encoder_decoder"):
+            raise InputError(
+                f"{model} has a decoder, as BART and T5 have, which is not supported. Name a "
+                "reader of BERT's kind."
+            )
         self.windowing = windowing or Windowing()
         self.max_answer_tokens = max_answer_tokens
         self.may_abstain = may_abstain
         self.head_seed = head_seed
         self.tokenizer: Any = self.version.load(AutoTokenizer)
+        self.tokenizer.padding_side = "right"  # or padding would move the answers' positions
+        if may_abstain:
+            self.require_first_token()
         if self.windowing.length > self.tokenizer.model_max_length:
             raise InputError(
                 f"{model} takes at most {self.tokenizer.model_max_length} tokens, "
                 f"not windows of {self.windowing.length}."
             )
         self._tokenizing = threading.Lock()
+
+    def require_first_token(self) -> None:
+        """Abstaining and training both point at a window's first token for "no answer here"."""
+        if self.tokenizer("a", "b").sequence_ids()[0] is not None:
+            raise InputError(
+                f"{self.version.name} puts no special token first, so it can answer but cannot be "
+                "trained or abstain here. Name a reader of BERT's kind."
+            )
 
     @classmethod
     def of_setting(cls, row: Any, path: Callable[[str], Path], any_revision: bool = False) -> Self:
@@ -126,6 +142,7 @@ class Reader:
     def read(self, question: Question) -> "Reading":
         windows, logits, kept = self.windows(question), [], {}
         for index, window in enumerate(windows):
+            give_way()
             scores, hidden = self.forward(window)
             logits.append(scores)
             if index < WINDOWS_KEPT:

@@ -10,11 +10,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from goldless.errors import InputError, require_unique
+from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import LEDGER
 from goldless.io.storage import digest
-from goldless.io.tables import Record, as_cell, read_records
+from goldless.io.tables import Record, read_records
 from goldless.paths import SAMPLE
 from goldless.progress import tell
 from goldless.runtime.downloads import GITHUB, fetch, local_copy, public
@@ -33,6 +34,7 @@ COLUMNS = Columns(
         "summary": "",
     },
     required=("text",),
+    headless=("id", "text"),
 )
 RULING_IDS = Path(__file__).with_name("ruling_ids.txt")
 

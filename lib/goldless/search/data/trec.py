@@ -10,10 +10,11 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from goldless.errors import InputError, require_unique
+from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.files import read_text, whole_number
 from goldless.io.storage import digest
-from goldless.io.tables import as_cell, read_records
+from goldless.io.tables import read_records
 
 Qrels = dict[str, dict[str, int]]  # query -> document -> grade
 Rankings = dict[str, list[str]]  # query -> documents, best first
@@ -142,10 +143,11 @@ def read_run(path: Path) -> Rankings:
             raise InputError(f"{place}: write it as `query Q0 document rank score name`.") from None
         own = scored.setdefault(query, {})
         own[document] = max(score, own.get(document, score))
-    return {
-        query: sorted(own, key=lambda document: (-own[document], digest(query, document)))
-        for query, own in scored.items()
-    }
+    return {query: by_score(query, own) for query, own in scored.items()}
+
+
+def by_score(query: str, scores: dict[str, float]) -> list[str]:
+    return sorted(scores, key=lambda document: (-scores[document], digest(query, document)))
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:

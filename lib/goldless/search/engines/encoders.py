@@ -1,6 +1,6 @@
-"""Sentence embeddings of unit length, each text computed once and cached."""
+"""Sentence embeddings whose inner product is the model's similarity, each computed once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from platform import node
@@ -15,6 +15,7 @@ from goldless.errors import InputError
 from goldless.runtime import models
 from goldless.runtime.cache import Row, cached_rows
 from goldless.runtime.hardware import across_cores, backend, device
+from goldless.search.engines import conventions
 
 Role = Literal["query", "passage"]
 BATCH_CHARACTERS = 3000  # about a thousand tokens, whatever the length of the texts
@@ -39,12 +40,17 @@ def _in_memory(version: models.ModelVersion) -> Any:
 
 
 class Encoder:
-    """A sentence-transformers model, or any BERT with the mean of its last layer."""
+    """A sentence-transformers model, or any BERT with the mean of its last layer.
 
-    def __init__(self, model: str | Path) -> None:
+    `prefixes`, for a query and for a passage, replace those that the model's files ask for.
+    """
+
+    def __init__(self, model: str | Path, prefixes: Sequence[str] | None = None) -> None:
         models.quieten()
         self.version = models.locate(model)
         self.name = Path(model).name
+        own = conventions.of(self.version)
+        self.prefixes, self.similarity = tuple(prefixes or own.prefixes), own.similarity
 
     @property
     def model(self) -> Any:
@@ -64,14 +70,14 @@ class Encoder:
         return self.model.max_seq_length - len(self.tokenizer.encode(self.prefix("passage")))
 
     def prefix(self, role: Role) -> str:
-        """E5 models need to be told the `role`, and sentence-transformers does not tell them."""
-        return f"{role}: " if "e5" in self.name.lower().split("-") else ""
+        return self.prefixes[role == "passage"]
 
     def embed(self, texts: Iterable[str], role: Role) -> np.ndarray:
-        inputs = [self.prefix(role) + text for text in texts]
+        inputs, prefix = list(texts), self.prefix(role)
         by_length = sorted(set(inputs), key=lambda text: (len(text), text))
-        settings = {"version": 1, "model": self.version.revision, "backend": backend()}
-        rows = cached_rows("embedding", settings, by_length, str, self._compute, piece_size=512)
+        settings = {"version": 2, "model": self.version.revision, "backend": backend()}
+        compute = partial(self._compute, role=role)
+        rows = cached_rows("embedding", settings | {"prefix": prefix}, by_length, str, compute, 512)
         vectors = dict(zip(by_length, rows["vector"], strict=True))
         return np.stack([vectors[text] for text in inputs])
 
@@ -85,7 +91,7 @@ class Encoder:
         settings = {"version": 1, "model": self.version.revision, "on": [node(), device()]}
         return list(cached_rows("timing", settings, queries, str, compute, 64)["seconds"])
 
-    def _compute(self, texts: list[str]) -> list[Row]:
+    def _compute(self, texts: list[str], role: Role) -> list[Row]:
         model, batches = self.model, [texts[:1]]
         for text in texts[1:]:
             if (len(batches[-1]) + 1) * len(text) > BATCH_CHARACTERS:
@@ -93,18 +99,25 @@ class Encoder:
             batches[-1].append(text)
 
         def encode(batch: list[str]) -> np.ndarray:
-            options = {"normalize_embeddings": True, "show_progress_bar": False}
-            return model.encode(batch, batch_size=len(batch), **options).astype(np.float32)
+            return (model.encode_query if role == "query" else model.encode_document)(
+                batch,
+                prompt=self.prefix(role),
+                batch_size=len(batch),
+                normalize_embeddings=self.similarity == "cosine",
+                show_progress_bar=False,
+            ).astype(np.float32)
 
         return [{"vector": vector} for block in across_cores(encode, batches) for vector in block]
 
 
-def available(required: list[str], optional: list[str]) -> tuple[dict[str, Encoder], list[str]]:
+def available(
+    required: list[str], optional: list[str], prefixes: Mapping[str, Sequence[str]] | None = None
+) -> tuple[dict[str, Encoder], list[str]]:
     """Return the encoders by short name, and those of `optional` that cannot be had."""
     found, missing = {}, []
     for model in dict.fromkeys([*required, *optional]):
         try:
-            encoder = Encoder(model)
+            encoder = Encoder(model, (prefixes or {}).get(model))
         except InputError:
             if model in required:
                 raise

@@ -64,7 +64,7 @@ class Bm25:
 
 
 def faiss_index(vectors: np.ndarray, approximate: bool = False) -> Any:
-    """Index unit vectors, whose inner product is the cosine.
+    """Index vectors for their inner product, which for unit vectors is the cosine.
 
     The approximate index sorts them into about sqrt(n) clusters, and searches the nearest ones.
     """

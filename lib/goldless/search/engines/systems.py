@@ -10,7 +10,7 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
-from goldless.search.engines.retrievers import Bm25, Semantic, fuse
+from goldless.search.engines.retrievers import Bm25, Retriever, Semantic, fuse
 from goldless.search.evaluation import leaderboard
 
 BM25, PLAIN_BM25 = "bm25", "bm25-unstemmed"
@@ -42,7 +42,7 @@ class Systems:
         originals = [document.text for document in cut_as or documents]
         self.ids = np.array([document.id for document in documents], dtype=object)
         self.members = members(list(encoders))
-        self.single: dict[str, Bm25 | Semantic] = {
+        self.single: dict[str, Retriever] = {
             BM25: Bm25(texts, language),
             PLAIN_BM25: Bm25(texts, None),
         }
@@ -50,10 +50,15 @@ class Systems:
             parts, owners = passages(texts, encoder, originals)
             self.single[name] = Semantic(parts, encoder, owners, approximate)
 
+    def add(self, name: str, retriever: Retriever) -> None:
+        """Compare one more system. It returns positions among the documents that were given."""
+        self.single[name], self.members[name] = retriever, [name]
+
     @property
     def kinds(self) -> dict[str, str]:
-        """Each system's kind: BM25, encoder or hybrid."""
-        single = {n: "BM25" if isinstance(s, Bm25) else "encoder" for n, s in self.single.items()}
+        """Each system's kind: BM25, encoder, hybrid or other."""
+        known = {Bm25: "BM25", Semantic: "encoder"}
+        single = {name: known.get(type(system), "other") for name, system in self.single.items()}
         return {name: single.get(name, "hybrid") for name in self.members}
 
     def runs_by_style(self, styles: Mapping[str, Topics]) -> dict[str, dict[str, Rankings]]:
@@ -89,13 +94,15 @@ class Systems:
         costs = {}
         for name, system in self.single.items():
             timed = list(queries[:TIMED_QUERIES])
-            if isinstance(system, Bm25):
+            if not isinstance(system, Semantic):
                 seconds = [_seconds(system.search, [query], DEPTH) for query in timed]
             else:
                 vectors = system.encoder.embed(timed, "query")[:, None]
                 pairs = zip(timed, vectors, system.encoder.seconds_alone(timed), strict=True)
                 seconds = [s + _seconds(system.nearest, [q], v, DEPTH) for q, v, s in pairs]
-            costs[name] = np.array([1e3 * np.median(seconds), system.bytes / 1e6])
+            costs[name] = np.array(
+                [1e3 * np.median(seconds), getattr(system, "bytes", np.nan) / 1e6]
+            )
         rows = [
             (name, *np.sum([costs[m] for m in group], axis=0))
             for name, group in self.members.items()

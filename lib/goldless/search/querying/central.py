@@ -9,11 +9,12 @@ import pandas as pd
 from rapidfuzz import fuzz
 
 from goldless.errors import InputError, require_unique
+from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.files import whole_number
 from goldless.io.output_folder import unguarded
 from goldless.io.storage import digest
-from goldless.io.tables import as_cell, read_records
+from goldless.io.tables import read_records
 from goldless.search.data.corpora import Document
 from goldless.search.text.lexrank import centrality
 from goldless.search.text.terms import words

@@ -1,10 +1,8 @@
-"""Tell a corpus's language by its stop words, and choose encoders to suit."""
+"""Tell a corpus's language, and choose encoders to suit."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable
 
-from bm25s import stopwords
+import py3langid
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -14,19 +12,10 @@ ENCODERS = {
     "pt": [MULTILINGUAL, MINILM],
     OTHER: [MULTILINGUAL, MINILM],
 }
-STOP_WORDS = [
-    ("en", stopwords.STOPWORDS_EN_PLUS),
-    ("pt", stopwords.STOPWORDS_PORTUGUESE),
-    *(
-        (OTHER, getattr(stopwords, f"STOPWORDS_{name}"))
-        for name in ("SPANISH", "FRENCH", "GERMAN", "ITALIAN", "DUTCH", "SWEDISH")
-    ),
-]
+NO_LANGUAGE = "zxx"  # as of numbers and codes
 
 
 def detect(texts: Iterable[str]) -> str:
-    """Return "en", "pt" or "other". Text in Latin letters with no stop words counts as English."""
-    counts = Counter(w for text in texts for w in re.findall(r"[^\W\d_]+", text[:2000].lower()))
-    if sum(n for word, n in counts.items() if word[0] > "\u024f") > counts.total() / 2:
-        return OTHER
-    return max(STOP_WORDS, key=lambda entry: sum(counts[word] for word in set(entry[1])))[0]
+    """Return "en", "pt" or "other". Text in no language counts as English."""
+    found, _ = py3langid.classify(" ".join(text[:500] for text in texts))
+    return "en" if found == NO_LANGUAGE else found if found in ENCODERS else OTHER

@@ -22,7 +22,8 @@ ABBREVIATIONS = {
 }
 STRETCH = 2000  # words
 # A single line break ends a sentence only after a colon or semicolon, as in a list.
-BLOCK_END = re.compile(r"\n[^\S\n]*\n|(?<=[:;])[^\S\n]*\n|\Z")
+# Chinese and Japanese full stops need no space after them.
+BLOCK_END = re.compile(r"\n[^\S\n]*\n|(?<=[:;])[^\S\n]*\n|(?<=[\u3002\uff01\uff1f])|\Z")
 
 
 @cache

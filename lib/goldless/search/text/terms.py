@@ -8,6 +8,8 @@ from functools import cache
 import Stemmer
 from bm25s import stopwords
 
+from goldless.scripts import UNSPACED
+
 LANGUAGES = {
     "en": ("english", stopwords.STOPWORDS_EN),
     "pt": ("portuguese", stopwords.STOPWORDS_PORTUGUESE),
@@ -19,9 +21,15 @@ PORTUGUESE_ENDINGS += [("avel", "ável"), ("ivel", "ível")]
 
 
 def words(text: str) -> list[str]:
-    """Lower case without accents. One-character words stay: "vitamin D", "art. 5"."""
-    plain = unicodedata.normalize("NFKD", re.sub("[ºª]", "", text.casefold()))
-    return re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", plain))
+    """Lower case without accents. One-character words stay: "vitamin D", "art. 5".
+
+    Where no spaces mark the words, each character and each pair of neighbours stands for one.
+    """
+    runs = [unicodedata.normalize("NFC", run) for run in UNSPACED.findall(text)]
+    spaced = UNSPACED.sub(" ", text) if runs else text
+    plain = unicodedata.normalize("NFKD", re.sub("[ºª]", "", spaced.casefold()))
+    grams = [run[at : at + n] for run in runs for n in (1, 2) for at in range(len(run) - n + 1)]
+    return re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", plain)) + grams
 
 
 def analyzer(language: str) -> Callable[[str], list[str]]:

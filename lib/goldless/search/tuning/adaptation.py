@@ -37,7 +37,7 @@ def adapt(
     def run(folder: Path) -> Losses:
         torch.manual_seed(adapting.seed)
         model = load(encoder.version)
-        rows = _tokenized(drawn, model.tokenizer, adapting.max_tokens)
+        rows = _tokenized(drawn, model.tokenizer, adapting.max_tokens, encoder.prefix("query"))
         tokens = {token for row in rows for ids in row["sentences"] for token in ids}
         module = objective(model, encoder.version, tokens)
 
@@ -59,19 +59,26 @@ def adapt(
             size,
             seed,
         )
-        module.trained_encoder().save(str(folder / "model"), create_model_card=False)
+        trained = module.trained_encoder()
+        trained.prompts |= {"query": encoder.prefix("query"), "document": encoder.prefix("passage")}
+        trained.save(str(folder / "model"), create_model_card=False)
         return losses
 
     settings = {"version": 1, "model": encoder.version.revision, "objective": objective.__name__}
+    if any(encoder.prefixes):
+        settings["prefixes"] = encoder.prefixes
     path, losses = once("adaptation", settings | {"data": digest(drawn), **asdict(adapting)}, run)
     return Encoder(path), losses
 
 
-def _tokenized(texts: Iterable[Text], tokenizer: Any, budget: int | None) -> list[dict[str, Any]]:
+def _tokenized(
+    texts: Iterable[Text], tokenizer: Any, budget: int | None, prefix: str
+) -> list[dict[str, Any]]:
     rows, tokens = [], 0
     for text in texts:
         parts = [text] if isinstance(text, str) else list(text)
-        ids = tokenizer(parts[:2], truncation=True, max_length=MAX_TOKENS)["input_ids"]
+        sentences = [f"{prefix}{sentence}" for sentence in parts[:2]]
+        ids = tokenizer(sentences, truncation=True, max_length=MAX_TOKENS)["input_ids"]
         rows.append({"sentences": ids, "input_ids": max(ids, key=len), "score": parts[2:]})
         tokens += sum(map(len, ids))
         if budget is not None and tokens >= budget:

@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 from scipy.stats import norm, pearsonr, rankdata
+from sklearn.preprocessing import normalize
 
 from goldless.errors import InputError
+from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.storage import digest
-from goldless.io.tables import as_cell, read_records
+from goldless.io.tables import read_records
 from goldless.paths import SAMPLE
 from goldless.runtime.downloads import GITHUB, fetch, public
 from goldless.runtime.provenance import used
@@ -84,6 +86,8 @@ def train_and_test(
 
 def cosines(encoder: Encoder, pairs: pd.DataFrame) -> pd.Series:
     first, second = (encoder.embed(pairs[side], "query") for side in ("first", "second"))
+    if encoder.similarity != "cosine":
+        first, second = normalize(first), normalize(second)
     return pd.Series((first * second).sum(axis=1), pairs.index)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from goldless.errors import InputError
+from goldless.io.files import as_path
 from goldless.progress import tell
 from goldless.qa.reading.measurement import answer_all
 from goldless.qa.reading.reader import Reader
@@ -29,7 +30,7 @@ def reader_and_calibrator(
     model: str | Path | None, path: str | Path | None
 ) -> tuple[Reader, Calibrator | None]:
     """A calibrator that was asked for must fit the reader. The shipped one is used if it does."""
-    calibrator = Calibrator.load(Path(path).expanduser() if path else SHIPPED)
+    calibrator = Calibrator.load(as_path(path, "calibrator") if path else SHIPPED)
     about = calibrator.reader
     model = model or about["name"]
     reader = Reader(model)

@@ -1,29 +1,30 @@
 """Answer a user's questions, say which answers to trust, and estimate the accuracy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from goldless.errors import InputError, require_count
+from goldless.io.columns import Columns
+from goldless.io.files import as_path, is_given
 from goldless.io.output_folder import REPORT, Folder, as_csv
+from goldless.progress import tell
 from goldless.qa.data import squad_metrics
-from goldless.qa.trust import with_labels
-from goldless.qa.trust.calibrator import Calibrator
-from goldless.qa.trust.with_labels import Estimate
-from goldless.qa.trust.without_labels import shifted
+from goldless.tools.answers import inputs, outputs
 from goldless.tools.answers import label_sheet as sheet
-from goldless.tools.answers import outputs
-from goldless.tools.answers.answering import Answers, answer, reader_and_calibrator
-from goldless.tools.answers.inputs import read_questions
+from goldless.tools.answers.answering import answer, reader_and_calibrator
+from goldless.tools.answers.golds import taken_and_ignored
+from goldless.tools.answers.judgement import judge
 from goldless.tools.outcomes import AnswerAssessment
 from goldless.tools.report import write_report
 
+Table: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 FORMAT = 1
 SHEET = "to_label.csv"
-MIN_TO_SHIFT = 100  # answers: with fewer, the estimate is too noisy to set the level of p_correct
-CONFIDENCE = 0.9  # with which the labels vouch for the precision
 COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
 FILES = [
     "summary.json",
@@ -36,12 +37,12 @@ FILES = [
 
 
 def assess_answers(
-    questions: str | Path | pd.DataFrame,
+    questions: Table,
     out: str | Path | None = None,
     *,
     model: str | Path | None = None,
     calibrator: str | Path | None = None,
-    labels: str | Path | None = None,
+    labels: Table | None = None,
     to_label: int | None = None,
     criterion: str = "overlap",
     precision: float = 0.9,
@@ -61,119 +62,58 @@ def assess_answers(
         raise InputError(
             f"The precision must be above 0 and below 1, as 0.9 is, not {precision!r}."
         )
-    asked, golds = read_questions(questions, columns)
-    marks = sheet.read_marks(Path(labels).expanduser()) if labels else None
+    roles = inputs.COLUMNS.choosing(columns)
+    asked, golds = inputs.read_questions(questions, roles)
+    marks = sheet.read_marks(labels) if is_given(labels) else None
     folder = Folder(out, "qa") if out is not None else None
-    if folder:
-        folder.check([*FILES, *REPORT * report])
-    reader, fitted = reader_and_calibrator(model, calibrator)
-
-    answers = answer(reader, fitted.models[criterion] if fitted else None, asked)
-    table, answered = answers.table, answers.table["note"] == ""
-    if not answered.any():
-        raise InputError(
-            f"No question can be answered: in the first, {table['note'].iloc[0]}. Check the "
-            "columns."
-        )
-    estimate, method, notes = _unlabelled(answers, fitted, criterion)
-    known = pd.Series(dtype=bool) if marks is None else sheet.matched(marks, table)
-    if len(known):
-        estimate, method, acceptance = _with_labels(table, known, precision)
-        notes = []
-        if passed_over := sheet.skipped(table, known, seed):
-            notes.append(
-                f"The marks pass over {passed_over:,} rows of the random order of to_label.csv. "
-                "Unless you chose the marked rows at random, neither the interval nor the "
-                "precision holds."
-            )
-    if len(known) or (fitted and answered.sum() >= MIN_TO_SHIFT):
-        moved = shifted(table.loc[answered, "p_correct"].to_numpy(), estimate.accuracy)
-        table.loc[answered, "p_correct"] = moved.round(6)
-    if not len(known):
-        table["accept"] = table["p_correct"] >= precision
-        acceptance = f"Accepted means p_correct of {precision} or more, which promises nothing."
-    if not answered.all():
-        notes.append(
-            f"{(~answered).sum():,} questions have no answer, for the reason in their note. The "
-            "estimate is of the others."
-        )
-
-    summary: dict[str, Any] = {
-        "format": FORMAT,
-        "questions": len(table),
-        "answered": int(answered.sum()),
-        "criterion": criterion,
-        "estimated_accuracy": float(estimate.accuracy),
-        "interval": [float(estimate.low), float(estimate.high)],
-        "method": method,
-        "calibrated": fitted is not None,
-        "labels": 0 if marks is None else len(marks),
-        "precision": precision,
-        "accepted": int(table["accept"].sum()),
-        "acceptance": acceptance,
-        "notes": notes,
-        "model": {"name": reader.version.name, "revision": reader.version.revision},
-        **outputs.against_gold(table, golds, criterion),
-    }
-    result = AnswerAssessment(table[COLUMNS], summary, outputs.examples(table[answered]))
-    if folder:
-        files, path = outputs.files(result, table), folder.path / SHEET
-        if to_label or not (labels and path.exists() and path.samefile(Path(labels).expanduser())):
-            rows = sheet.to_label(
-                table, to_label or sheet.SIZE, known if to_label else known[:0], seed
-            )
-            files[SHEET] = as_csv(rows, for_excel=True)
-        folder.write(files, to_fill_in=SHEET)
-        if report:
-            write_report(folder, "your_questions")
+    with folder.held([*FILES, *REPORT * report]) if folder else nullcontext():
+        reader, fitted = reader_and_calibrator(model, calibrator)
+        answers = answer(reader, fitted.models[criterion] if fitted else None, asked)
+        table = answers.table
+        summary, known = judge(answers, fitted, marks, criterion, precision, seed)
+        summary = {"format": FORMAT} | summary
+        summary["model"] = {"name": reader.version.name, "revision": reader.version.revision}
+        summary |= outputs.against_gold(table, golds, criterion)
+        _describe_columns(summary, roles)
+        index = questions.index if isinstance(questions, pd.DataFrame) else None
+        examples = outputs.examples(table[table["note"] == ""])
+        result = AnswerAssessment(table[COLUMNS], summary, examples, index)
+        if index is not None and not index.equals(table.index):
+            tell("The rows of .table are numbered from 0. Those of .aligned have your index.")
+        if folder:
+            files = outputs.files(result, table)
+            if to_label or not _is_sheet_of(folder, labels):
+                rows = sheet.to_label(
+                    table, to_label or sheet.SIZE, known if to_label else known[:0], seed
+                )
+                files[SHEET] = _sheet_file(folder, rows)
+            folder.write(files, to_fill_in=SHEET)
+            if report:
+                write_report(folder, "your_questions")
     return result
 
 
-def _unlabelled(
-    answers: Answers, fitted: Calibrator | None, criterion: str
-) -> tuple[Estimate, str, list[str]]:
-    max_prob, p_correct = answers.table[["max_prob", "p_correct"]].dropna().to_numpy().T
-    if fitted is None:
-        note = (
-            "This reader is uncalibrated: p_correct is its own MaxProb, and nothing bounds the "
-            "estimate. Run goldless calibrate, or label to_label.csv."
-        )
-        return Estimate(max_prob.mean(), 0, 1), "mean MaxProb, uncalibrated", [note]
-    basis = "trend of accuracy on mean MaxProb" if fitted.trends else "mean of p_correct"
-    left_out = "domains" if fitted.trends else "articles of the calibrator's own data"
-    method = (
-        f"{basis}; the interval is a rule of thumb from errors on left-out {left_out}, not a "
-        "guarantee"
-    )
-    warning = fitted.drift.warning(answers.mean_state, max_prob)
-    return fitted.estimate(max_prob, p_correct, criterion), method, [warning] * bool(warning)
+def _is_sheet_of(folder: Folder, labels: Table | None) -> bool:
+    path = folder.path / SHEET
+    named = isinstance(labels, str | PathLike) and is_given(labels)
+    return named and path.exists() and path.samefile(as_path(labels, "labels"))
 
 
-def _with_labels(
-    table: pd.DataFrame, known: pd.Series, precision: float
-) -> tuple[Estimate, str, str]:
-    """Estimate from the marks, and set `accept` in place by them."""
-    scores = table["p_correct"].dropna()
-    sample = scores.to_numpy(), scores.index.get_indexer(known.index), known.to_numpy()
-    estimate = with_labels.prediction_powered(*sample)
-    cut = with_labels.threshold(*sample, precision, CONFIDENCE)
-    table["accept"] = (table["p_correct"] >= cut) & ~table.index.isin(known.index[~known])
-    if table["accept"].any():
-        acceptance = (
-            f"With {CONFIDENCE:.0%} confidence, at least {precision:.0%} of the accepted answers "
-            "are right."
+def _sheet_file(folder: Folder, rows: pd.DataFrame) -> bytes:
+    """A sheet of format 1 with these very rows stays as it is: it may hold marks."""
+    older = as_csv(rows.drop(columns="check"), for_excel=True)
+    return older if folder.wrote(SHEET, older) else as_csv(rows, for_excel=True)
+
+
+def _describe_columns(summary: dict[str, Any], roles: Columns) -> None:
+    gold, ignored = taken_and_ignored(roles)
+    summary["columns"] = {
+        r: n for r, n in roles.taken.items() if r in ("id", "question", "context")
+    }
+    if "measured" in summary:
+        summary["measured"]["columns"] = gold
+    if ignored:
+        summary["notes"].append(
+            f"Not taken as gold answers: {', '.join(map(repr, ignored[:5]))}. To measure against "
+            "one, add --column answers=NAME."
         )
-    else:
-        acceptance = (
-            f"Nothing is accepted: these labels cannot vouch for a precision of {precision:.0%} "
-            "at any threshold, "
-            f"with {CONFIDENCE:.0%} confidence. That takes at least "
-            f"{with_labels.labels_needed(precision, CONFIDENCE)} "
-            "labelled answers above one, all right. Lower --precision, or mark more with "
-            "--to-label."
-        )
-    return (
-        estimate,
-        f"prediction-powered, from {len(known)} labels; a 95% confidence interval",
-        acceptance,
-    )

@@ -12,7 +12,9 @@ from goldless.qa.data.squad_metrics import CRITERIA
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.graded_answers import GradedAnswers, in_halves
-from goldless.tools.answers.inputs import read_questions
+from goldless.tools.answers.golds import taken_and_ignored
+from goldless.tools.answers.inputs import COLUMNS, read_questions
+from goldless.tools.outcomes import columns_line
 
 MIN_QUESTIONS = 30
 PUBLIC = ["squad:dev", "subjqa:test", "squadshifts:amazon", "squadshifts:new-wiki", "policyqa:dev"]
@@ -61,11 +63,15 @@ def calibrate(
 
 
 def _labelled(file: str, columns: Mapping[str, str]) -> list[Example]:
-    asked, golds = read_questions(file, columns)
+    roles = COLUMNS.choosing(columns)
+    asked, golds = read_questions(file, roles)
+    gold, ignored = taken_and_ignored(roles)
+    taken = {role: roles.taken[role] for role in roles.required} | gold
+    tell(f"{file}: {columns_line(taken)}" + f" Not taken as gold: {ignored[:5]}." * bool(ignored))
     examples = [
-        Example(row.id, row.question.context, "all", row.question, Gold(gold, 0, 0))
-        for row, gold in zip(asked, golds, strict=True)
-        if gold is not None and not row.note
+        Example(row.id, row.question.context, "all", row.question, Gold(texts, 0, 0))
+        for row, texts in zip(asked, golds, strict=True)
+        if texts is not None and not row.note
     ]
     if not examples:
         raise InputError(

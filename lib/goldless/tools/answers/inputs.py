@@ -1,34 +1,31 @@
 """Read a user's questions, in any common layout. Gold answers are set apart as they are read."""
 
-import ast
-import json
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
-import pandas as pd
-
 from goldless.errors import InputError, require_unique
+from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
-from goldless.io.tables import as_cell, frame_records, read_records
+from goldless.io.tables import given_records
 from goldless.paths import SAMPLE
 from goldless.qa.data.examples import Question
+from goldless.tools.answers import golds as gold_answers
+from goldless.tools.answers.golds import Golds
 
 MAX_BYTES = 250 * 10**6
 MAX_CHARACTERS = 10**6  # of a question or context
 COLUMNS = Columns(
     {
         "id": "qid question_id uid key",
-        "question": "query q questions question_text pergunta",
-        "context": "passage paragraph text document doc content body review contexts contexto",
-        "answers": "answer gold gold_answer gold_answers reference answer_text",
+        "question": "query q questions question_text pergunta | user_input",
+        "context": "passage paragraph text document doc content body review contexts contexto "
+        "| retrieved_contexts passages",
+        **gold_answers.ROLES,
     },
     required=("question", "context"),
 )
-Golds = tuple[str, ...] | None  # empty if the question has no answer; None if the file does not say
 
 
 @dataclass(frozen=True)
@@ -39,35 +36,39 @@ class Asked:
 
 
 def read_questions(
-    source: str | Path | pd.DataFrame, columns: Mapping[str, str] | None = None
+    source: object, columns: Mapping[str, str] | Columns | None = None
 ) -> tuple[list[Asked], list[Golds]]:
     """Return every row, in order. Without an id, a row is known by its number."""
-    roles = COLUMNS.choosing(columns)
-    if isinstance(source, pd.DataFrame):
-        records, name = frame_records(source, roles), "The table"
-    else:
-        bundled = {f"sample:{path.stem}": path for path in SAMPLE.glob("*.json")}
-        name = str(source)
-        records = read_records(
-            bundled.get(name, Path(name).expanduser()), roles, _unnest, MAX_BYTES
-        )
+    roles = columns if isinstance(columns, Columns) else COLUMNS.choosing(columns)
+    if isinstance(source, str):
+        source = {f"sample:{p.stem}": p for p in SAMPLE.glob("*.json")}.get(source, source)
     asked, golds, places = [], [], []
     contexts: dict[str, str] = {}  # one copy of each
+    records = given_records(source, "questions", roles, _unnest, MAX_BYTES)
     for number, (place, row) in enumerate(records, start=1):
+        row["context"] = _joined(row["context"])
         for role in ("id", "question", "context"):
-            if isinstance(row.get(role), list | dict):
+            if not isinstance(row.get(role), str) and hasattr(row.get(role), "__len__"):
                 raise InputError(f"{place}: the {role} must be text, not a list or an object.")
         text, context = as_cell(row["question"]), as_cell(row["context"])
         question = Question(text, contexts.setdefault(context, context))
         id_ = as_cell(row.get("id", number)).strip() or f"row-{number}"
         asked.append(Asked(id_, question, _fault(question)))
-        golds.append(_golds(row.get("answers")))
+        golds.append(gold_answers.of_row(row, context, place))
         places.append(place)
     if not asked:
+        name = source if isinstance(source, str | PathLike) else "The table"
         raise InputError(f"{name} has no questions.")
     require_unique((row.id for row in asked), places)
-    any_gold = any(text.strip() for gold in golds for text in gold or ())
-    return asked, golds if any_gold else [None] * len(golds)  # or they are only placeholders
+    return asked, golds if any(golds) else [None] * len(golds)  # or they are only placeholders
+
+
+def _joined(context: Any) -> Any:
+    """A list of retrieved passages becomes one context, with a blank line between them."""
+    passages = gold_answers.unpacked(context)
+    if isinstance(passages, list | tuple) and all(isinstance(text, str) for text in passages):
+        return "\n\n".join(passages)
+    return context
 
 
 def _fault(question: Question) -> str:
@@ -82,15 +83,13 @@ def _fault(question: Question) -> str:
 def _unnest(place: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Open up SQuAD's articles and paragraphs, and MRQA's lines of a context and its `qas`."""
     levels = {"data": "item", "paragraphs": "paragraph", "qas": "question"}
-    keys = {key.strip().lower(): key for key in value} if isinstance(value, dict) else {}
+    keys = {str(key).strip().lower(): key for key in value} if isinstance(value, dict) else {}
     nested = (name for name in levels if name in keys and isinstance(value[keys[name]], list))
     level = None if "question" in keys else next(nested, None)
     if level is None:
         if list(keys) != ["header"]:  # MRQA's first line
-            yield (
-                place,
-                value | {"answers": []} if keys and value.get("is_impossible") is True else value,
-            )
+            is_task = keys and isinstance(value.get("data"), dict) and not COLUMNS.count(list(keys))
+            yield place, _task(value) if is_task else value
         return
     shared = {"context": value[keys["context"]]} if "context" in keys else {}
     for number, part in enumerate(value[keys[level]], start=1):
@@ -98,25 +97,13 @@ def _unnest(place: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield from _unnest(f"{place}, {levels[level]} {number}", inner)
 
 
-def _printed(text: str) -> Any:
-    """Read what Python prints for lists, and numpy for arrays. Nothing is run."""
-    quoted = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-    parts = re.finditer(rf"({quoted})(\s+(?=['\"]))?|array\(|,\s*dtype=[^)]*\)|(.)", text, re.S)
-    plain = "".join((found[1] or found[3] or "") + "," * bool(found[2]) for found in parts)
-    return ast.literal_eval(plain)
-
-
-def _golds(value: Any) -> Golds:
-    """Take text, a list of texts, SQuAD's list of objects or Hugging Face's object of lists."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")) and len(value) < 10**5:
-        for parse in (json.loads, _printed):  # as a table's cell holds them
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                value = parse(value)
-                break
-    if isinstance(value, dict):
-        value = value.get("text")
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if not isinstance(value, list):
-        return (as_cell(value),) if as_cell(value).strip() else None
-    return tuple(as_cell(item.get("text") if isinstance(item, dict) else item) for item in value)
+def _task(task: dict[str, Any]) -> dict[str, Any]:
+    """Flatten a task of Label Studio's full export. With no span marked, its gold is blank."""
+    spans = [
+        result["value"]
+        for annotation in task.get("annotations") or []
+        if isinstance(annotation, dict) and not annotation.get("was_cancelled")
+        for result in annotation.get("result") or []
+        if isinstance(result, dict) and isinstance(result.get("value"), dict)
+    ]
+    return {"id": task.get("id")} | task["data"] | ({"answers": spans} if spans else {})

@@ -2,29 +2,35 @@
 
 import re
 from collections import defaultdict
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 import pandas as pd
 
 from goldless.errors import InputError, require_unique
+from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.output_folder import unguarded
 from goldless.io.storage import digest
-from goldless.io.tables import as_cell, read_records
+from goldless.io.tables import given_records
+from goldless.tools.answers import rewritten
+from goldless.tools.answers.golds import YES_OR_NO
 
 SIZE = 100
 CELL = 30_000  # characters: Excel breaks a longer cell across rows
-MARKS = dict.fromkeys(["yes", "y", "1", "1.0", "1,0", "true", "t", "correct", "right", "sim"], True)
-MARKS |= dict.fromkeys(
-    ["no", "n", "0", "0.0", "0,0", "false", "f", "incorrect", "wrong", "não"], False
-)
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-NUMERIC = re.compile(rf"(?:[\d\W]|{MONTH}|[ap]m|e\+){{1,30}}", re.I)  # a number, date or time
+FORMAT = 2  # 1 had no check column
+MARKS = YES_OR_NO | {"correct": True, "right": True, "incorrect": False, "wrong": False}
+TIES = ("question", "answer", "context", "check")  # what ties a mark to one answer
 COLUMNS = Columns(
-    {"id": "qid question_id", "correct": "is_correct label right", "question": "", "answer": ""},
+    {"id": "qid question_id", "correct": "is_correct label right"} | dict.fromkeys(TIES, ""),
     required=("id", "correct"),
 )
+
+
+def check(row: Any) -> str:
+    """A hash of what is marked, in a form that no spreadsheet takes for a number or a date."""
+    texts = (" ".join(text.split()) for text in (row.question, row.context, row.answer))
+    return f"v{FORMAT}-{digest(*texts)[:10]}"
 
 
 def random_order(answers: pd.DataFrame, seed: int = 0) -> pd.Index:
@@ -41,9 +47,8 @@ def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) 
         for text, at in zip(rows["context"], rows["start"], strict=True)
     ]
     marks = known.map({True: "yes", False: "no"}).reindex(rows.index).fillna("")
-    return rows.assign(context=shown, correct=marks)[
-        ["id", "question", "context", "answer", "correct"]
-    ]
+    sheet = rows.assign(context=shown, correct=marks, check=list(map(check, rows.itertuples())))
+    return sheet[["id", "question", "context", "answer", "correct", "check"]]
 
 
 def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
@@ -51,10 +56,10 @@ def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
     return int(random_order(answers, seed).get_indexer(known.index).max()) + 1 - len(known)
 
 
-def read_marks(path: Path) -> pd.DataFrame:
-    """Return `place`, `id`, `correct`, and any `question` and `answer`, of the marked rows."""
+def read_marks(path: object) -> pd.DataFrame:
+    """Return `place`, `id`, `correct` and the `TIES` of the marked rows of a file or a table."""
     rows = []
-    for place, record in read_records(path, COLUMNS):
+    for place, record in given_records(path, "labels", COLUMNS):
         cells = {role: unguarded(as_cell(value)).strip() for role, value in record.items()}
         if mark := cells["correct"].casefold():
             if mark not in MARKS:
@@ -62,64 +67,72 @@ def read_marks(path: Path) -> pd.DataFrame:
                     f"{place}: {cells['correct']!r} is no mark. Write yes or no, 1 or 0, or "
                     "nothing."
                 )
-            rows.append(
-                {"question": "", "answer": ""} | cells | {"place": place, "correct": MARKS[mark]}
-            )
+            if not re.match(r"v\d+-", cells.get("check", "")):  # a user's own column of that name
+                cells["check"] = ""
+            elif not cells["check"].startswith(f"v{FORMAT}-"):
+                raise InputError(f"{place}: this sheet has a newer format. Upgrade goldless.")
+            rows.append(dict.fromkeys(TIES, "") | cells | {"place": place, "correct": MARKS[mark]})
     if not rows:
-        raise InputError(f"{path} has no marks. Write yes or no in its column 'correct'.")
+        name = path if isinstance(path, str | PathLike) else "The table of labels"
+        raise InputError(f"{name} has no marks. Write yes or no in its column 'correct'.")
     return pd.DataFrame(rows)
 
 
 def matched(marks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
     """Return the marks, indexed as `answers` is. A mark must be about the answer given now.
 
-    A spreadsheet turns 007 into 7 and 1-2 into a date, so a row is also known by its question.
+    A spreadsheet turns 007 into 7 and 1-2 into a date, so a row is also known by its check or
+    its question.
     """
-    alike: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for row, id_, question in answers[["id", "question"]].itertuples():
-        for key in [("id", id_), ("unpadded", id_.lstrip("0")), ("question", question.strip())]:
-            alike[key].append(row)
+    marks = marks.reindex(columns=["place", "id", "correct", *TIES], fill_value="")
+    answers = answers.reindex(columns=["id", "note", *TIES[:3]], fill_value="")
+    checked = marks["check"].any()
+    alike: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    for now in answers.itertuples():
+        for key in _keys(now.id, check(now) if checked else "", now.question):
+            alike[key].append(now)
     rows = []
     for mark in marks.itertuples():
-        keys = [("id", mark.id), ("unpadded", mark.id.lstrip("0")), ("question", mark.question)]
-        choices = ([r for r in alike[key] if _same(mark, answers.loc[r])] for key in keys if key[1])
-        if (found := next((rows for rows in choices if len(rows) == 1), None)) is None:
-            raise InputError(f"{mark.place}: {_misfit(mark, answers.loc[alike[keys[0]]])}")
-        rows += found
+        keys = _keys(mark.id, mark.check, mark.question)
+        choices = ([now for now in alike[key] if not _changed(mark, now)] for key in keys if key[1])
+        if (found := next((fits for fits in choices if len(fits) == 1), None)) is None:
+            raise InputError(f"{mark.place}: {_misfit(mark, alike[keys[0]])}")
+        rows.append(found[0].Index)
     require_unique(answers.loc[rows, "id"], list(marks["place"]))
     return pd.Series(marks["correct"].to_numpy(bool), rows)
 
 
-def _same(mark: Any, now: pd.Series) -> bool:
-    return not (
-        now["note"]
-        or _differs(mark.question, now["question"])
-        or _differs(mark.answer, now["answer"])
-    )
+def unchecked(marks: pd.DataFrame) -> int:
+    """How many marks do not say which answer they were made for."""
+    return int((marks["answer"].eq("") & marks["check"].eq("")).sum())
 
 
-def _misfit(mark: Any, with_that_id: pd.DataFrame) -> str:
-    if with_that_id.empty:
+def _keys(id_: str, check: str, question: str) -> list[tuple[str, str]]:
+    return [("id", id_), ("bare", id_.lstrip("0")), ("check", check), ("text", question.strip())]
+
+
+def _changed(mark: Any, now: Any) -> str:
+    """Name the first column by which the mark is not about this row, if there is one."""
+    if now.note:
+        return "note"
+    for column in ("question", "answer"):
+        cell = getattr(mark, column)
+        if cell and not rewritten.same(cell, getattr(now, column), any_date=bool(mark.check)):
+            return column
+    if mark.check:
+        return "" if mark.check == check(now) else "check"
+    return "" if rewritten.within(mark.context.strip("… "), now.context) else "context"
+
+
+def _misfit(mark: Any, with_that_id: list[Any]) -> str:
+    if not with_that_id:
         return f"no one question has the id {mark.id!r}. Copy its id from answers.jsonl, as text."
-    now = with_that_id.iloc[0]
-    if now["note"]:
+    column = _changed(mark, now := with_that_id[0])
+    if column == "note":
         return f"{mark.id!r} has no answer to mark. Remove the row."
-    column = "question" if _differs(mark.question, now["question"]) else "answer"
-    return (
-        f"the {column} of {mark.id!r} is now {now[column][:60]!r}, not the one that was marked. "
-        "Use the file and the model that made these labels."
+    change = (
+        f"the {column} of {mark.id!r} is now {getattr(now, column)[:60]!r}, not the one that was"
+        if column != "check"
+        else f"the question, context or answer of {mark.id!r} has changed since it was"
     )
-
-
-def _other_integers(first: str, second: str) -> bool:
-    return first.isdecimal() and second.isdecimal() and first.lstrip("0") != second.lstrip("0")
-
-
-def _differs(marked: str, now: str) -> bool:
-    """Spreadsheets rewrite numbers and dates, and lose letters that their encoding lacks."""
-    if not marked or (
-        all(NUMERIC.fullmatch(t.strip()) for t in (marked, now))
-        and not _other_integers(marked, now)
-    ):
-        return False
-    return re.sub("[^a-z0-9]", "", marked.lower()) != re.sub("[^a-z0-9]", "", now.lower())
+    return f"{change} marked. Use the file and the model that made these labels."

@@ -9,7 +9,7 @@ import pandas as pd
 from goldless.io.output_folder import as_csv, as_json
 from goldless.qa.data import squad_metrics
 from goldless.qa.data.formats import as_squad
-from goldless.tools.answers.inputs import Golds
+from goldless.tools.answers.golds import Golds
 from goldless.tools.outcomes import AnswerAssessment
 
 EXAMPLES = 5
@@ -34,7 +34,10 @@ def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dic
         "exact_match": float(exact.mean()),
         "f1": float(f1.mean()),
     }
-    return {"measured": {"questions": len(rows), **measured, "precision": precision}}
+    blank = int((table["note"] == "").sum()) - len(rows)
+    none = sum(gold == () and not note for gold, note in zip(golds, table["note"], strict=True))
+    counts = {"questions": len(rows), "unanswerable": none, "blank": blank}
+    return {"measured": counts | measured | {"precision": precision}}
 
 
 def examples(answered: pd.DataFrame) -> pd.DataFrame:

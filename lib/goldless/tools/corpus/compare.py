@@ -1,20 +1,24 @@
 """Compare search systems on a corpus that has no labelled queries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 
-from goldless.errors import InputError, require_count
+from goldless.errors import InputError, require_count, suggest
 from goldless.io.columns import Columns
+from goldless.io.files import as_path, is_given
 from goldless.io.output_folder import REPORT, Folder
-from goldless.io.tables import frame_records
+from goldless.io.tables import given_records
 from goldless.progress import tell
 from goldless.search.data import corpora, trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
-from goldless.search.engines.encoders import available
+from goldless.search.engines.encoders import Encoder, available
 from goldless.search.engines.systems import BM25, Systems, members
 from goldless.search.querying import paraphrase, recipe
 from goldless.search.querying.holdout import HeldOut, hold_out
@@ -25,11 +29,12 @@ from goldless.tools.corpus.given import GIVEN
 from goldless.tools.outcomes import SearchComparison
 from goldless.tools.report import write_report
 
+Corpus: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 FILES = ["summary.json", "systems.csv", "disagreements.csv", "held_out/corpus.jsonl"]
 
 
 def compare_search(
-    corpus: str | Path | pd.DataFrame,
+    corpus: Corpus,
     out: str | Path | None = None,
     *,
     language: str | None = None,
@@ -37,18 +42,20 @@ def compare_search(
     paraphraser: str | Path | None = None,
     queries: str | Path | None = None,
     qrels: str | Path | None = None,
-    runs: Mapping[str, str | Path] | None = None,
+    runs: Mapping[str, given.Run] | None = None,
     max_documents: int | None = None,
     max_queries: int = recipe.MAX_QUERIES,
     columns: Mapping[str, str] | None = None,
     approximate: bool = False,
     seed: int = 0,
     report: bool = True,
+    prefixes: Mapping[str, Sequence[str]] | None = None,
 ) -> SearchComparison:
     """Rank BM25, encoders and their hybrids on queries held out of `corpus`.
 
-    The arguments are the options of `goldless search`. `runs` maps "NAME:STYLE" to a TREC run, and
-    `columns` a role to a column's name. Files, the report among them, are written only with `out`.
+    The arguments are the options of `goldless search`. `runs` maps "NAME:STYLE" to a run,
+    `columns` a role to a column's name, and `prefixes` an encoder to what it reads before a query
+    and before a document. Files, the report among them, are written only with `out`.
     """
     require_count(max_documents=max_documents, max_queries=max_queries)
     if not isinstance(seed, int) or seed < 0:
@@ -59,55 +66,82 @@ def compare_search(
         raise InputError("Give --queries and --qrels together.")
     notes: list[str] = []
     roles = corpora.COLUMNS.choosing(columns)
-    if qrels:  # row numbers would match the wrong judgments
+    if is_given(qrels):  # row numbers would match the wrong judgments
         roles = replace(roles, required=tuple({*roles.required, "id"}))
     documents = _documents(corpus, roles, max_documents, seed, notes)
     ids, real = {document.id for document in documents}, {}
-    if queries and qrels:
-        paths = Path(queries).expanduser(), Path(qrels).expanduser()
+    if is_given(queries) and is_given(qrels):
+        paths = as_path(queries, "queries"), as_path(qrels, "qrels")
         real[GIVEN] = given.given_topics(*paths, ids, notes)
-    folder = None if out is None else _folder(out, corpus, report)
-    detected = language or _detected(documents, notes)
-    language = "en" if detected == OTHER else detected
-    models = [encoders] if isinstance(encoders, str | Path) else encoders
-    chosen, _ = available(list(map(str, ENCODERS[detected] if models is None else models)), [])
+    folder = None if out is None else _folder(out, corpus)
+    with folder.held(FILES + REPORT * report) if folder else nullcontext():
+        detected = language or _detected(documents, notes)
+        language = "en" if detected == OTHER else detected
+        chosen = _encoders(ENCODERS[detected] if encoders is None else encoders, prefixes or {})
 
-    held = hold_out(documents, language, max_queries, seed)
-    styles, names = recipe.styles(held, language), list(members(list(chosen)))
-    expected = recommendation.expected_time(held, list(chosen.values()), twice=bool(real))
-    tell(f"{len(documents):,} documents ({detected}), {len(names)} systems. {expected}")
-    if paraphraser:
-        styles |= _paraphrased(held, str(paraphraser), language, notes)
-    others = given.other_runs(runs or {}, styles | real, ids, names, notes)
+        held = hold_out(documents, language, max_queries, seed)
+        styles, names = recipe.styles(held, language), list(members(list(chosen)))
+        expected = recommendation.expected_time(held, list(chosen.values()), twice=bool(real))
+        tell(f"{len(documents):,} documents ({detected}), {len(names)} systems. {expected}")
+        if is_given(paraphraser):
+            styles |= _paraphrased(held, _name(paraphraser, "paraphraser"), language, notes)
+        others = given.other_runs({} if runs is None else runs, styles | real, ids, names, notes)
 
-    systems = Systems(held.documents, language, chosen, documents, approximate)
-    found, costs = systems.runs_by_style(styles), systems.costs([*styles[HARD].queries.values()])
-    del systems  # before the next indexes take its memory
-    if real:
-        found |= Systems(documents, language, chosen, approximate=approximate).runs_by_style(real)
-    found, styles = {style: own | others[style] for style, own in found.items()}, styles | real
+        systems = Systems(held.documents, language, chosen, documents, approximate)
+        found, costs = (
+            systems.runs_by_style(styles),
+            systems.costs([*styles[HARD].queries.values()]),
+        )
+        del systems  # before the next indexes take its memory
+        if real:
+            found |= Systems(documents, language, chosen, approximate=approximate).runs_by_style(
+                real
+            )
+        leaking = given.leaking(styles[HARD], found[HARD], others[HARD], notes)
+        found, styles = {style: own | others[style] for style, own in found.items()}, styles | real
 
-    table = outputs.systems_table(styles, found, costs, seed)
-    revisions = {name: encoder.version.revision for name, encoder in chosen.items()}
-    summary = outputs.summarise(table, len(documents), styles, notes)
-    summary |= {"language": detected, "encoders": revisions, "seed": seed}
-    differences = recommendation.disagreements(
-        styles[HARD], found[HARD], [BM25, *chosen, *others[HARD]]
-    )
-    result = SearchComparison(table, summary, differences)
-    if folder:
-        folder.write(outputs.files(result, held, styles, found))
-        if report:
-            write_report(folder, "your_corpus")
+        table = outputs.systems_table(styles, found, costs, seed, leaking)
+        summary = outputs.summarise(table, len(documents), styles, notes)
+        summary |= {"language": detected, "seed": seed, "columns": roles.taken}
+        summary |= outputs.about_encoders(chosen)
+        differences = recommendation.disagreements(
+            styles[HARD], found[HARD], [BM25, *chosen, *others[HARD]]
+        )
+        result = SearchComparison(table, summary, differences)
+        if folder:
+            folder.write(outputs.files(result, held, styles, found))
+            if report:
+                write_report(folder, "your_corpus")
     return result
 
 
-def _folder(out: str | Path, corpus: object, report: bool) -> Folder:
+def _folder(out: str | Path, corpus: object) -> Folder:
     folder = Folder(out, "search")
     if isinstance(corpus, str | Path) and Path(corpus).resolve() == folder.path.resolve():
         raise InputError(f"{out} is the corpus itself. Choose another --out.")
-    folder.check(FILES + REPORT * report)
     return folder
+
+
+def _name(value: object, option: str) -> str:
+    """A name, an address or a path, as it was typed."""
+    as_path(value, option, "a name or a path")
+    return str(value)
+
+
+def _encoders(models: Any, prefixes: Mapping[str, Sequence[str]]) -> dict[str, Encoder]:
+    if isinstance(models, str) or not isinstance(models, Iterable):
+        models = [models]
+    names = [_name(model, "An encoder") for model in models]
+    short = {Path(name).name: name for name in names}
+    if not isinstance(prefixes, Mapping):
+        raise InputError('prefixes must be a dictionary, as {"encoder": ("query: ", "passage: ")}.')
+    own = {short.get(str(model), str(model)): pair for model, pair in prefixes.items()}
+    for model, pair in own.items():
+        if model not in names:
+            raise InputError(f"--prefixes {model}: no such encoder. {suggest(model, names)}")
+        if not isinstance(pair, list | tuple) or [type(text) for text in pair] != [str, str]:
+            raise InputError(f"--prefixes {model}: give two, for a query and for a document.")
+    return available(names, [], own)[0]
 
 
 def _detected(documents: list[Document], notes: list[str]) -> str:
@@ -121,14 +155,14 @@ def _detected(documents: list[Document], notes: list[str]) -> str:
 
 
 def _documents(
-    corpus: str | Path | pd.DataFrame,
+    corpus: Corpus,
     columns: Columns,
     limit: int | None,
     seed: int,
     notes: list[str],
 ) -> list[Document]:
-    if isinstance(corpus, pd.DataFrame):
-        records = frame_records(corpus, columns)
+    if not isinstance(corpus, str | PathLike):
+        records = given_records(corpus, "corpus", columns)
         everything = corpora.checked(corpora.from_records(records), "The table")
     else:
         is_own = str(corpus) == "stj" and Path("stj").exists()  # and not the study's rulings

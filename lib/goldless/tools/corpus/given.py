@@ -1,13 +1,21 @@
 """What a user brings beside the corpus: real queries with judgments, and other engines' runs."""
 
+import math
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from goldless.errors import InputError, suggest
+from goldless.io.files import as_path
 from goldless.search.data import trec
 from goldless.search.data.trec import Rankings, Topics
 
 GIVEN = "given"
+RESCUED = 0.75  # an honest run seldom puts first this share of what the best system here misses
+Run = str | Path | Mapping[Any, Any]  # a TREC file, or per query its documents or their scores
 
 
 def given_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) -> Topics:
@@ -34,16 +42,19 @@ def given_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) ->
 
 
 def other_runs(
-    files: Mapping[str, str | Path],
+    files: Mapping[str, Run],
     styles: dict[str, Topics],
     ids: set[str],
     own: list[str],
     notes: list[str],
 ) -> dict[str, dict[str, Rankings]]:
-    """Read {"NAME:STYLE": file} into style -> name -> run."""
+    """Read {"NAME:STYLE": run} into style -> name -> run."""
     found: dict[str, dict[str, Rankings]] = {style: {} for style in styles}
-    for key, file in files.items():
-        name, _, style = key.rpartition(":")
+    if not isinstance(files, Mapping):
+        raise InputError('runs must be a dictionary, as {"NAME:STYLE": run}.')
+    for key, source in files.items():
+        name, _, style = str(key).rpartition(":")
+        file = f"The run {key}" if isinstance(source, Mapping) else source
         if not name.strip() or name in own:
             raise InputError(
                 f"--run {key}: write NAME:STYLE=FILE, with a name that no other system has."
@@ -55,7 +66,7 @@ def other_runs(
         asked = styles[style].queries
         read = {
             trec.resolve_query(trec.resolve(q, asked), asked): found
-            for q, found in trec.read_run(Path(file).expanduser()).items()
+            for q, found in _rankings(source, f"The run {key}").items()
         }
         run = {
             query: [trec.resolve(d, ids) for d in read[query]] for query in asked if query in read
@@ -82,4 +93,47 @@ def other_runs(
                 "score 0."
             )
         found[style][name] = run
+    return found
+
+
+def _rankings(source: Run, name: str) -> Rankings:
+    if not isinstance(source, Mapping):
+        return trec.read_run(as_path(source, name, "a path or a dictionary"))
+    rankings = {}
+    for query, found in source.items():
+        if isinstance(found, Mapping) and all(map(_is_score, found.values())):
+            found = trec.by_score(str(query), {str(d): float(s) for d, s in found.items()})
+        elif not isinstance(found, list | tuple | np.ndarray):
+            raise InputError(f"{name}: give each query a list of ids, or a dictionary of scores.")
+        rankings[str(query)] = list(dict.fromkeys(map(str, found)))
+    return rankings
+
+
+def _is_score(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def leaking(
+    topics: Topics, own: Mapping[str, Rankings], others: Mapping[str, Rankings], notes: list[str]
+) -> list[str]:
+    """Name the runs that seem to have searched documents which still hold the queries.
+
+    Such a run finds even the queries that the best of our own systems misses.
+    """
+
+    def firsts(run: Rankings) -> set[str]:
+        return {q for q, grades in topics.qrels.items() if set(run.get(q, [])[:1]) & set(grades)}
+
+    best = max(own.values(), key=lambda run: len(firsts(run)))
+    missed, found = topics.qrels.keys() - firsts(best), []
+    for name, run in others.items():
+        asked = missed & run.keys()
+        if asked and (rescued := len(asked & firsts(run))) >= RESCUED * len(asked):
+            found.append(name)
+            notes.append(
+                f"{name} is suspiciously good, and is not ranked: it puts first {rescued:,} of "
+                f"{len(asked):,} documents that the best other system misses. An index that still "
+                "holds the queries' sentences does that. Index held_out/corpus.jsonl, or compare "
+                "on real queries."
+            )
     return found

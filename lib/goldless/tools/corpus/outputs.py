@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from goldless.io.output_folder import as_csv, as_json
 from goldless.io.storage import digest
 from goldless.search.data import trec
 from goldless.search.data.trec import Rankings, Topics
+from goldless.search.engines.encoders import Encoder
 from goldless.search.evaluation import leaderboard, validity
 from goldless.search.querying.holdout import HeldOut
 from goldless.search.querying.recipe import HARD
@@ -22,15 +24,21 @@ Runs = dict[str, dict[str, Rankings]]  # style -> system -> run
 
 
 def systems_table(
-    styles: dict[str, Topics], found: Runs, costs: pd.DataFrame, seed: int
+    styles: dict[str, Topics],
+    found: Runs,
+    costs: pd.DataFrame,
+    seed: int,
+    leaking: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A row per system, best first. The columns after the costs are nDCG@10 in each other style."""
     scores = {
         s: leaderboard.ndcg_table(s, found[s], topics.qrels, s != GIVEN)
         for s, topics in styles.items()
     }
-    board = leaderboard.leaderboard(scores.pop(HARD), seed=seed)
+    hard = scores.pop(HARD)
+    board = leaderboard.leaderboard(hard.drop(columns=list(leaking)), seed=seed)
     table = board.assign(rank=pd.array(range(1, len(board) + 1), "Int64")).set_index("system")
+    table = table.reindex([*table.index, *leaking]).fillna({"ndcg": hard.mean()})
     extra = {f"ndcg_{style}": own.mean() for style, own in scores.items()}
     if GIVEN in scores:
         real = leaderboard.leaderboard(scores[GIVEN], seed=seed).set_index("system")
@@ -45,15 +53,8 @@ def summarise(
     table: pd.DataFrame, documents: int, styles: dict[str, Topics], notes: list[str]
 ) -> dict[str, Any]:
     board, count = table.dropna(subset="rank").astype({"tied": bool}), len(styles[HARD].queries)
-    for name in table.loc[table["rank"].isna(), "system"]:
+    for name in table.loc[table["ndcg"].isna(), "system"]:
         notes.append(f"{name} has no run of the hard queries, so it is not in the ranking.")
-    if pd.isna(board["query_ms"].iloc[0]) and board["ndcg"].iloc[0] > max(
-        0.9, board["ndcg"].iloc[1] + 0.1
-    ):
-        notes.append(
-            f"{board['system'].iloc[0]} is suspiciously good. Did it index held_out/corpus.jsonl? "
-            "An index that still holds the queries' sentences wins unfairly."
-        )
     summary = {
         "format": FORMAT,
         "ranking": list(board["system"]),
@@ -76,6 +77,15 @@ def summarise(
             "regret": float(validity.regret(*pair)),
         }
     return summary
+
+
+def about_encoders(encoders: dict[str, Encoder]) -> dict[str, Any]:
+    roles = ("query", "document")
+    return {
+        "encoders": {name: encoder.version.revision for name, encoder in encoders.items()},
+        "prefixes": {n: dict(zip(roles, e.prefixes, strict=True)) for n, e in encoders.items()},
+        "similarity": {name: encoder.similarity for name, encoder in encoders.items()},
+    }
 
 
 def files(
