@@ -31,3 +31,9 @@ DAY = datetime(2019, 3, 4, 14, 5)
 )
 def test_a_formatted_cell_knows_how_it_is_shown(value, pattern, shown):
     assert shown in from_workbook(SimpleNamespace(value=value, number_format=pattern)).shown
+
+
+@pytest.mark.parametrize("pattern", ["000-00-0000", "0.00E+00", "# ?/?", '0.0,,"M"', "General"])
+def test_any_other_format_gives_the_plain_value(pattern):
+    text = from_workbook(SimpleNamespace(value=12345, number_format=pattern))
+    assert text == "12345" and type(text) is str

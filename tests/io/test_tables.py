@@ -114,6 +114,16 @@ def test_short_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, text)
     assert read(tmp_path_factory.mktemp("any"), f"question,context\nq,{text}") == [["q", text]]
 
 
+@pytest.mark.parametrize("text", ["\uf0b7 item " * 20, "a\u200bb\u200bc\u200bd " * 30])
+def test_utf_8_full_of_odd_characters_is_still_utf_8(tmp_path, text):
+    assert read(tmp_path, f"question,context\nq,{text}") == [["q", text]]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+def test_pandas_index_is_the_id_if_no_column_is(tmp_path, orient):
+    assert read(tmp_path, pd.DataFrame(OBJECTS).set_index("id").to_json(orient=orient), "a") == ROWS
+
+
 def test_windows_1252_is_read_aloud_and_another_code_page_is_refused(faults, capsys):
     ((_, row),) = read_records(faults / "cp1252_caps.csv", COLUMNS)
     assert "IRMÃ" in row["context"] and "read as Windows-1252" in capsys.readouterr().err

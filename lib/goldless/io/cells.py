@@ -35,7 +35,7 @@ def from_workbook(cell: Any) -> str:
     if isinstance(value, date | time):
         patterns = DATES if pattern == LOCAL_DATE else sections[:1]
         text.shown = tuple(_moment(value, each) for each in patterns)
-    elif type(value) in (int, float) and re.search("[0#]", pattern):
+    elif type(value) in (int, float) and _is_one_amount(sections[0]):
         own_sign = value < 0 and len(sections) > 1
         text.shown = ("-" * (value < 0 and not own_sign) + _amount(abs(value), sections[own_sign]),)
     return text if text.shown else plain
@@ -43,6 +43,11 @@ def from_workbook(cell: Any) -> str:
 
 def _literal(found: re.Match[str]) -> str:
     return found[1] or found[2] or found[3] or ""
+
+
+def _is_one_amount(pattern: str) -> bool:
+    """Not so for masks such as 000-00, fractions, exponents, or a scale of thousands."""
+    return bool(re.fullmatch(r"[^#0?]*[#0?,.]*[#0?][^#0?,]*", re.sub(LITERAL, " ", pattern)))
 
 
 def _amount(value: float, pattern: str) -> str:

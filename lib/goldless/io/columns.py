@@ -46,6 +46,9 @@ class Columns:
         """How many of the required roles these headings fill."""
         return sum(bool(self._candidates(role, names)) for role in self.required)
 
+    def has(self, role: str, names: Sequence[str]) -> bool:
+        return role in self.synonyms and bool(self._candidates(role, names))
+
     def find(self, names: Sequence[str], place: str) -> dict[str, int]:
         """Return each role's position among the headings, unless one is missing or in doubt."""
         found: dict[str, int] = {}

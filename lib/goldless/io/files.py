@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import os
 import re
 import zlib
@@ -19,10 +20,10 @@ from goldless.progress import tell
 MAX_BYTES = 2 * 10**9  # once unpacked
 MAX_DEPTH = 100  # of JSON
 CHUNK = 2**20
-# In order of preference. At the default limit of 0.2 for disorder, UTF-8 with many symbols fails.
+# In order of preference.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 ENCODINGS += ["utf_32_le", "utf_32_be", "utf_16_le", "utf_16_be"]
-DISORDER = 0.5
+DISORDER = 0.5  # of the letters, from which on a decoding is nonsense. Valid UTF-8 may have any
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -63,7 +64,10 @@ def check_size(path: Path, size: int, limit: int) -> None:
 
 def as_text(data: bytes, path: Path) -> TextIO:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252. Line ends stay as they are."""
-    fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=DISORDER, preemptive_behaviour=False)
+    found = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    fits = [
+        f for f in found if f.chaos < DISORDER or f.bom or (f.encoding == "utf_8" and 0 not in data)
+    ]
     if not fits:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     best = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding))

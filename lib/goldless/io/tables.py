@@ -66,7 +66,7 @@ def given_records(
 ) -> Iterator[Record]:
     """The same for what a caller passed as `name`: a path, a DataFrame or a list of objects."""
     if isinstance(source, pd.DataFrame):
-        return frame_records(source, columns, unnest)
+        return frame_records(source, columns)
     if isinstance(source, list | tuple):
         items = ((f"The {name}, item {n}", item) for n, item in enumerate(source, start=1))
         return _from_objects(items, columns, unnest)
@@ -88,19 +88,26 @@ def _json_objects(text: TextIO, path: Path, columns: Columns) -> Iterator[tuple[
 def _data_frame(value: dict[str, Any], columns: Columns) -> Any:
     """Return the rows of a table that pandas wrote as one object. Any other is left as it is."""
     parts, names = list(value.values()), list(value)
+    by_column = columns.count(names) == len(columns.required)
     with suppress(ValueError, TypeError):  # columns of unequal lengths
         if {"columns", "data"} <= value.keys():
-            return [dict(zip(map(str, value["columns"]), r, strict=True)) for r in value["data"]]
-        by_column = columns.count(names) == len(columns.required)
+            rows = [dict(zip(map(str, value["columns"]), r, strict=True)) for r in value["data"]]
+            return _keyed(value["index"], rows, columns) if "index" in value else rows
         if all(isinstance(part, dict) for part in parts):
-            rows = dict.fromkeys(chain.from_iterable(parts))
+            inner = list(dict.fromkeys(chain.from_iterable(parts)))
             if by_column:
-                return [{name: value[name].get(row) for name in names} for row in rows]
-            if columns.count(list(rows)) == len(columns.required):
-                return parts
+                return _keyed(inner, [{n: value[n].get(k) for n in names} for k in inner], columns)
+            if columns.count([*inner, "id"]) == len(columns.required):
+                return _keyed(names, parts, columns)
         if by_column and len(names) > 1 and all(isinstance(part, list) for part in parts):
             return [dict(zip(names, row, strict=True)) for row in zip(*parts, strict=True)]
     return value
+
+
+def _keyed(keys: list[Any], rows: list[dict[str, Any]], columns: Columns) -> list[dict[str, Any]]:
+    """The index is the id, unless a column is."""
+    pairs = zip(keys, rows, strict=True)
+    return [row if columns.has("id", list(row)) else {"id": key} | row for key, row in pairs]
 
 
 def _parquet_rows(data: bytes, path: Path, limit: int) -> Iterator[tuple[str, Any]]:
@@ -181,8 +188,9 @@ def _from_separated(text: TextIO, path: Path, columns: Columns) -> Iterator[Reco
     fits = [_fit(rows(separator), columns) for separator in SEPARATORS]
     _, first = next(rows("\t", quoted=False), ("", []))
     is_data = len(first) == len(columns.headless) > 1 and re.fullmatch(r"\S*\d\S*", first[0])
-    if is_data and max(fits)[0] < len(columns.required):
-        named = chain([(str(path), list(columns.headless))], rows("\t", quoted=False))
+    if is_data and fits[SEPARATORS.index("\t")][0] < len(columns.required):
+        plain = _is_plain_tsv(rows("\t", quoted=False), rows("\t"), 0, len(first))
+        named = chain([(str(path), list(columns.headless))], rows("\t", quoted=not plain))
         return _under_header(named, 0, columns)
     separator, header = SEPARATORS[fits.index(max(fits))], -max(fits)[2]
     _, names = next(islice(rows(separator), header, None), ("", []))

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 
@@ -65,3 +66,12 @@ def test_a_packed_beir_corpus_is_read_and_its_readme_is_not(tmp_path):
 def test_ms_marcos_collection_needs_no_headings(faults):
     first, second = corpora.load(str(faults / "msmarco_collection.tsv"))
     assert (first.id, second.id, second.text) == ("0", "1", "The shop sells maps.")
+
+
+@pytest.mark.parametrize(
+    "text", ["A paper has a title, abstract, and more.", 'Mill\n\nThe "mill".']
+)
+def test_without_headings_no_line_is_taken_for_them(tmp_path, text):
+    with (tmp_path / "a.tsv").open("w", newline="") as file:
+        csv.writer(file, delimiter="\t").writerows([("d1", "Pens, ink, maps."), ("d2", text)])
+    assert [d.text for d in corpora.load(str(tmp_path / "a.tsv"))] == ["Pens, ink, maps.", text]

@@ -119,8 +119,10 @@ def test_is_impossible_is_honoured_and_a_blank_cell_says_nothing(tmp_path):
     assert read_questions(tmp_path / "a.csv")[1] == [("a",), (), (), None, None]
 
 
-def test_offsets_alone_give_the_gold_answer_or_are_refused():
+def test_offsets_alone_give_the_gold_answer_or_are_said_to_be_wrong(capsys):
     row = {"question": "q", "context": CONTEXT, "answer_start": 14, "answer_end": 19}
     assert read_questions([row])[1] == [("Porto",)]
-    with pytest.raises(InputError, match="item 1: the answer's offsets 14 to 99 are outside"):
-        read_questions([row | {"answer_end": 99}])
+    assert read_questions([row | {"answer_end": 99}])[1] == [None]
+    assert "item 1: the answer's offsets 14 to 99 are outside" in capsys.readouterr().err
+    twice = [row | {"id": "a"}, row | {"id": "a", "answer_start": 11}]
+    assert read_questions(twice)[1] == [("Porto", "in Porto")]

@@ -72,7 +72,12 @@ def test_marks_that_do_not_fit_are_refused(tmp_path, rows, message):
         ("123456789012", ["1.23457E+11", "1,23E+11"], ["1.24E+11", "123456789013"]),
         ("4 March 2019", ["04-Mar-19", "2019-03-04", "3/4/2019", "43528"], ["05-Mar-19", "2019"]),
         ("3.10", ["3.1", "03.10.2026"], ["3.11", "03.11.2026"]),
-        ("March 2019", ["Mar-19", "01/03/2019"], ["Apr-19"]),
+        ("March 2019", ["Mar-19", "01/03/2019"], ["Apr-19", "4 March 2019"]),
+        ("1990", ["1,990"], ["1990-1995", "March 1990"]),
+        ("May 2014", ["May-14"], ["May 1914"]),
+        ("10-20", ["20-Oct", "10/20/2026"], ["20-10"]),
+        ("3.14159265358979", ["3.141592654"], ["3.14"]),
+        ("great 😀", ["great ??", "great ?"], ["great"]),
         ("9:30 pm", ["21:30:00", "9:30:00 PM"], ["9:45 pm", "9:30 am"]),
         ("1.5 million", ["1.5 Million"], ["15 million"]),
         ("São Paulo", ["S?o Paulo", "SÃ£o Paulo"], ["So Paulo"]),
@@ -106,3 +111,11 @@ def test_a_mark_is_refused_when_only_its_context_has_changed(lacking):
     sheet = label_sheet.to_label(ANSWERS[:1], 1, pd.Series({0: True})).drop(columns=lacking)
     with pytest.raises(InputError, match="context"):
         label_sheet.matched(label_sheet.read_marks(sheet), ANSWERS[1:].assign(id="1-2"))
+
+
+@pytest.mark.parametrize("lacking", [[], ["check"]])
+def test_windows_nearest_letters_do_not_lose_the_marks(lacking):
+    now = ANSWERS[:1].assign(question="Who?", context="Ana has long run the old mill in Łódź.")
+    sheet = label_sheet.to_label(now.assign(answer="Ana"), 1, pd.Series({0: True}))
+    sheet = sheet.replace("Łódź", "Lódz", regex=True).drop(columns=lacking)
+    assert label_sheet.matched(label_sheet.read_marks(sheet), now.assign(answer="Ana"))[0]

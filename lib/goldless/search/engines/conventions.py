@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import transformers
 
@@ -32,18 +33,17 @@ def of(version: ModelVersion) -> Conventions:
         )
     prompts = saved.get("prompts") or {}
 
-    def prompt(*names: str) -> str:
-        return next(filter(None, map(prompts.get, [*names, saved.get("default_prompt_name")])), "")
-
-    prefixes = prompt("query"), prompt("document", "passage", "corpus")
-    if not any(prefixes) and _is_e5(version):
-        prefixes = E5
+    document = next(filter(None, map(prompts.get, ["document", "passage", "corpus"])), "")
+    prefixes = prompts.get("query") or "", document
+    if not any(prefixes):
+        default = prompts.get(saved.get("default_prompt_name")) or ""
+        prefixes = E5 if not default and _is_e5(version) else (default, default)
     return Conventions(prefixes, similarity.removesuffix("_product"))
 
 
 def _is_e5(version: ModelVersion) -> bool:
     """E5's files leave its prefixes out. In a folder of another name, its card still gives them."""
-    if "e5" in re.split("[-_/]", version.name.lower()):
+    if "e5" in re.split("[-_/]", f"{version.name}/{Path(version.location).name}".lower()):
         return True
     card = "" if version.commit else version.text("README.md")
     return bool(re.search(r"\be5\b", card, re.I)) and all(prefix in card for prefix in E5)

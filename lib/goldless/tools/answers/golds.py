@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -16,33 +17,42 @@ ROLES = {
     "answers": "ground_truth ground_truths "
     "| answer gold gold_answer gold_answers reference answer_text "
     "| answers_text expected_answer correct_answer reference_answer true_answer golden_answers",
-    "is_impossible": "impossible unanswerable is_unanswerable",
+    "is_impossible": "impossible | is_unanswerable | unanswerable",
     "answer_start": "",
     "answer_end": "",
     "text": "",  # the answer's, in a table that has its start
 }
 YES_OR_NO = dict.fromkeys(["yes", "y", "1", "1.0", "1,0", "true", "t", "sim", "verdadeiro"], True)
 YES_OR_NO |= dict.fromkeys(["no", "n", "0", "0.0", "0,0", "false", "f", "não", "falso"], False)
+YES_OR_NO |= {"wahr": True, "falsch": False, "vrai": True, "faux": False, "verdadero": True}
 GOLD_LIKE = re.compile("answer|gold|truth|reference|expected|label|target|solution|resposta", re.I)
 ABOUT_GOLD = re.compile("(id|start|end|category|type|plausible_answers|detected_answers)$", re.I)
 
 
-def of_row(row: dict[str, Any], context: str, place: str) -> Golds:
+def of_row(row: dict[str, Any], context: str, place: str, doubts: list[str]) -> Golds:
+    """Gold is optional, so a cell that cannot be read adds to the `doubts` and stops nothing."""
     flag = as_cell(row.get("is_impossible")).strip().casefold()
     if flag and flag not in YES_OR_NO:
-        raise InputError(f"{place}: is_impossible must be true or false, not {flag[:30]!r}.")
-    if flag and YES_OR_NO[flag]:
+        doubts.append(f"{place}: is_impossible must be true or false, not {flag[:30]!r}.")
+    if YES_OR_NO.get(flag):
         return ()
-    if "answers" in row or "answer_start" not in row:
-        return _golds(row.get("answers"), context, place)
-    span = {"text": row.get("text"), "start": row["answer_start"], "end": row.get("answer_end")}
-    return _golds(span, context, place)
+    span = {"text": row.get("text"), "start": row.get("answer_start"), "end": row.get("answer_end")}
+    try:
+        return _golds(span if is_span(row) else row.get("answers"), context, place)
+    except InputError as error:
+        doubts.append(str(error))
+        return None
+
+
+def is_span(row: Mapping[str, Any]) -> bool:
+    """Whether the gold answer comes as a start, with its text or its end."""
+    return "answers" not in row and "answer_start" in row
 
 
 def taken_and_ignored(columns: Columns) -> tuple[dict[str, str], list[str]]:
     """Once a file is read: the headings that gave gold answers, and others that look like them."""
     taken = {role: name for role, name in columns.taken.items() if role in ROLES}
-    if "answers" in taken or "answer_start" not in taken:
+    if not is_span(taken):
         taken = {role: taken[role] for role in ("answers", "is_impossible") if role in taken}
     unused = (name for name, role in (columns.met or {}).items() if not role)
     return taken, [

@@ -10,6 +10,7 @@ from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.tables import given_records
 from goldless.paths import SAMPLE
+from goldless.progress import tell
 from goldless.qa.data.examples import Question
 from goldless.tools.answers import golds as gold_answers
 from goldless.tools.answers.golds import Golds
@@ -40,9 +41,13 @@ def read_questions(
 ) -> tuple[list[Asked], list[Golds]]:
     """Return every row, in order. Without an id, a row is known by its number."""
     roles = columns if isinstance(columns, Columns) else COLUMNS.choosing(columns)
-    if isinstance(source, str):
-        source = {f"sample:{p.stem}": p for p in SAMPLE.glob("*.json")}.get(source, source)
-    asked, golds, places = [], [], []
+    if isinstance(source, str | PathLike):
+        source = {f"sample:{p.stem}": p for p in SAMPLE.glob("*.json")}.get(str(source), source)
+    asked: list[Asked] = []
+    golds: list[Golds] = []
+    places: list[str] = []
+    doubts: list[str] = []
+    spans: dict[Asked, int] = {}  # where each answer has a row, a question may have several
     contexts: dict[str, str] = {}  # one copy of each
     records = given_records(source, "questions", roles, _unnest, MAX_BYTES)
     for number, (place, row) in enumerate(records, start=1):
@@ -53,12 +58,19 @@ def read_questions(
         text, context = as_cell(row["question"]), as_cell(row["context"])
         question = Question(text, contexts.setdefault(context, context))
         id_ = as_cell(row.get("id", number)).strip() or f"row-{number}"
-        asked.append(Asked(id_, question, _fault(question)))
-        golds.append(gold_answers.of_row(row, context, place))
+        entry = Asked(id_, question, _fault(question))
+        gold = gold_answers.of_row(row, context, place, doubts)
+        if gold_answers.is_span(row) and (at := spans.setdefault(entry, len(asked))) < len(asked):
+            golds[at] = (*(golds[at] or ()), *gold) if gold else golds[at]
+            continue
+        asked.append(entry)
+        golds.append(gold)
         places.append(place)
     if not asked:
         name = source if isinstance(source, str | PathLike) else "The table"
         raise InputError(f"{name} has no questions.")
+    if doubts:
+        tell(f"{len(doubts):,} gold cells cannot be read, and count as blank. {doubts[0]}")
     require_unique((row.id for row in asked), places)
     return asked, golds if any(golds) else [None] * len(golds)  # or they are only placeholders
 
@@ -105,5 +117,6 @@ def _task(task: dict[str, Any]) -> dict[str, Any]:
         if isinstance(annotation, dict) and not annotation.get("was_cancelled")
         for result in annotation.get("result") or []
         if isinstance(result, dict) and isinstance(result.get("value"), dict)
+        if "start" in result["value"]  # and not a comment or a choice
     ]
     return {"id": task.get("id")} | task["data"] | ({"answers": spans} if spans else {})

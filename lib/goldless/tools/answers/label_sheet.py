@@ -117,7 +117,7 @@ def _changed(mark: Any, now: Any) -> str:
         return "note"
     for column in ("question", "answer"):
         cell = getattr(mark, column)
-        if cell and not rewritten.same(cell, getattr(now, column), any_date=bool(mark.check)):
+        if cell and not rewritten.same(cell, getattr(now, column), checked=bool(mark.check)):
             return column
     if mark.check:
         return "" if mark.check == check(now) else "check"

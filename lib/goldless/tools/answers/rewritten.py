@@ -6,44 +6,56 @@ Spreadsheets rewrite numbers, dates and times, and lose the letters that an enco
 import math
 import re
 import unicodedata
-from collections import Counter
 from datetime import date, timedelta
+
+from rapidfuzz import fuzz
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 NUMERIC = re.compile(rf"(?:[\d\W]|{MONTH}|[ap]m|e\+){{1,30}}", re.I)  # a number, date or time
 AMOUNT = re.compile(
     r"([-+(]?)\s*([$€£¥]?)\s*(-?)([\d.,\s]{0,30}\d)(?:e\+(\d{1,2}))?\s*([%$€£¥]?)\)?\.?"
 )
+ALIKE = 90  # per cent of a context's letters
 DAY_ZERO = date(1899, 12, 30)  # from which a spreadsheet counts days
 
 
-def same(cell: str, original: str, any_date: bool = False) -> bool:
-    """With `any_date`, something else has tied the cell to the original, so any date may be it."""
+def same(cell: str, original: str, checked: bool = False) -> bool:
+    """If a check has tied the cell to the original, any date or any spelling in Latin may be it."""
     if any(_key(cell) == _key(form) for form in _encoded(original)):
         return True
+    if checked and len(cell) == len(original) and not original.isascii():
+        pairs = zip(cell, original, strict=True)
+        if all(a == b or (a < "\u0100" <= b) for a, b in pairs):
+            return True
     cell, original = cell.strip().lower(), original.strip().lower()
     if not (NUMERIC.fullmatch(original) and _fields(original) and _fields(cell)):
         return False
     amount, was = _amount(cell), _amount(original)
     if amount and was:
         return _same_amount(amount, was)
-    if any_date or not NUMERIC.fullmatch(cell):
-        return any_date
+    if checked or not NUMERIC.fullmatch(cell):
+        return checked
     if re.fullmatch(r"\d{5}", cell):
         cell = str(DAY_ZERO + timedelta(int(cell)))
-    wanted, found = (Counter(_short(n) for n in _fields(text)) for text in (original, cell))
-    return wanted <= found  # it may have gained a year, a day or seconds
+    return _same_moment(cell, original)
 
 
 def within(cell: str, original: str) -> bool:
-    """The same for a context, of which the sheet may hold only a part."""
-    return any(_key(cell) in _key(form) for form in _encoded(original)) or same(cell, original)
+    """The same for a context. The sheet may hold only a part, and a few letters may differ."""
+    part, forms = _key(cell), [_key(form) for form in _encoded(original)]
+    return (
+        any(part in form for form in forms)
+        or any(fuzz.partial_ratio(part[:300], form) >= ALIKE for form in forms)
+        or same(cell, original)
+    )
 
 
 def _encoded(text: str) -> list[str]:
     """The text, as it is saved in a narrower encoding, and as Windows misreads its UTF-8."""
     narrowed = [text.encode(codec, "replace").decode(codec) for codec in ("cp1252", "ascii")]
-    return [text, *narrowed, text.encode(errors="replace").decode("cp1252", "replace")]
+    misread = text.encode(errors="replace").decode("cp1252", "replace")
+    in_halves = re.sub("[\U00010000-\U0010ffff]", "??", text)  # Excel loses an emoji twice
+    return [text, *narrowed, misread, in_halves.encode("cp1252", "replace").decode("cp1252")]
 
 
 def _key(text: str) -> str:
@@ -62,7 +74,7 @@ def _same_amount(cell: re.Match[str], original: re.Match[str]) -> bool:
     units = {found[2] or found[6] for found in (cell, original)} - {""}
     slack = 10.0 ** (int(cell[5]) + 1 - len(re.sub(r"\D", "", cell[4]))) / 2 if cell[5] else 0
     return len(units) <= 1 and any(
-        math.isclose(a, b, rel_tol=1e-14, abs_tol=slack)
+        math.isclose(a, b, rel_tol=1e-8 if b % 1 else 1e-14, abs_tol=slack)
         for a in _values(cell)
         for b in _values(original)
     )
@@ -89,6 +101,15 @@ def _fields(text: str) -> list[int]:
     return fields
 
 
-def _short(field: int) -> int:
-    """A year may have lost its century."""
-    return field % 100 if 1900 <= field < 2100 else field
+def _same_moment(cell: str, original: str) -> bool:
+    """A date or time may gain zeros, a first of the month or a year, and lose its century."""
+    wanted, left = _fields(original), _fields(cell)
+    if len(wanted) < 2 or (len(left) == 2 and not re.search("[a-z]", cell + original)):
+        return wanted == left
+    for field in wanted:
+        years = [field % 100] if field >= 1900 else [1900 + field, 2000 + field]
+        if (found := next((n for n in [field, *years] if n in left), None)) is None:
+            return False
+        left.remove(found)
+    gained = [field for field in left if field > 1]
+    return not gained or (len(gained) == 1 and gained[0] >= 20 and max(wanted) <= 31)

@@ -15,6 +15,7 @@ from goldless.search.data.trec import Rankings, Topics
 
 GIVEN = "given"
 RESCUED = 0.75  # an honest run seldom puts first this share of what the best system here misses
+MIN_RESCUED = 3
 Run = str | Path | Mapping[Any, Any]  # a TREC file, or per query its documents or their scores
 
 
@@ -128,7 +129,7 @@ def leaking(
     missed, found = topics.qrels.keys() - firsts(best), []
     for name, run in others.items():
         asked = missed & run.keys()
-        if asked and (rescued := len(asked & firsts(run))) >= RESCUED * len(asked):
+        if (rescued := len(asked & firsts(run))) >= max(RESCUED * len(asked), MIN_RESCUED):
             found.append(name)
             notes.append(
                 f"{name} is suspiciously good, and is not ranked: it puts first {rescued:,} of "
