@@ -119,7 +119,7 @@ def to_table(data_sets: dict[str, DataSet]) -> pd.DataFrame:
     """Say where each role's questions come from, so that later notebooks can load them."""
     return pd.DataFrame(
         {"role": role, **asdict(data), "fingerprint": data.fingerprint}
-        | {"train_fingerprint": fingerprint(data.train)}
+        | {"train_fingerprint": fingerprint(data.train) if data.train_file else ""}
         for role, data in data_sets.items()
     )
 
