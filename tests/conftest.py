@@ -11,8 +11,9 @@ import torch
 import transformers
 from hypothesis import settings
 
-from goldless.paths import SAMPLE
+from goldless.paths import SAMPLE, outputs_folder
 from goldless.qa.reading.reader import Reader
+from goldless.study import manifest
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -38,6 +39,18 @@ def public_data(monkeypatch):
 def faults():
     """Small model-written files, in layouts that other programs export."""
     return Path(__file__).with_name("faults")
+
+
+@pytest.fixture
+def needs_measurements():
+    """Return a function that skips a test of a notebook whose published copy is release 0.1's."""
+    records = manifest.read(outputs_folder() / "published")["notebooks"]
+
+    def require(name):
+        if "measurements" not in records[name]:
+            pytest.skip(f"the published {name} is release 0.1's, which saved no measurements")
+
+    return require
 
 
 class Files(http.server.SimpleHTTPRequestHandler):

@@ -14,16 +14,33 @@ FINDINGS = README.split("## Findings")[1].split("\n## ")[0].split("\n- ")[1:]
 SESSIONS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", README, re.S)
 
 
-@pytest.mark.parametrize("finding", FINDINGS, ids=lambda text: text[:30])
-def test_each_figure_is_a_claim_of_the_notebook_that_it_cites(finding):
-    claims = pd.read_csv(CHECKOUT / "outputs/published/claims.csv")
-    cited = claims[claims["notebook"].isin(re.findall(r"(\w+)\.ipynb", finding))]
-    values = cited[["paper", "ours"]].stack().dropna()
+# Per finding, the claim that each of its figures gives, in the order of the text.
+COLLECTIONS = ("Cranfield", "CISI", "SciFact")
+MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
+THREE = ("MaxProb", "paper's features", "calibrator")
+CLAIMS = [
+    [f"cosine-gap/SQuAD/{span}/all lengths" for span in ("gold", "predicted")],
+    [f"at-home/SQuAD/{criterion}/{m}" for criterion in ("exact", "overlap") for m in THREE[:2]]
+    + ["at-home/SQuAD/exact/calibrator", *(f"left-out-mean/{method}" for method in THREE)],
+    ["estimate/overlap/trend", "estimate/overlap/mean MaxProb"],
+    ["top-1/kept/BM25", "top-1/held out/BM25", f"top-1/held out/{MULTILINGUAL}"],
+    [f"recipe-regret/{name}" for name in COLLECTIONS]
+    + [f"mean-tau/{style}" for style in ("sentence, kept", "sentence", "hard", "hard by stems")]
+    + ["recipe-regret/JurisTCU"],
+    ["sts/STS", "sts/MLM", "sts/TSDAE"],
+]
+
+
+@pytest.mark.parametrize(
+    ("finding", "ids"), list(zip(FINDINGS, CLAIMS, strict=True)), ids=lambda value: str(value)[:25]
+)
+def test_each_figure_is_its_own_claim_from_the_notebook_that_it_cites(finding, ids):
+    claims = pd.read_csv(CHECKOUT / "outputs/published/claims.csv", index_col="id")
     figures = re.findall(r"(-?\d+\.(\d+))(%| points)?", finding)
-    assert figures
-    for figure, decimals, hundredths in figures:
-        scaled = values * (100 if hundredths else 1)
-        assert figure in {f"{value:.{len(decimals)}f}" for value in scaled}
+    for (figure, decimals, hundredths), id_ in zip(figures, ids, strict=True):
+        claim = claims.loc[f"ours/{id_}"]
+        assert figure == f"{claim['ours'] * (100 if hundredths else 1):.{len(decimals)}f}", id_
+        assert f"{claim['notebook']}.ipynb" in finding
 
 
 @pytest.mark.parametrize(("command", "shown"), SESSIONS, ids=[c for c, _ in SESSIONS])

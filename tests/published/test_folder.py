@@ -24,6 +24,12 @@ def test_it_holds_every_question_and_no_text():
     assert not any(record["parameters"].get("show_text") for record in records)
 
 
+def test_no_further_notebook_lacks_its_measurements():
+    records = manifest.read(PUBLISHED)["notebooks"]
+    lacking = {steps.number(name) for name in records if "measurements" not in records[name]}
+    assert lacking <= {"09", "10", "11"}
+
+
 def test_it_is_under_50_mb():
     folders = [PUBLISHED / name for name in ("notebooks", "figures", "tables")]
     assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 50e6

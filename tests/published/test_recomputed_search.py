@@ -52,7 +52,8 @@ def test_08_and_10_every_style_and_its_bm25_ranks(published, rulings):
         assert len(now.merge(ranks[ranks["style"] == style])) == len(now) > 150
 
 
-def test_09_the_cosines_before_training(published, public_data):
+def test_09_the_cosines_before_training(published, public_data, needs_measurements):
+    needs_measurements("09_encoders")
     values = published.parameters("09_encoders")
     pairs = pd.concat(map(sts.load, values["pair_sets"]), ignore_index=True)
     test = sts.train_and_test(pairs, values["test_pairs"])[1].iloc[::100]
@@ -64,19 +65,29 @@ def test_09_the_cosines_before_training(published, public_data):
 
 def test_10_what_the_encoder_finds_first_it_also_finds_among_fewer_rulings(published, rulings):
     ranks = published.table("search_ranks.parquet")
-    ranks = ranks.query("kind == 'tuned' and condition == 'held out' and style == 'paraphrase'")
+    encoder = Encoder(published.parameters("10_faiss_vs_bm25")["encoders"][0])
+    ranks = ranks[ranks["system"] == encoder.name]
+    ranks = ranks.query("condition == 'held out' and style == 'paraphrase'")
     firsts = set(ranks.loc[ranks["sentence_rank"] == 1, "document"])
     few = shortest([ruling for ruling in rulings if ruling.id in firsts], 10)
     asked = central.with_paraphrases(published.path, rulings)
     asked, sentences = asked[asked["document"].isin([r.id for r in few])], sentence_table(few, "pt")
     indexed = sentences[~central.held_out(sentences, asked)]
-    encoder = Encoder(published.parameters("10_faiss_vs_bm25")["encoders"][0])
     system = Semantic(list(indexed["text"]), encoder)
     now = top_k.source_ranks(system, indexed, asked.assign(text=asked["paraphrase"]))
     assert list(now["sentence_rank"]) == [1] * 10
 
 
-def test_11_every_system_on_a_quarter_of_cranfield(published, public_data):
+def test_11_bm25_on_cranfields_real_queries(published, public_data):
+    collection = judged_collections.load("cranfield")
+    now = Systems(collection.documents, "en", {}).ndcg_table({"real": collection.real}).mean()
+    saved = published.table("validity_systems.csv").set_index(["collection", "style", "system"])
+    means = [saved.loc[("Cranfield", "real", system), "ndcg"] for system in now.index]
+    assert list(now) == pytest.approx(means, abs=1e-5)
+
+
+def test_11_every_system_on_a_quarter_of_cranfield(published, public_data, needs_measurements):
+    needs_measurements("11_search_validity")
     collection = judged_collections.load("cranfield")
     saved = published.table("ndcg_cranfield.parquet").set_index(["style", "query", "cluster"])
     real = Systems(collection.documents, "en", {}).ndcg_table({"real": collection.real}, False)

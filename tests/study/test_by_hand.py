@@ -34,7 +34,7 @@ def test_a_notebook_that_needs_only_tables_reads_the_published_ones(outputs):
     }
 
 
-@pytest.mark.parametrize("name", ["01_qa_data", "06_confidence", "11_search_validity"])
+@pytest.mark.parametrize("name", ["01_qa_data", "06_confidence", "08_queries"])
 def test_with_the_published_parameters_it_takes_the_published_measurements(outputs, name):
     values = PUBLISHED[name]["parameters"]
     assert by_hand.folders(name, values | {"alpha": 0.01})[2] == outputs / "published"

@@ -21,7 +21,9 @@ LITTER = re.compile(r"\w*Warning:|\dit/s|%\||(?<![\w.])/(home|Users|tmp|usr)/")
 
 
 @pytest.mark.parametrize("name", steps.NEEDS)
-def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name):
+def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name, needs_measurements):
+    if "GOLDLESS_CHECK" not in os.environ:
+        needs_measurements(name)
     path = RUN / "notebooks" / f"{name}.ipynb"
     executed, source = (nbformat.read(p, 4).cells for p in (path, NOTEBOOKS / path.name))
     added = {"injected-parameters", "solution"}
@@ -86,7 +88,9 @@ def test_every_methods_auroc_follows_from_the_saved_predictions(test, file):
         assert roc_auc_score(own["correct"], own[row.method]) == pytest.approx(row.value, abs=1e-5)
 
 
-def test_the_recipes_tau_and_regret_follow_from_the_saved_scores():
+def test_the_recipes_tau_and_regret_follow_from_the_saved_scores(needs_measurements):
+    if "GOLDLESS_CHECK" not in os.environ:
+        needs_measurements("11_search_validity")
     table = (
         pd.read_csv(RUN / "tables/validity.csv").query("style == 'hard'").set_index("collection")
     )

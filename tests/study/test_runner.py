@@ -109,5 +109,5 @@ def test_plain_papermills_parameters_are_checked_too(tmp_path, monkeypatch):
 def test_from_looks_only_for_the_data_that_it_has_not_measured(tmp_path, monkeypatch):
     looked = []
     monkeypatch.setattr(runner.preflight, "found", lambda p, value: looked.append(p.name) or value)
-    runner.plan(None, "01,11", PUBLISHED, tmp_path, {"target_test": "mine.json"})
+    runner.plan(None, "01,08", PUBLISHED, tmp_path, {"target_test": "mine.json"})
     assert looked == ["target_test"]
