@@ -63,7 +63,7 @@ def test_the_other_commands_are_those_that_ci_and_the_tests_run():
     commands = [line.partition("#")[0].strip() for line in blocks.splitlines()]
     assert commands == ["./run_all.sh", "./run_all.sh test"] and len(SESSIONS) == 2
     script = (CHECKOUT / ".ci/run").read_text()
-    assert "./run_all.sh --out" in script and "\n./run_all.sh test\n" in script
+    assert "./run_all.sh --out" in script and "\n./run_all.sh test || status=1\n" in script
 
 
 def test_links_between_the_documents_lead_somewhere():
