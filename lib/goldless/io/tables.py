@@ -88,9 +88,12 @@ def _json_objects(text: TextIO, path: Path, columns: Columns) -> Iterator[tuple[
 def _data_frame(value: dict[str, Any], columns: Columns) -> Any:
     """Return the rows of a table that pandas wrote as one object. Any other is left as it is."""
     parts, names = list(value.values()), list(value)
+    is_split = {"columns", "data"} <= value.keys()
+    if not (is_split or all(isinstance(part, dict | list) for part in parts)):
+        return value  # an ordinary record, as every line of JSON Lines is
     by_column = columns.count(names) == len(columns.required)
     with suppress(ValueError, TypeError):  # columns of unequal lengths
-        if {"columns", "data"} <= value.keys():
+        if is_split:
             rows = [dict(zip(map(str, value["columns"]), r, strict=True)) for r in value["data"]]
             return _keyed(value["index"], rows, columns) if "index" in value else rows
         if all(isinstance(part, dict) for part in parts):
