@@ -22,7 +22,8 @@ CLAIMS = [
     [f"cosine-gap/SQuAD/{span}/all lengths" for span in ("gold", "predicted")],
     [f"at-home/SQuAD/{criterion}/{m}" for criterion in ("exact", "overlap") for m in THREE[:2]]
     + ["at-home/SQuAD/exact/calibrator", *(f"left-out-mean/{method}" for method in THREE)],
-    ["estimate/overlap/trend", "estimate/overlap/mean MaxProb"],
+    [f"estimate/overlap/{method}" for method in ("trend", "thresholded", "mean MaxProb")]
+    + ["estimate/exact/trend"],
     ["top-1/kept/BM25", "top-1/held out/BM25", f"top-1/held out/{MULTILINGUAL}"],
     [f"recipe-regret/{name}" for name in COLLECTIONS]
     + [f"mean-tau/{style}" for style in ("sentence, kept", "sentence", "hard", "hard by stems")]
