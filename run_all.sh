@@ -59,7 +59,9 @@ OPTIONS, described in docs/running.md:
 USAGE
     ;;
   setup) set_up ;;
-  test) set_up; cd "$root"; exec "$bin/python" -m pytest "${@:2}" ;;
+  test) # Two workers share the cores, so a thread that waits must not spin.
+    set_up; cd "$root"
+    OMP_WAIT_POLICY=PASSIVE exec "$bin/python" -m pytest -n 2 --dist worksteal "${@:2}" ;;
   lab) set_up; cd "$root"; PATH="$bin:$PATH" exec "$bin/python" -m jupyterlab "${@:2}" ;;
   *) set_up; exec "$bin/python" -m goldless run "$@" ;;
 esac

@@ -1,6 +1,7 @@
 """Tiny models with random weights, built here so that most tests need no download."""
 
 import functools
+import gc
 import http.server
 import os
 import threading
@@ -13,8 +14,11 @@ from hypothesis import settings
 
 from goldless.paths import SAMPLE, outputs_folder
 from goldless.qa.reading.reader import Reader
+from goldless.runtime import hardware
+from goldless.runtime.forward import in_half_precision
 from goldless.study import manifest
 
+gc.set_threshold(100_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 PUBLIC = os.environ.get("GOLDLESS_DATA")
@@ -33,6 +37,18 @@ def public_data(monkeypatch):
         pytest.skip("GOLDLESS_DATA does not name a copy of the public data")
     monkeypatch.setenv("GOLDLESS_DATA", PUBLIC)
     return Path(PUBLIC)
+
+
+@pytest.fixture
+def as_on_a_gpu(monkeypatch):
+    """Return a function that gives a model the GPU's route, and layers that are not packed."""
+
+    def switch(model):
+        monkeypatch.setattr(hardware, "can_pack", lambda: False)
+        model.route = in_half_precision()
+        return model
+
+    return switch
 
 
 @pytest.fixture

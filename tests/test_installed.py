@@ -12,6 +12,7 @@ from goldless.cli import main
 from goldless.paths import CHECKOUT
 
 
+@pytest.mark.whole
 @pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="git lists the files to install")
 def test_run_qa_and_search_work_from_a_wheel_and_a_fetched_folder(tmp_path):
     site, work = tmp_path / "site packages", tmp_path / "my work"

@@ -6,7 +6,18 @@ from typing import Any, NoReturn
 
 from goldless.errors import InputError
 
-BENCHMARKS = ("reader", "encoder", "bm25", "faiss", "scaling", "memory")
+BENCHMARKS = (
+    "reader",
+    "answers",
+    "long",
+    "host",
+    "encoder",
+    "search",
+    "bm25",
+    "faiss",
+    "scaling",
+    "memory",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,6 +44,7 @@ def parser() -> argparse.ArgumentParser:
         ("compare", "say whether two runs agree, claim by claim", _compare),
         ("site", "render a run as HTML pages that read offline", _site),
         ("fetch", "gather a profile's models and data for use offline", _fetch),
+        ("cache", "show the cache's size, or prune it", _cache),
         ("benchmark", "time the fast paths beside the plain ones", _benchmark),
     ]:
         describe(
@@ -80,16 +92,17 @@ def _columns(add: Any, roles: str) -> None:
     )
 
 
-def _tool(add: Any, roles: str) -> None:
+def _tool(add: Any, roles: str, fast: str) -> None:
     add("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
     _columns(add, roles)
     add("--seed", type=int, default=0, metavar="N", help="for every random draw (default: 0)")
     add("--no-report", dest="report", action="store_false", help="write no report.ipynb or .html")
+    add("--fast", action="store_true", help=f"{fast}, at a small cost in quality")
 
 
 def _qa(add: Any) -> None:
     add("questions", metavar="FILE", help="SQuAD JSON, JSON Lines, CSV, TSV, xlsx or Parquet")
-    _tool(add, "id, question, context or answers")
+    _tool(add, "id, question, context or answers", "read in 8 bits, and skim long contexts")
     add("--model", metavar="M", help="an extractive reader's name or folder")
     add("--calibrator", metavar="C", help="a file made by goldless calibrate")
     add("--labels", metavar="FILE", help="to_label.csv, once you have marked it")
@@ -112,7 +125,7 @@ def _calibrate(add: Any) -> None:
 
 def _search(add: Any) -> None:
     add("corpus", metavar="CORPUS", help="a folder of .txt and .md files, JSON Lines, or a table")
-    _tool(add, "id, title or text")
+    _tool(add, "id, title or text", "run the encoders in 8 bits")
     add("--language", choices=["en", "pt"], help="by default it is detected")
     add(
         "--encoder",
@@ -165,6 +178,12 @@ def _site(add: Any) -> None:
 def _fetch(add: Any) -> None:
     _profile(add)
     add("--to", required=True, type=Path, metavar="DIR", help="the folder to fill")
+
+
+def _cache(add: Any) -> None:
+    add("--prune", action="store_true", help="delete what has not been used lately")
+    add("--days", type=int, metavar="N", help="prune what is unused for N days (default: 30)")
+    add("--only", action="append", metavar="KIND", help="prune this kind alone; may be repeated")
 
 
 def _benchmark(add: Any) -> None:

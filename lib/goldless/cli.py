@@ -1,5 +1,6 @@
 """The `goldless` command. Each branch imports its own code, so that --help is quick."""
 
+import gc
 import io
 import sys
 from typing import Any
@@ -12,6 +13,7 @@ def main(argv: list[str] | None = None) -> int:
     """Return 0, or 2 after a user's mistake, or 1 if a notebook fails or two runs disagree."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a letter
+    gc.set_threshold(100_000)  # importing torch makes millions of objects that all stay
     try:
         options = vars(parser().parse_args(argv))
         if "prefixes" in options:
@@ -73,6 +75,10 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
             from goldless.study.offline import gather
 
             print(gather(**options))
+        case "cache":
+            from goldless.runtime.pruning import show_or_prune
+
+            print(show_or_prune(**options))
         case "benchmark":
             from goldless.benchmarks import benchmark
 

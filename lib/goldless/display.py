@@ -11,6 +11,8 @@ from IPython.display import HTML, Markdown, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from goldless.progress import duration as duration
+
 PALETTE = sns.color_palette("colorblind")
 MARKERS = "os^Dv<>P"  # so that no figure depends on colour alone
 PAPER: dict[str, Any] = {
@@ -70,10 +72,6 @@ def listing(items: Iterable[object], otherwise: str = "none") -> str:
     """Return "1, 2 and 3"."""
     *others, last = [str(item) for item in items] or [otherwise]
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
 
 
 def grid(rows: int, columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:

@@ -45,6 +45,8 @@ MOVED = {
     for (old, new), items in _MOVES.items()
     for item in items.split()
 }
+# Constants that nothing uses any more.
+KEPT = {"goldless.search.advice": {"CHARACTERS_PER_TOKEN": 4.5, "EFFICIENCY": 0.55}}
 # Per old module, the names that have changed. "module:name" is now in another module.
 RENAMED = {
     "goldless.tools.qa": {
@@ -60,6 +62,7 @@ RENAMED = {
     "goldless.qa.scoring": {"scores": "macro_f1_table"},
     "goldless.qa.training_data": {"Labelled": "TrainingRow"},
     "goldless.qa.heuristics": {"word_overlap": "shared_ngrams"},
+    "goldless.search.advice": {"expected_time": "goldless.tools.corpus.forecast:expected_time"},
     "goldless.search.claims": {
         name: f"goldless.search.findings:{name}"
         for name in ("training", "holding_out", "mean_validity", "validity")
@@ -80,6 +83,7 @@ class OldPaths(MetaPathFinder, Loader):
 
     def exec_module(self, placeholder: ModuleType) -> None:
         module = import_module(MOVED[placeholder.__name__])
+        vars(module).update(KEPT.get(placeholder.__name__, {}))
         for old, new in RENAMED.get(placeholder.__name__, {}).items():
             elsewhere, _, name = new.rpartition(":")
             owner, _, attribute = old.rpartition(".")

@@ -2,7 +2,9 @@ import warnings
 
 import pytest
 import torch
+from transformers import AutoModel
 
+from goldless.runtime import hardware
 from goldless.runtime.hardware import device
 
 
@@ -30,3 +32,11 @@ def test_a_gpu_is_used_only_if_it_multiplies(available, ones, chosen, cause, mon
     assert device.__wrapped__() == chosen
     line = f"The GPU cannot be used, so models run on the CPU: {cause}"
     assert capsys.readouterr().err.splitlines() == [line] * bool(cause)
+
+
+@pytest.mark.parametrize("operator", [None, lambda inputs, *rest: torch.zeros(1, 3, 4)])
+def test_a_private_operator_that_is_gone_or_wrong_is_not_used(operator, monkeypatch, tiny):
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator, raising=False)
+    monkeypatch.setattr(hardware, "can_pack", hardware.can_pack.__wrapped__)
+    model = hardware.for_inference(AutoModel.from_pretrained(tiny()))
+    assert any(type(part) is torch.nn.Linear for part in model.modules())

@@ -37,6 +37,7 @@ def notebooks(request, tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.setattr(runner, "NOTEBOOKS", tmp_path / "copies")
 
 
+@pytest.mark.whole
 def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     notebooks, tiny, tmp_path, capsys
 ):

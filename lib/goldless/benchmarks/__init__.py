@@ -4,13 +4,17 @@ import tempfile
 from pathlib import Path
 
 from goldless.arguments import BENCHMARKS
-from goldless.benchmarks import models, retrieval, scaling
+from goldless.benchmarks import models, quality, retrieval, scaling
 from goldless.runtime.cache import results_in
 from goldless.study.manifest import environment
 
 PARTS = {
     "reader": models.reader,
+    "answers": quality.answers,
+    "long": quality.long_contexts,
+    "host": models.host,
     "encoder": models.encoder,
+    "search": quality.search,
     "bm25": retrieval.bm25,
     "faiss": retrieval.faiss,
     "scaling": scaling.scaling,
@@ -25,6 +29,6 @@ def benchmark(only: list[str] | None, sample: bool) -> None:
         with tempfile.TemporaryDirectory() as empty, results_in(Path(empty)):
             table = PARTS[name](sample)
         print(
-            f"\n{name}\n{table.to_string(index=False, na_rep='', float_format='{:.3g}'.format)}",
+            f"\n{name}\n{table.to_string(index=False, na_rep='', float_format='{:.4g}'.format)}",
             flush=True,
         )

@@ -13,23 +13,20 @@ from typing import Any
 import pandas as pd
 import psutil
 
-from goldless.benchmarks.timing import collection, examples, timed
+from goldless.benchmarks.timing import collection, examples, timed, tool
 from goldless.search.data.corpora import Document
 from goldless.search.querying import central
 from goldless.search.querying.holdout import hold_out
 from goldless.search.text import lexrank
 from goldless.search.text.sentences import sentence_table
-from goldless.tools.answers.answering import answer, reader_and_calibrator
-from goldless.tools.answers.inputs import Asked
 from goldless.tools.corpus.compare import compare_search
 
 
 def scaling(sample: bool) -> pd.DataFrame:
     """Each pair of sizes has inputs of its own, so that the larger finds nothing in the cache."""
-    asked = [Asked(e.id, e.question, "") for e in examples(sample, 12 if sample else 353)]
-    reader, calibrator = reader_and_calibrator(None, None)
-    model = calibrator.models["overlap"] if calibrator else None
-    answer(reader, model, [asked.pop()])
+    asked = [example.question for example in examples(sample, 12 if sample else 353)]
+    _, answered = tool(fast=False)
+    answered([asked.pop()])
     texts = [document.text for document in collection(sample).documents]
 
     def lexical(part: list[str]) -> None:
@@ -42,7 +39,7 @@ def scaling(sample: bool) -> pd.DataFrame:
         hold_out(documents, "en", 5)
 
     jobs: list[tuple[str, Callable[[Any], object], list[Any]]] = [
-        ("questions answered and judged", lambda part: answer(reader, model, part), asked),
+        ("questions answered and judged", answered, asked),
         ("documents compared, without encoders", lexical, texts[:3300]),
         ("abstracts as one paragraph, LexRank", long_document, texts[:1100]),
     ]

@@ -2,8 +2,9 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Families that only call their linear layers, and never read the weights themselves.
 PACKABLE = ("bert", "distilbert", "roberta", "xlm-roberta")
+AHEAD = 16  # items per worker that may be done while an earlier, longer one is awaited
 _worker = threading.local()
 
 
@@ -37,12 +39,18 @@ def device() -> str:
 
 
 def backend() -> str:
-    """How models are run. It is part of every cache key of a model's output."""
+    """The ordinary way of running a model, as cache keys name it."""
     return f"torch, float32, {device()}"
 
 
 def across_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Map `work` over `items` with one single-threaded worker per core.
+    return list(on_workers(work, items))
+
+
+def on_workers(
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result, None, None]:
+    """Map `work` over `items`, in order, with one single-threaded worker per core.
 
     On a CPU that is faster than letting all cores share each matrix product. A GPU gets two
     workers: enough to keep it busy, and few enough for its memory.
@@ -56,8 +64,14 @@ def across_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
         _worker.stop = stop
 
     pool = ThreadPoolExecutor(workers, initializer=begin)
+    started: deque[Future[Result]] = deque()
     try:
-        return list(pool.map(work, items))
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) >= AHEAD * workers:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -80,6 +94,19 @@ class _PackedLinear(torch.nn.Module):
         return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
 
 
+@cache
+def can_pack() -> bool:
+    """The operators are private to torch, so a small layer must first give the right answer."""
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    with torch.random.fork_rng(devices=[]), torch.no_grad():
+        linear, inputs = torch.nn.Linear(8, 4), torch.randn(1, 3, 8)
+        try:
+            return torch.allclose(_PackedLinear(linear)(inputs), linear(inputs), atol=1e-5)
+        except (AttributeError, RuntimeError, TypeError):
+            return False
+
+
 def for_inference(model: Any) -> Any:
     """Move a model to the device. On x86, also lay its weights out as the processor reads them.
 
@@ -87,9 +114,7 @@ def for_inference(model: Any) -> Any:
     The operators are those that torch.compile emits, and the arithmetic is still 32-bit.
     """
     model = model.to(device()).eval()
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    can_pack = is_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-    if device() == "cpu" and can_pack and model.config.model_type in PACKABLE:
+    if device() == "cpu" and model.config.model_type in PACKABLE and can_pack():
         for parent in list(model.modules()):
             for name, child in parent.named_children():
                 if type(child) is torch.nn.Linear:

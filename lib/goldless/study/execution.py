@@ -18,6 +18,11 @@ from nbclient.exceptions import DeadKernelError
 from goldless.errors import InputError, NotebookError
 from goldless.io.storage import write_files
 
+# Importing torch and transformers makes millions of objects, which need no collecting.
+KERNEL = (
+    "import gc, runpy; gc.set_threshold(100_000); "
+    "runpy.run_module('ipykernel_launcher', run_name='__main__')"
+)
 QUIET = "--log-level=ERROR"
 SOLUTION = re.compile(r"Solution</summary>\s*```python\n(.*?)\n```", re.S)
 
@@ -77,7 +82,7 @@ def _with_solutions(source: Path, scratch: Path) -> Path:
 def _own_kernel(folder: Path, environment: dict[str, str]) -> Iterator[None]:
     """Put a "python3" kernel for this interpreter ahead of any that the user has registered."""
     spec = {
-        "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", QUIET],
+        "argv": [sys.executable, "-c", KERNEL, "-f", "{connection_file}", QUIET],
         "display_name": "Python 3",
         "language": "python",
         "env": {name: value.replace("$", "$$") for name, value in environment.items()},

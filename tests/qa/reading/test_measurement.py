@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
+from tqdm import tqdm
 
 from goldless.qa.data import datasets
 from goldless.qa.data.examples import Example, Gold, Question
@@ -83,31 +85,52 @@ def test_word_overlap_by_hand():
     assert set(heuristics.shared_ngrams("", "Who?").values()) == {0}
 
 
-def test_another_back_end_never_meets_a_cached_reading(tiny, monkeypatch):
-    examples = datasets.load("sample:reviews-test")[:2]
-    measure(Reader(tiny()), examples)
-    for device, computed in [("cpu", 0), ("cuda", 2)]:
+def test_another_route_never_meets_a_cached_reading(tiny, as_on_a_gpu):
+    measure(Reader(tiny()), EXAMPLES[:2])
+    halved = as_on_a_gpu(Reader(tiny()))
+    for reader, computed in [(Reader(tiny()), 0), (halved, 2), (Reader(tiny(), fast=True), 2)]:
         used.clear()
-        monkeypatch.setattr(
-            "goldless.qa.reading.reader.backend", lambda d=device: f"torch, float32, {d}"
-        )
-        measure(Reader(tiny()), examples)
+        measure(reader, EXAMPLES[:2])
         assert len(used.computed) == computed
 
 
-@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
-def test_ctrl_c_stops_a_long_context_between_its_windows(tiny, monkeypatch):
-    reader, read, forward = Reader(tiny()), [], Reader.forward
-    question = Question("Why?", "The sky was grey. " * 10_000)
+def test_without_a_variance_only_the_cosines_are_missing(tiny, monkeypatch):
+    questions = [example.question for example in EXAMPLES]
+    full = answer_all(Reader(tiny()), questions)
+    monkeypatch.setattr(torch.linalg, "eigh", None)
+    expected = full.drop(columns=full.filter(regex="^predicted_(cos|std)").columns)
+    pd.testing.assert_frame_equal(answer_all(Reader(tiny()), questions, None), expected)
 
-    def interrupted(self, window):
-        read.append(window)
-        if len(read) == 1:
+
+def test_the_bar_counts_windows_and_gives_the_time_left(tiny, monkeypatch):
+    reader, bars = Reader(tiny(), Windowing(64, 8)), []
+
+    class Kept(tqdm):
+        def close(self):
+            bars.append(str(self))
+            super().close()
+
+    monkeypatch.setattr("goldless.progress.tqdm", Kept)
+    windows = sum(len(reader.windows(example.question)) for example in EXAMPLES)
+    measure(reader, EXAMPLES)
+    assert windows > 2 * len(EXAMPLES) and f"{windows} of {windows} windows, 00:00 left" in bars[0]
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
+def test_ctrl_c_stops_a_long_context_between_its_windows_and_keeps_what_is_done(tiny, monkeypatch):
+    reader, read, call = Reader(tiny()), [], Reader.call
+    short, long = Question("Why?", "It rained."), Question("Why?", "The sky was grey. " * 10_000)
+
+    def interrupted(self, model, features):
+        read.append(features)
+        if len(read) == 10:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         time.sleep(0.02)
-        return forward(self, window)
+        return call(self, model, features)
 
-    monkeypatch.setattr(Reader, "forward", interrupted)
+    monkeypatch.setattr(Reader, "call", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        answer_all(reader, [question])
-    assert len(read) < len(reader.windows(question)) / 4
+        answer_all(reader, [short, long])
+    assert len(read) < len(reader.windows(long)) / 4
+    monkeypatch.setattr(Reader, "call", None)
+    assert len(answer_all(reader, [short])) == 1

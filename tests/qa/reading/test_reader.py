@@ -56,6 +56,20 @@ def test_one_window_is_the_tokenizers_own_encoding(reader):
     assert window.inputs == dict(reader.tokenizer("Where?", " Rui lives in Porto."))
 
 
+@pytest.mark.parametrize("context", ["river", " the  river, café\n" * 30, "Zyxwvut. " * 41])
+def test_windows_are_slices_of_the_tokenizers_own_encoding_and_can_be_counted(reader, context):
+    question = Question(" Where is it? ", context)
+    whole, windows = reader.tokenizer(question.text, context), reader.windows(question)
+    ids, parts = np.array(whole["input_ids"]), np.array(whole.sequence_ids(), float)
+    frame, context_ids = ids[parts != 1].tolist(), ids[parts == 1].tolist()
+    first, room = int(np.argmax(parts == 1)), 32 - len(frame)
+    for number, window in enumerate(windows):
+        part = context_ids[number * (room - 8) :][:room]
+        assert window.inputs["input_ids"] == frame[:first] + part + frame[first:]
+        assert window.question.tolist() == np.flatnonzero(parts == 0).tolist()
+    assert reader.window_counts([question]) == [len(windows)]
+
+
 def test_a_long_question_with_a_large_overlap_works(reader):
     windows = cut(Question("the " * 40, "the " * 400), reader.tokenizer, Windowing(128, 96))
     assert max(len(window.inputs["input_ids"]) for window in windows) == 128

@@ -17,7 +17,7 @@ def test_a_plain_bert_gives_the_mean_of_its_last_layer(tiny, monkeypatch):
     for text, vector in zip(texts, Encoder(folder).embed(texts, "passage"), strict=True):
         mean = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).detach()
         np.testing.assert_allclose(vector, mean / mean.norm(), atol=1e-5)
-    monkeypatch.setattr(Encoder, "model", None)  # a cached text needs no model
+    monkeypatch.setattr(Encoder, "network", None)  # a cached text needs no model
     assert (Encoder(folder).embed(["short"], "query") == vector).all()
 
 
@@ -60,6 +60,33 @@ def test_an_encoder_saved_in_half_precision_runs_in_full(tiny, tmp_path):
     folder = shutil.copytree(tiny("bert", head=False), tmp_path / "half")
     AutoModel.from_pretrained(folder).half().save_pretrained(folder)
     assert {weights.dtype for weights in Encoder(folder).model.parameters()} == {torch.float32}
+
+
+def test_a_fast_encoder_is_close_and_has_a_cache_of_its_own(tiny):
+    texts = ["a fox", "the old mill by the river " * 200]
+    exact, fast = (Encoder(tiny("bert", head=False), fast=f).embed(texts, "query") for f in (0, 1))
+    assert (exact != fast).any() and (exact * fast).sum(axis=1).min() > 0.999
+
+
+def test_an_encoder_that_leaves_its_prompt_out_of_the_mean_is_not_converted(tiny, tmp_path):
+    model = SentenceTransformer(str(tiny("bert", head=False)), prompts={"query": "ask about: "})
+    model.set_pooling_include_prompt(False)
+    model.save(str(tmp_path / "mine"), create_model_card=False)
+    encoder = Encoder(tmp_path / "mine", fast=True)
+    expected = model.encode_query(["a fox"], normalize_embeddings=True)
+    np.testing.assert_allclose(encoder.embed(["a fox"], "query"), expected, atol=1e-5)
+    assert "ran in 32 bits: it leaves its prompts out" in encoder.route.note
+
+
+def test_batches_in_half_precision_give_the_same_vectors(tiny, tmp_path, as_on_a_gpu):
+    texts = ["a fox " * count for count in (1, 40, 7, 300)]
+    folder = shutil.copytree(tiny("bert", head=False), tmp_path / "unpacked")
+    plain, halved = Encoder(folder), as_on_a_gpu(Encoder(folder))
+    found = halved.embed(texts, "passage")
+    np.testing.assert_allclose(
+        found, plain.model.encode(texts, normalize_embeddings=True), atol=2e-3
+    )
+    assert found.dtype == np.float32
 
 
 def test_a_cross_encoder_is_refused(tiny, tmp_path):

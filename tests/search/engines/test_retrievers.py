@@ -1,9 +1,13 @@
+from functools import cache
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from rank_bm25 import BM25Okapi
 
 from goldless.search.data import corpora
+from goldless.search.engines import retrievers
 from goldless.search.engines.retrievers import Bm25, Semantic
 from goldless.search.replication import top_k
 from goldless.search.text.terms import analyzer
@@ -76,3 +80,18 @@ def test_chinese_is_searched_by_its_characters(faults):
     documents = corpora.load(str(faults / "chinese.csv"))
     (found,) = Bm25([document.text for document in documents], "en").search(["磨坊"], 2)
     assert [documents[at].id for at in found] == ["1"]
+
+
+def test_all_indexes_share_one_set_of_gpu_resources_and_one_without_room_stays(monkeypatch):
+    def copy(resources, gpu, index):
+        if index == "large":
+            raise RuntimeError("out of memory")
+        return resources
+
+    stand_in = SimpleNamespace(
+        get_num_gpus=lambda: 2, StandardGpuResources=object, index_cpu_to_gpu=copy
+    )
+    monkeypatch.setattr(retrievers, "faiss", stand_in)
+    monkeypatch.setattr(retrievers, "_gpu_resources", cache(retrievers._gpu_resources.__wrapped__))
+    first, second, large = map(retrievers.on_gpu, ["first", "second", "large"])
+    assert first is second is not None and large is None

@@ -4,17 +4,22 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import goldless
 from goldless import InputError
 from goldless.cli import main
 from goldless.qa.data import datasets
+from goldless.qa.reading.measurement import answer_all
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
+from goldless.qa.trust.logistic import Linear
 from goldless.search.data import corpora
 from goldless.tools.answers import answering
+from goldless.tools.answers.inputs import Asked
 
 EXAMPLES = datasets.load("sample:encyclopedia-test")
 TABLE = pd.DataFrame((e.id, e.question.text, e.question.context, e.gold.texts[0]) for e in EXAMPLES)
@@ -66,6 +71,24 @@ def test_the_shipped_calibrator_judges_at_once_and_gold_answers_change_nothing(t
     page = (out / "report.html").read_text("utf-8")
     assert "<mark>" in page and "&lt;script&gt;" in page and "<script" not in page
     assert "'=odd id" in (out / "answers.csv").read_text("utf-8-sig")
+
+
+def test_fast_is_named_and_says_how_many_contexts_it_skimmed(tiny, tmp_path, capsys):
+    contexts = ["Rui lives in Porto.", "The sky was grey. " * 600]
+    pd.DataFrame({"question": "Where?", "context": contexts}).to_csv(tmp_path / "q.csv")
+    options = ["--out", str(tmp_path / "out"), "--model", str(tiny()), "--no-report", "--fast"]
+    assert main(["qa", str(tmp_path / "q.csv"), *options]) == 0
+    summary, said = json.loads((tmp_path / "out/summary.json").read_text()), capsys.readouterr().out
+    assert summary["fast"] and summary["route"].startswith("onnxruntime, int")
+    assert "ran in 8 bits" in said and "1 of the contexts" in said
+
+
+def test_a_calibrator_that_uses_cosines_still_gets_them(tiny):
+    asked = [Asked(e.id, e.question, "") for e in EXAMPLES[:6]]
+    model = Linear(["predicted_cos_1"], 0, np.zeros(1), np.ones(1), np.ones(1), 0)
+    cosines = answer_all(Reader(tiny()), [a.question for a in asked])["predicted_cos_1"]
+    found = answering.answer(Reader(tiny()), model, asked).table["p_correct"]
+    assert list(found) == pytest.approx(list(expit(cosines.fillna(0))), abs=1e-5)
 
 
 def test_a_copy_of_the_reader_is_known_by_its_weights(real_reader, tmp_path):

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import ir_measures
 import numpy as np
@@ -8,13 +9,15 @@ import pytest
 import goldless
 from goldless.cli import main
 from goldless.paths import SAMPLE
+from goldless.progress import duration
 from goldless.runtime.provenance import used
 from goldless.search.data import corpora, trec
 from goldless.search.data.trec import Topics
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
 from goldless.search.engines.systems import Systems
-from goldless.tools.corpus import outputs
+from goldless.search.querying.holdout import hold_out
+from goldless.tools.corpus import forecast, outputs
 
 BEIR = SAMPLE / "documents"
 GIVEN = {"queries": BEIR / "queries.jsonl", "qrels": BEIR / "qrels/test.tsv"}
@@ -75,10 +78,10 @@ def test_judgments_need_the_corpuss_own_ids(options):
 
 
 def test_no_text_is_embedded_twice(options, monkeypatch):
-    seen, compute = [], Encoder._compute
+    seen, compute = [], Encoder._with_bar
     monkeypatch.setattr(
         Encoder,
-        "_compute",
+        "_with_bar",
         lambda self, texts, role: seen.extend(texts) or compute(self, texts, role),
     )
     goldless.compare_search(BEIR, max_queries=20, **options, **GIVEN)
@@ -86,6 +89,32 @@ def test_no_text_is_embedded_twice(options, monkeypatch):
     used.clear()
     goldless.compare_search(BEIR, max_queries=20, **options, **GIVEN)
     assert not used.computed
+
+
+def test_fast_is_named_and_ranks_much_alike(options):
+    exact, fast = (goldless.compare_search(BEIR, max_queries=20, fast=f, **options) for f in (0, 1))
+    (route,) = fast.summary["routes"].values()
+    assert fast.summary["fast"] and "int" in route and "ran in 8 bits" in str(fast)
+    assert "8 bits" not in str(exact)
+    assert list(fast.table["ndcg"]) == pytest.approx(list(exact.table["ndcg"]), abs=0.05)
+
+
+def test_the_expected_time_is_the_pace_of_a_share_times_what_is_not_cached(options, monkeypatch):
+    """A stand-in clock advances by a second for each hundred characters that are embedded."""
+    held, now = hold_out(corpora.load("sample:documents"), "en", 20), [0.0]
+    encoder = Encoder(options["encoders"][0])
+    parts = passages([d.text for d in held.documents], encoder)[0]
+    encoder.embed(parts[::2], "passage")
+    truth = sum(map(len, [*parts[1::2], *held.queries["text"]])) / 100 + forecast.BESIDES
+
+    def vectors(texts, role):
+        now[0] += sum(map(len, texts)) / 100
+        return []
+
+    monkeypatch.setattr(encoder, "vectors", vectors)
+    monkeypatch.setattr(forecast, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    said = forecast.expected_time(held, [encoder], twice=False)
+    assert said == f"Expected time: about {duration(truth)}." and now[0] < truth / 3
 
 
 def test_another_engines_run_joins_the_ranking_only_by_its_hard_queries(options, tmp_path):

@@ -3,8 +3,8 @@
 import re
 import string
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from goldless.scripts import UNSPACED
 
@@ -32,13 +32,20 @@ def _characters(answer: str) -> list[str]:
     return words(UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", plain))
 
 
+@lru_cache(maxsize=64)  # one answer is often set beside many rivals
+def _tokens(text: str, by_character: bool) -> list[str]:
+    return _characters(text) if by_character else words(text)
+
+
 def _pairs(answer: str, golds: Sequence[str]) -> list[tuple[list[str], list[str]]]:
     """A question with no gold answer accepts only the empty one."""
-    cuts = [(_characters if UNSPACED.search(gold) else words, gold) for gold in golds]
-    return [(cut(answer), cut(gold)) for cut, gold in cuts if cut(gold)] or [(words(answer), [])]
+    kinds = [(gold, bool(UNSPACED.search(gold))) for gold in golds]
+    pairs = [(_tokens(answer, kind), _tokens(gold, kind)) for gold, kind in kinds]
+    return [pair for pair in pairs if pair[1]] or [(words(answer), [])]
 
 
 def _overlap(answer: list[str], gold: list[str]) -> float:
     if not answer or not gold:
         return float(answer == gold)
-    return 2 * (Counter(answer) & Counter(gold)).total() / (len(answer) + len(gold))
+    shared = sum(min(answer.count(word), gold.count(word)) for word in set(answer) & set(gold))
+    return 2 * shared / (len(answer) + len(gold))

@@ -1,29 +1,34 @@
 """One cached pass of a reader over a data set, gathering every per-question number."""
 
-from functools import cache, partial
+from collections.abc import Iterator
+from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from goldless.errors import InputError
+from goldless.progress import bar
 from goldless.qa.data.examples import Example, Question
 from goldless.qa.data.squad_metrics import exact_match, f1
 from goldless.qa.reading import model_signals
-from goldless.qa.reading.geometry import agreement, principal_components
+from goldless.qa.reading.geometry import span_agreement
 from goldless.qa.reading.heuristics import with_heuristics
-from goldless.qa.reading.reader import Reader
-from goldless.runtime.cache import Row, cached_rows
-from goldless.runtime.hardware import across_cores
+from goldless.qa.reading.reader import Reader, Reading
+from goldless.runtime.cache import Row, cached_rows, fill
 
 Job = tuple[Question, tuple[int, int] | None]  # and a second span to take cosines over
 
 
-def answer_all(reader: Reader, questions: list[Question], variance: float = 0.95) -> pd.DataFrame:
-    """Return a row per question: the answer, its signals and its cosines per layer."""
+def answer_all(
+    reader: Reader, questions: list[Question], variance: float | None = 0.95
+) -> pd.DataFrame:
+    """Return a row per question: the answer, its signals and its cosines per layer.
+
+    Without a `variance` there are no cosines, which saves a PCA per layer.
+    """
     return _pass("answering", reader, [(question, None) for question in questions], variance)
 
 
-def measure(reader: Reader, examples: list[Example], variance: float = 0.95) -> pd.DataFrame:
+def measure(reader: Reader, examples: list[Example], variance: float | None = 0.95) -> pd.DataFrame:
     """The same for examples, with their scores and the cosines of their gold spans.
 
     The reader sees the question alone. Only `exact`, `f1` and the columns that begin with
@@ -41,49 +46,65 @@ def measure(reader: Reader, examples: list[Example], variance: float = 0.95) -> 
     return pd.concat([pd.DataFrame(scores), rows], axis=1)
 
 
-def _pass(step: str, reader: Reader, jobs: list[Job], variance: float) -> pd.DataFrame:
-    if not 0 < variance <= 1:
-        raise InputError(f"variance must be above 0 and at most 1, not {variance}.")
+def read_ahead(reader: Reader, questions: list[Question], variance: float | None = 0.95) -> None:
+    """Put the rows of `answer_all` in the cache, under one progress bar and in bounded memory."""
+    jobs: list[Job] = [(question, None) for question in questions]
+    fill("answering", _settings(reader, variance), jobs, _content, partial(_rows, reader, variance))
 
-    def compute(piece: list[Job]) -> list[Row]:
-        reader.model.eval()  # load the weights before the workers need them
-        return across_cores(partial(_measure_one, reader, variance), piece)
 
-    def content(job: Job) -> object:
-        return job[0].text, job[0].context, *(job[1] or ())
-
-    settings = {"version": 1, "reader": reader.settings, "variance": variance}
-    rows = cached_rows(step, settings, jobs, content, compute, piece_size=64)
+def _pass(step: str, reader: Reader, jobs: list[Job], variance: float | None) -> pd.DataFrame:
+    compute = partial(_rows, reader, variance)
+    rows = cached_rows(step, _settings(reader, variance), jobs, _content, compute, None)
     questions = [question for question, _ in jobs]
     spans = zip(questions, rows["start"], rows["end"], strict=True)
     rows.insert(0, "answer", [question.context[start:end] for question, start, end in spans])
     return with_heuristics(rows, questions)
 
 
-def _measure_one(reader: Reader, variance: float, job: Job) -> Row:
-    reading, gold = reader.read(job[0]), job[1]
+def _settings(reader: Reader, variance: float | None) -> dict[str, object]:
+    if variance is not None and not 0 < variance <= 1:
+        raise InputError(f"variance must be above 0 and at most 1, not {variance}.")
+    return {"version": 1, "reader": reader.settings, "variance": variance}
 
-    @cache
-    def components(window: int) -> list[np.ndarray]:
-        return [principal_components(layer, variance) for layer in reading.hidden(window)]
 
-    def cosines(prefix: str, window: int, span: tuple[int, int]) -> Row:
-        tokens = reading.windows[window].tokens(*span)
-        row: Row = {f"{prefix}_tokens": len(tokens)}
-        for layer in range(len(reading.hidden(window))):
-            pair = agreement(components(window)[layer][tokens]) if len(tokens) > 1 else [np.nan] * 2
-            row[f"{prefix}_cos_{layer + 1}"], row[f"{prefix}_std_{layer + 1}"] = pair
-        return row
+def _content(job: Job) -> object:
+    return job[0].text, job[0].context, *(job[1] or ())
 
-    window = reading.windows[reading.window]
-    return {
+
+def _rows(reader: Reader, variance: float | None, jobs: list[Job]) -> Iterator[Row]:
+    windows = reader.window_counts([question for question, _ in jobs])
+    reader.prepare()
+    with bar("reading", sum(windows), "windows") as advance:
+
+        def work(group: list[Job]) -> list[Row]:
+            questions, golds = zip(*group, strict=True)
+            readings = reader.read_many(list(questions), golds, advance)
+            return [_row(*pair, variance) for pair in zip(readings, golds, strict=True)]
+
+        yield from reader.in_groups(work, jobs, [n * reader.windowing.length for n in windows])
+
+
+def _row(reading: Reading, gold: tuple[int, int] | None, variance: float | None) -> Row:
+    window, spans = reading.windows[reading.window], {"predicted": (reading.window, reading.span)}
+    if gold:
+        spans["gold"] = reading.window_of(*gold), gold
+    tokens = {name: reading.windows[at].tokens(*span) for name, (at, span) in spans.items()}
+    cosines: dict[str, list[tuple[float, float]]] = {}
+    if variance is not None:
+        for at in {at for at, _ in spans.values()}:
+            names = [name for name in spans if spans[name][0] == at]
+            found = span_agreement(reading.hidden(at), [tokens[name] for name in names], variance)
+            cosines |= dict(zip(names, found, strict=True))
+    row: Row = {
         "start": reading.span[0],
         "end": reading.span[1],
         "windows": len(reading.windows),
-        "window_tokens": len(window.inputs["input_ids"]),
+        "window_tokens": len(window),
         "question_tokens": len(window.question),
         **model_signals.confidence(reading),
-        **cosines("predicted", reading.window, reading.span),
-        **(cosines("gold", reading.window_of(*gold), gold) if gold else {}),
-        **model_signals.vectors(reading),
     }
+    for name in spans:
+        row[f"{name}_tokens"] = len(tokens[name])
+        for layer, pair in enumerate(cosines.get(name, []), start=1):
+            row[f"{name}_cos_{layer}"], row[f"{name}_std_{layer}"] = pair
+    return row | model_signals.vectors(reading)

@@ -1,13 +1,11 @@
 """Label-free signals of one reading: how sure the reader was, and its last layer's vectors."""
 
 import numpy as np
-from scipy.special import softmax
-from scipy.stats import entropy
+from scipy.special import entr, softmax
 
 from goldless.qa.data.squad_metrics import f1
-from goldless.qa.reading.reader import Reading
+from goldless.qa.reading.reader import N_BEST, Reading
 
-N_BEST = 20
 VECTORS = ["question_vector", "answer_vector", "start_vector", "end_vector"]
 
 
@@ -21,12 +19,12 @@ def confidence(reading: Reading) -> dict[str, float]:
         "max_prob": top[0],
         **{f"prob_{rank + 1}": top[rank] for rank in range(1, 5)},
         "margin": top[0] - top[1],
-        "entropy": entropy(best),
+        "entropy": entr(best / best.sum()).sum(),
         "expected_f1": np.average([f1(rivals[0], [rival]) for rival in rivals], weights=best),
         "span_logit": spans.score[0],
         "null_odds": reading.null_odds,
-        "start_entropy": entropy(starts),
-        "end_entropy": entropy(ends),
+        "start_entropy": entr(starts).sum(),
+        "end_entropy": entr(ends).sum(),
     }
 
 
@@ -35,7 +33,8 @@ def vectors(reading: Reading) -> dict[str, np.ndarray]:
 
     The first token of the window stands for an empty answer.
     """
-    window, last = reading.windows[reading.window], reading.hidden(reading.window)[-1].numpy()
+    window = reading.windows[reading.window]
+    last = reading.hidden(reading.window)[-1].cpu().numpy()
     tokens = window.tokens(*reading.span)
     answer = last[tokens] if len(tokens) else last[:1]
     states = [last[window.question].mean(axis=0), answer.mean(axis=0), answer[0], answer[-1]]

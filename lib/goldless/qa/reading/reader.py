@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,21 +14,25 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from goldless.errors import InputError
 from goldless.qa.data.examples import Question
-from goldless.qa.reading.decoding import Spans, rank_spans
-from goldless.qa.reading.windows import Window, Windowing, cut
+from goldless.qa.reading import promising
+from goldless.qa.reading.decoding import BestSpans, Spans, rank_spans
+from goldless.qa.reading.windows import Window, Windowing, counts, cut, window_of
 from goldless.runtime import models
 from goldless.runtime.cache import Row, cached_rows
-from goldless.runtime.hardware import backend, for_inference, give_way
+from goldless.runtime.forward import Features, ForwardPass, Outputs
+from goldless.runtime.hardware import device, for_inference
 
 WINDOWS_KEPT = 8  # hidden states are large: those of later windows are recomputed if asked for
+N_BEST = 20
 
 
-class Reader:
-    """Reads one window at a time, unpadded, so an answer never depends on other questions.
+class Reader(ForwardPass):
+    """On the CPU each window is read alone, so an answer never depends on other questions.
 
     A model without a trained answer head is refused unless `head_seed` says how to start one.
     With `may_abstain`, for models trained on unanswerable questions, the answer is empty when
-    the first token outscores every span in every window.
+    the first token outscores every span in every window. With `fast`, it runs in 8 bits on the CPU,
+    and reads only the promising windows of a long context.
     """
 
     def __init__(
@@ -38,6 +42,7 @@ class Reader:
         max_answer_tokens: int = 30,
         may_abstain: bool = False,
         head_seed: int | None = None,
+        fast: bool = False,
     ) -> None:
         if max_answer_tokens < 1:
             raise InputError(f"max_answer_tokens must be 1 or more, not {max_answer_tokens}.")
@@ -52,6 +57,7 @@ class Reader:
         self.max_answer_tokens = max_answer_tokens
         self.may_abstain = may_abstain
         self.head_seed = head_seed
+        self.fast = fast
         self.tokenizer: Any = self.version.load(AutoTokenizer)
         self.tokenizer.padding_side = "right"  # or padding would move the answers' positions
         if may_abstain:
@@ -88,13 +94,27 @@ class Reader:
     def settings(self) -> dict[str, object]:
         """Everything that decides this reader's output."""
         decoding = [self.max_answer_tokens, self.may_abstain, self.head_seed]
-        identity = {"model": self.version.revision, "backend": backend(), "decoding": decoding}
-        return identity | asdict(self.windowing)
+        identity = {
+            "model": self.version.revision,
+            "backend": self.route.name,
+            "decoding": decoding,
+        }
+        return (
+            identity | asdict(self.windowing) | ({"windows": promising.RULE} if self.fast else {})
+        )
 
     @cached_property
     def model(self) -> Any:
         """The weights, loaded on first use: cached results need none."""
         return for_inference(self.load_model())
+
+    @property
+    def network(self) -> Any:
+        return self.model
+
+    @property
+    def weights_name(self) -> object:
+        return [super().weights_name, self.head_seed]
 
     @cached_property
     def weights(self) -> str:
@@ -126,29 +146,81 @@ class Reader:
 
     def windows(self, question: Question) -> list[Window]:
         with self._tokenizing:
-            return cut(question, self.tokenizer, self.windowing)
+            windows = cut(question, self.tokenizer, self.windowing)
+        return promising.among(windows, question) if self.fast else windows
+
+    def window_counts(self, questions: list[Question]) -> list[int]:
+        with self._tokenizing:
+            found = counts(questions, self.tokenizer, self.windowing)
+        return list(map(promising.how_many, found)) if self.fast else found
+
+    def as_input(self, text: str) -> Window:
+        with self._tokenizing:
+            return cut(Question("What happened?", text), self.tokenizer, self.windowing)[0]
+
+    def collate(self, inputs: list[Window]) -> Features:
+        shape = len(inputs), max(len(window) for window in inputs)
+        columns = {name: np.zeros(shape, np.int64) for name in inputs[0].inputs}
+        columns["input_ids"] += self.tokenizer.pad_token_id or 0
+        for row, window in enumerate(inputs):
+            for name, values in window.inputs.items():
+                columns[name][row, : len(values)] = values
+        return {name: torch.from_numpy(column) for name, column in columns.items()}
+
+    def call(self, model: Any, features: Features) -> Outputs:
+        """Return the start and end logits, then each layer's states."""
+        output = model(**features, output_hidden_states=True)
+        logits = torch.stack([output.start_logits, output.end_logits], dim=1)
+        return logits, *output.hidden_states[1:]  # 0 is the embeddings
 
     def forward(self, window: Window) -> tuple[np.ndarray, torch.Tensor]:
         """Return the logits (2 x tokens) and the hidden states (layers x tokens x width)."""
-        inputs = {
-            name: torch.tensor([values], device=self.model.device)
-            for name, values in window.inputs.items()
-        }
-        with torch.inference_mode():
-            output = self.model(**inputs, output_hidden_states=True)
-        logits = torch.cat([output.start_logits, output.end_logits]).cpu().numpy()
-        return logits, torch.cat(output.hidden_states[1:]).cpu()  # 0 is the embeddings
+        ((_, (logits, *layers)),) = self.batches([window], [len(window)])
+        return logits[0].float().cpu().numpy(), torch.cat(layers).float().cpu()
 
     def read(self, question: Question) -> "Reading":
+        """Read a window at a time, and rank every span."""
         windows, logits, kept = self.windows(question), [], {}
         for index, window in enumerate(windows):
-            give_way()
             scores, hidden = self.forward(window)
             logits.append(scores)
             if index < WINDOWS_KEPT:
                 kept[index] = hidden
         spans = rank_spans(windows, logits, self.max_answer_tokens)
         return Reading(self, question, windows, logits, spans, kept)
+
+    def read_many(
+        self,
+        questions: list[Question],
+        spans_of_interest: Sequence[tuple[int, int] | None] = (),
+        advance: Callable[[int], None] = lambda windows: None,
+    ) -> list["Reading"]:
+        """Read in batches, and rank each question's `N_BEST` spans on the device.
+
+        Hidden states are kept for the answer's window, and for that of a span of interest.
+        """
+        each = [self.windows(question) for question in questions]
+        windows = [window for own in each for window in own]
+        places = [(q, number) for q, own in enumerate(each) for number in range(len(own))]
+        wanted = {q: window_of(each[q], *span) for q, span in enumerate(spans_of_interest) if span}
+        table = BestSpans(each, self.max_answer_tokens, device())
+        logits = [[np.empty(0)] * len(own) for own in each]
+        kept: list[dict[int, torch.Tensor]] = [{} for _ in each]
+        leader = [(-np.inf, 0)] * len(each)  # the best score, and minus its window's number
+        for chosen, (scores, *layers) in self.batches(windows, list(map(len, windows))):
+            states, on_host = torch.stack(layers, dim=1), scores.float().cpu().numpy()
+            for row, (at, best) in enumerate(zip(chosen, table.add(chosen, scores), strict=True)):
+                (q, number), tokens = places[at], len(windows[at])
+                logits[q][number] = on_host[row, :, :tokens]
+                leader[q] = max(leader[q], (best, -number))
+                needed = (-leader[q][1], wanted.get(q))
+                kept[q] = {n: hidden for n, hidden in kept[q].items() if n in needed}
+                if number in needed:  # a copy, which lets the rest of a batch go
+                    own = states[row, :, :tokens]
+                    kept[q][number] = own.to(torch.float32, copy=len(chosen) > 1)
+            advance(len(chosen))
+        parts = zip(questions, each, logits, table.best(N_BEST), kept, strict=True)
+        return [Reading(self, *own) for own in parts]
 
 
 @dataclass(frozen=True)
@@ -183,10 +255,10 @@ class Reading:
         return int(self.spans.window[0])
 
     def hidden(self, window: int) -> torch.Tensor:
+        """Layers x tokens x width. Those that `read_many` kept are on the device."""
         if window not in self._hidden:
             self._hidden[window] = self.reader.forward(self.windows[window])[1]
         return self._hidden[window]
 
     def window_of(self, start: int, end: int) -> int:
-        """Return the first window that holds the most of the characters `start:end`."""
-        return int(np.argmax([len(window.tokens(start, end)) for window in self.windows]))
+        return window_of(self.windows, start, end)

@@ -1,5 +1,6 @@
 """All that one forward pass says about each answer, and nothing about the gold one."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from goldless.qa.trust import text_signals
 
 N_BEST = ["prob_2", "prob_3", "prob_4", "prob_5", "margin", "entropy", "expected_f1"]
 LOGITS = ["span_logit", "null_odds", "start_entropy", "end_entropy"]
+COSINE = re.compile(r"^predicted_(cos|std)_\d+$")
 LENGTHS = ["predicted_tokens", "question_tokens", "window_tokens", "windows"]
 
 
@@ -33,7 +35,7 @@ class Evidence:
             logit(rows[["max_prob", "expected_f1"]].clip(1e-3, 1 - 1e-3)).add_suffix("_odds"),
             np.log1p(rows[LENGTHS]).add_prefix("log_"),
             rows[heuristics.COLUMNS],
-            rows.filter(regex=r"^predicted_(cos|std)_\d+$"),
+            rows.filter(regex=COSINE.pattern),
             rows["predicted_tokens"].lt(2).rename("one_token"),
             pd.DataFrame([text_signals.signals(*span) for span in spans]),
         ]

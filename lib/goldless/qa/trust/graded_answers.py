@@ -26,7 +26,10 @@ class GradedAnswers:
 
     @classmethod
     def of(cls, reader: Reader, examples: list[Example], **tags: str) -> Self:
-        rows = measure(reader, examples)
+        return cls.of_rows(measure(reader, examples), examples, **tags)
+
+    @classmethod
+    def of_rows(cls, rows: pd.DataFrame, examples: list[Example], **tags: str) -> Self:
         truth = rows[["id", "start", "end", "max_prob", "exact"]].assign(
             overlap=rows["f1"] >= OVERLAP,
             answerable=[bool(e.gold.texts) for e in examples],

@@ -1,6 +1,9 @@
 """Sentence embeddings whose inner product is the model's similarity, each computed once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+import threading
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from platform import node
@@ -10,11 +13,14 @@ from typing import Any, Literal
 import numpy as np
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
+from torch.nn.functional import normalize
 
 from goldless.errors import InputError
+from goldless.progress import bar
 from goldless.runtime import models
-from goldless.runtime.cache import Row, cached_rows
-from goldless.runtime.hardware import across_cores, backend, device
+from goldless.runtime.cache import Row, cached_rows, not_stored
+from goldless.runtime.forward import Features, ForwardPass, Outputs
+from goldless.runtime.hardware import device, for_inference
 from goldless.search.engines import conventions
 
 Role = Literal["query", "passage"]
@@ -34,32 +40,43 @@ def load(version: models.ModelVersion) -> Any:
 @lru_cache(maxsize=2)
 def _in_memory(version: models.ModelVersion) -> Any:
     """Only the latest encoders stay loaded, however many are compared."""
-    model = load(version)
-    model.encode(["settles the tokenizer's options before threads share it"])
+    model = load(version).eval()
+    for_inference(model.transformers_model)
     return model
 
 
-class Encoder:
+class Encoder(ForwardPass):
     """A sentence-transformers model, or any BERT with the mean of its last layer.
 
-    `prefixes`, for a query and for a passage, replace those that the model's files ask for.
+    `prefixes`, for a query and for a passage, replace those that the model's files ask for. With
+    `fast`, the model runs in 8 bits on the CPU.
     """
 
-    def __init__(self, model: str | Path, prefixes: Sequence[str] | None = None) -> None:
+    cpu_tokens = BATCH_CHARACTERS // 3
+    _tokenizing = threading.Lock()  # a tokenizer changes its own options at each call
+
+    def __init__(
+        self, model: str | Path, prefixes: Sequence[str] | None = None, fast: bool = False
+    ) -> None:
         models.quieten()
         self.version = models.locate(model)
-        self.name = Path(model).name
+        self.name, self.fast = Path(model).name, fast
         own = conventions.of(self.version)
         self.prefixes, self.similarity = tuple(prefixes or own.prefixes), own.similarity
 
-    @property
+    @cached_property
     def model(self) -> Any:
+        """The SentenceTransformer as it was saved, for uses of your own."""
+        return load(self.version)
+
+    @property
+    def network(self) -> Any:
         return _in_memory(self.version)
 
     @cached_property
     def tokenizer(self) -> Any:
         """A copy that neither truncates nor pads, for measuring texts."""
-        tokenizer = Tokenizer.from_str(self.model.tokenizer.backend_tokenizer.to_str())
+        tokenizer = Tokenizer.from_str(self.network.tokenizer.backend_tokenizer.to_str())
         tokenizer.no_truncation()
         tokenizer.no_padding()
         return tokenizer
@@ -67,57 +84,103 @@ class Encoder:
     @property
     def room(self) -> int:
         """How many tokens of a passage the model reads."""
-        return self.model.max_seq_length - len(self.tokenizer.encode(self.prefix("passage")))
+        return self.network.max_seq_length - len(self.tokenizer.encode(self.prefix("passage")))
 
     def prefix(self, role: Role) -> str:
         return self.prefixes[role == "passage"]
 
     def embed(self, texts: Iterable[str], role: Role) -> np.ndarray:
-        inputs, prefix = list(texts), self.prefix(role)
+        inputs = list(texts)
         by_length = sorted(set(inputs), key=lambda text: (len(text), text))
-        settings = {"version": 2, "model": self.version.revision, "backend": backend()}
-        compute = partial(self._compute, role=role)
-        rows = cached_rows("embedding", settings | {"prefix": prefix}, by_length, str, compute, 512)
+        compute = partial(self._with_bar, role=role)
+        rows = cached_rows("embedding", self._settings(role), by_length, str, compute, None)
         vectors = dict(zip(by_length, rows["vector"], strict=True))
         return np.stack([vectors[text] for text in inputs])
+
+    def not_embedded(self, texts: Iterable[str], role: Role) -> list[str]:
+        return list(not_stored("embedding", self._settings(role), texts, str).values())
+
+    def vectors(self, texts: Sequence[str], role: Role) -> Generator[np.ndarray, None, None]:
+        """Compute the vectors, past the cache. Neighbours of like length need least padding."""
+
+        def encode(group: list[str]) -> list[np.ndarray]:
+            found: dict[int, np.ndarray] = {}
+            inputs = [(text, role) for text in group]
+            for chosen, (block,) in self.batches(inputs, self._lengths(group)):
+                block = block.float()
+                block = normalize(block) if self.similarity == "cosine" else block
+                found |= dict(zip(chosen, block.cpu().numpy(), strict=True))
+            return [found[at] for at in range(len(group))]
+
+        return self.in_groups(encode, texts, self._lengths(texts))
 
     def seconds_alone(self, queries: list[str]) -> list[float]:
         """Time the embedding of each query by itself, once per machine."""
 
-        def compute(texts: list[str]) -> list[Row]:
-            encode = partial(self.model.encode, show_progress_bar=False)
-            return [{"seconds": timeit(partial(encode, [text]), number=1)} for text in texts]
+        def one(text: str) -> None:
+            next(self.batches([(text, "query")], [0]))[1][0].cpu()
 
-        settings = {"version": 1, "model": self.version.revision, "on": [node(), device()]}
+        def compute(texts: list[str]) -> list[Row]:
+            self.prepare()
+            return [{"seconds": timeit(partial(one, text), number=1)} for text in texts]
+
+        settings = {"version": 1, "model": self.version.revision, "on": [node(), self.route.name]}
         return list(cached_rows("timing", settings, queries, str, compute, 64)["seconds"])
 
-    def _compute(self, texts: list[str], role: Role) -> list[Row]:
-        model, batches = self.model, [texts[:1]]
-        for text in texts[1:]:
-            if (len(batches[-1]) + 1) * len(text) > BATCH_CHARACTERS:
-                batches.append([])
-            batches[-1].append(text)
+    def load_model(self) -> Any:
+        model = load(self.version)
+        if not all(getattr(part, "include_prompt", True) for part in model):
+            raise ValueError("it leaves its prompts out of the mean")
+        return model
 
-        def encode(batch: list[str]) -> np.ndarray:
-            return (model.encode_query if role == "query" else model.encode_document)(
-                batch,
-                prompt=self.prefix(role),
-                batch_size=len(batch),
-                normalize_embeddings=self.similarity == "cosine",
-                show_progress_bar=False,
-            ).astype(np.float32)
+    def collate(self, inputs: list[tuple[str, Role]]) -> Features:
+        role = inputs[0][1]
+        task = "query" if role == "query" else "document"
+        with self._tokenizing:
+            texts = [text for text, _ in inputs]
+            return dict(self.network.preprocess(texts, prompt=self.prefix(role), task=task))
 
-        return [{"vector": vector} for block in across_cores(encode, batches) for vector in block]
+    def call(self, model: Any, features: Features) -> Outputs:
+        return (model(features)["sentence_embedding"][:, : model.truncate_dim],)
+
+    def as_input(self, text: str) -> tuple[str, Role]:
+        return text, "passage"
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.network.eval()  # its tokenizer serves every route
+
+    def _settings(self, role: Role) -> dict[str, object]:
+        identity = {"model": self.version.revision, "backend": self.route.name}
+        return {"version": 2, **identity, "prefix": self.prefix(role)}
+
+    def _lengths(self, texts: Sequence[str]) -> list[int]:
+        """Roughly, in tokens."""
+        longest = self.network.max_seq_length or sys.maxsize
+        return [min(len(text) // 3 + 2, longest) for text in texts]
+
+    def _with_bar(self, texts: list[str], role: Role) -> Iterator[Row]:
+        self.prepare()
+        with (
+            bar(f"embedding with {self.name}", sum(map(len, texts)), "characters") as advance,
+            closing(self.vectors(texts, role)) as vectors,
+        ):
+            for text, vector in zip(texts, vectors, strict=True):
+                advance(len(text))
+                yield {"vector": vector}
 
 
 def available(
-    required: list[str], optional: list[str], prefixes: Mapping[str, Sequence[str]] | None = None
+    required: list[str],
+    optional: list[str],
+    prefixes: Mapping[str, Sequence[str]] | None = None,
+    fast: bool = False,
 ) -> tuple[dict[str, Encoder], list[str]]:
     """Return the encoders by short name, and those of `optional` that cannot be had."""
     found, missing = {}, []
     for model in dict.fromkeys([*required, *optional]):
         try:
-            encoder = Encoder(model, (prefixes or {}).get(model))
+            encoder = Encoder(model, (prefixes or {}).get(model), fast)
         except InputError:
             if model in required:
                 raise

@@ -1,6 +1,7 @@
 """BM25 and FAISS search over passages, with ties broken alike and blind to the label."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Protocol
 
 import bm25s
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from goldless.io.storage import digest
+from goldless.progress import tell
 from goldless.search.engines.encoders import Encoder
 from goldless.search.text.terms import analyzer, words
 
@@ -80,6 +82,23 @@ def faiss_index(vectors: np.ndarray, approximate: bool = False) -> Any:
     return index
 
 
+@cache
+def _gpu_resources() -> Any:
+    """One set serves every index: each would take over a gigabyte of working memory."""
+    return faiss.StandardGpuResources()
+
+
+def on_gpu(index: Any) -> Any:
+    """Return a copy on the first GPU, or None if there is none or it has no room."""
+    if not faiss.get_num_gpus():
+        return None
+    try:
+        return faiss.index_cpu_to_gpu(_gpu_resources(), 0, index)
+    except RuntimeError as error:
+        tell(f"An index stays on the CPU: {str(error).strip().splitlines()[0]}")
+        return None
+
+
 class Semantic:
     """FAISS search over passages. Given their `owners`, it ranks those by their best passage."""
 
@@ -93,7 +112,7 @@ class Semantic:
         self.encoder = encoder
         self.owners = np.arange(len(passages)) if owners is None else np.asarray(owners)
         self.index = faiss_index(encoder.embed(passages, "passage"), approximate)
-        self.on_gpu = faiss.index_cpu_to_all_gpus(self.index) if faiss.get_num_gpus() else None
+        self.on_gpu = on_gpu(self.index)
 
     @property
     def bytes(self) -> int:

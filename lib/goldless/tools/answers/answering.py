@@ -8,12 +8,12 @@ import pandas as pd
 
 from goldless.errors import InputError
 from goldless.io.files import as_path
-from goldless.progress import tell
-from goldless.qa.reading.measurement import answer_all
+from goldless.qa.reading import promising
+from goldless.qa.reading.measurement import answer_all, read_ahead
 from goldless.qa.reading.reader import Reader
-from goldless.qa.reading.windows import Windowing
+from goldless.qa.reading.windows import Windowing, counts
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
-from goldless.qa.trust.evidence import Evidence
+from goldless.qa.trust.evidence import COSINE, Evidence
 from goldless.qa.trust.logistic import Linear
 from goldless.tools.answers.inputs import Asked
 
@@ -24,20 +24,20 @@ CHUNK = 2048  # questions whose hidden states are held at once
 class Answers:
     table: pd.DataFrame  # a row per question, with its `context` and `note`
     mean_state: np.ndarray
+    skimmed: int = 0  # contexts of which only the promising windows were read
 
 
 def reader_and_calibrator(
-    model: str | Path | None, path: str | Path | None
+    model: str | Path | None, path: str | Path | None, fast: bool = False
 ) -> tuple[Reader, Calibrator | None]:
     """A calibrator that was asked for must fit the reader. The shipped one is used if it does."""
     calibrator = Calibrator.load(as_path(path, "calibrator") if path else SHIPPED)
     about = calibrator.reader
     model = model or about["name"]
-    reader = Reader(model)
+    reader = Reader(model, fast=fast)
     if calibrator.fits(reader):
-        return Reader(
-            model, Windowing(about["length"], about["overlap"]), about["max_answer_tokens"]
-        ), calibrator
+        windowing = Windowing(about["length"], about["overlap"])
+        return Reader(model, windowing, about["max_answer_tokens"], fast=fast), calibrator
     if path:
         raise InputError(
             f"{path} was made for the reader {about['name']} at revision "
@@ -61,16 +61,18 @@ def answer(reader: Reader, model: Linear | None, asked: list[Asked]) -> Answers:
         [pd.DataFrame(columns=["answer", "start", "end", "max_prob", "p_correct"])],
         np.zeros(1),
     )
+    variance = 0.95 if model and any(map(COSINE.match, model.columns)) else None
+    everything = [asked[row].question for row in usable]
+    read_ahead(reader, everything, variance)
     for first in range(0, len(usable), CHUNK):
-        if len(usable) > CHUNK:
-            tell(f"{first:,} of {len(usable):,} questions answered.")
-        index = usable[first : first + CHUNK]
-        questions = [asked[row].question for row in index]
-        rows = answer_all(reader, questions)
+        index, questions = usable[first : first + CHUNK], everything[first : first + CHUNK]
+        rows = answer_all(reader, questions, variance)
         evidence = Evidence.of(rows, questions)
         rows["p_correct"] = model.probability(evidence) if model else rows["max_prob"]
         parts.append(rows[parts[0].columns].set_axis(index))
         total = total + evidence.answer_states.sum(axis=0)
     types = {"start": "Int64", "end": "Int64", "max_prob": float, "p_correct": float}
     table = table.join(pd.concat(parts)).astype(types).fillna({"answer": ""}).round(6)
-    return Answers(table, total / max(len(usable), 1))
+    whole = counts(everything, reader.tokenizer, reader.windowing) if reader.fast else []
+    skimmed = sum(promising.how_many(windows) < windows for windows in whole)
+    return Answers(table, total / max(len(usable), 1), skimmed)

@@ -49,6 +49,7 @@ def assess_answers(
     columns: Mapping[str, str] | None = None,
     seed: int = 0,
     report: bool = True,
+    fast: bool = False,
 ) -> AnswerAssessment:
     """Answer each question from its context, and judge the answers without gold ones.
 
@@ -67,12 +68,14 @@ def assess_answers(
     marks = sheet.read_marks(labels) if is_given(labels) else None
     folder = Folder(out, "qa") if out is not None else None
     with folder.held([*FILES, *REPORT * report]) if folder else nullcontext():
-        reader, fitted = reader_and_calibrator(model, calibrator)
+        reader, fitted = reader_and_calibrator(model, calibrator, fast)
         answers = answer(reader, fitted.models[criterion] if fitted else None, asked)
         table = answers.table
         summary, known = judge(answers, fitted, marks, criterion, precision, seed)
         summary = {"format": FORMAT} | summary
         summary["model"] = {"name": reader.version.name, "revision": reader.version.revision}
+        summary |= {"fast": fast, "route": reader.route.name}
+        summary["notes"] += outputs.fast_notes(reader, answers.skimmed)
         summary |= outputs.against_gold(table, golds, criterion)
         _describe_columns(summary, roles)
         index = questions.index if isinstance(questions, pd.DataFrame) else None

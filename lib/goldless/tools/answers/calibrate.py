@@ -9,6 +9,7 @@ from goldless.progress import tell
 from goldless.qa.data import datasets
 from goldless.qa.data.examples import Example, Gold
 from goldless.qa.data.squad_metrics import CRITERIA
+from goldless.qa.reading.measurement import measure
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.graded_answers import GradedAnswers, in_halves
@@ -42,7 +43,10 @@ def calibrate(
     reader = Reader(model or Calibrator.load(SHIPPED).reader["name"])
     tell(f"Reading {len(everything):,} questions.")
     data = GradedAnswers.stack(
-        [GradedAnswers.of(reader, examples, data_set=name) for name, examples in data_sets.items()]
+        [
+            GradedAnswers.of_rows(measure(reader, examples, variance=None), examples, data_set=name)
+            for name, examples in data_sets.items()
+        ]
     )
     if data.truth["overlap"].nunique() < 2:
         kind = "right" if data.truth["overlap"].all() else "wrong"

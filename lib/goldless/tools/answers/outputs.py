@@ -9,6 +9,7 @@ import pandas as pd
 from goldless.io.output_folder import as_csv, as_json
 from goldless.qa.data import squad_metrics
 from goldless.qa.data.formats import as_squad
+from goldless.qa.reading.reader import Reader
 from goldless.tools.answers.golds import Golds
 from goldless.tools.outcomes import AnswerAssessment
 
@@ -38,6 +39,19 @@ def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dic
     none = sum(gold == () and not note for gold, note in zip(golds, table["note"], strict=True))
     counts = {"questions": len(rows), "unanswerable": none, "blank": blank}
     return {"measured": counts | measured | {"precision": precision}}
+
+
+def fast_notes(reader: Reader, skimmed: int) -> list[str]:
+    """Say what `--fast` changed."""
+    notes = [reader.route.note] if reader.route.note else []
+    if reader.route.converted:
+        notes.append("With --fast the reader ran in 8 bits, which changes a few of its answers.")
+    if skimmed:
+        notes.append(
+            f"With --fast, {skimmed:,} of the contexts were long, and read only where their words "
+            "match the question's. An answer elsewhere is missed."
+        )
+    return notes
 
 
 def examples(answered: pd.DataFrame) -> pd.DataFrame:

@@ -25,6 +25,7 @@ from goldless.search.querying.holdout import HeldOut, hold_out
 from goldless.search.querying.recipe import HARD
 from goldless.search.text.language import ENCODERS, OTHER, detect
 from goldless.tools.corpus import given, outputs, recommendation
+from goldless.tools.corpus.forecast import expected_time
 from goldless.tools.corpus.given import GIVEN
 from goldless.tools.outcomes import SearchComparison
 from goldless.tools.report import write_report
@@ -50,6 +51,7 @@ def compare_search(
     seed: int = 0,
     report: bool = True,
     prefixes: Mapping[str, Sequence[str]] | None = None,
+    fast: bool = False,
 ) -> SearchComparison:
     """Rank BM25, encoders and their hybrids on queries held out of `corpus`.
 
@@ -77,11 +79,13 @@ def compare_search(
     with folder.held(FILES + REPORT * report) if folder else nullcontext():
         detected = language or _detected(documents, notes)
         language = "en" if detected == OTHER else detected
-        chosen = _encoders(ENCODERS[detected] if encoders is None else encoders, prefixes or {})
+        chosen = _encoders(
+            ENCODERS[detected] if encoders is None else encoders, prefixes or {}, fast
+        )
 
         held = hold_out(documents, language, max_queries, seed)
         styles, names = recipe.styles(held, language), list(members(list(chosen)))
-        expected = recommendation.expected_time(held, list(chosen.values()), twice=bool(real))
+        expected = expected_time(held, list(chosen.values()), bool(real), documents, real)
         tell(f"{len(documents):,} documents ({detected}), {len(names)} systems. {expected}")
         if is_given(paraphraser):
             styles |= _paraphrased(held, _name(paraphraser, "paraphraser"), language, notes)
@@ -103,7 +107,8 @@ def compare_search(
         table = outputs.systems_table(styles, found, costs, seed, leaking)
         summary = outputs.summarise(table, len(documents), styles, notes)
         summary |= {"language": detected, "seed": seed, "columns": roles.taken}
-        summary |= outputs.about_encoders(chosen)
+        summary |= outputs.about_encoders(chosen) | {"fast": fast}
+        notes += outputs.fast_notes(chosen)
         differences = recommendation.disagreements(
             styles[HARD], found[HARD], [BM25, *chosen, *others[HARD]]
         )
@@ -128,7 +133,7 @@ def _name(value: object, option: str) -> str:
     return str(value)
 
 
-def _encoders(models: Any, prefixes: Mapping[str, Sequence[str]]) -> dict[str, Encoder]:
+def _encoders(models: Any, prefixes: Mapping[str, Sequence[str]], fast: bool) -> dict[str, Encoder]:
     if isinstance(models, str) or not isinstance(models, Iterable):
         models = [models]
     names = [_name(model, "An encoder") for model in models]
@@ -141,7 +146,7 @@ def _encoders(models: Any, prefixes: Mapping[str, Sequence[str]]) -> dict[str, E
             raise InputError(f"--prefixes {model}: no such encoder. {suggest(model, names)}")
         if not isinstance(pair, list | tuple) or [type(text) for text in pair] != [str, str]:
             raise InputError(f"--prefixes {model}: give two, for a query and for a document.")
-    return available(names, [], own)[0]
+    return available(names, [], own, fast)[0]
 
 
 def _detected(documents: list[Document], notes: list[str]) -> str:

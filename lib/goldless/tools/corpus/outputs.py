@@ -85,7 +85,19 @@ def about_encoders(encoders: dict[str, Encoder]) -> dict[str, Any]:
         "encoders": {name: encoder.version.revision for name, encoder in encoders.items()},
         "prefixes": {n: dict(zip(roles, e.prefixes, strict=True)) for n, e in encoders.items()},
         "similarity": {name: encoder.similarity for name, encoder in encoders.items()},
+        "routes": {name: encoder.route.name for name, encoder in encoders.items()},
     }
+
+
+def fast_notes(encoders: dict[str, Encoder]) -> list[str]:
+    """Say what `--fast` changed."""
+    notes = [encoder.route.note for encoder in encoders.values() if encoder.route.note]
+    if converted := [name for name, encoder in encoders.items() if encoder.route.converted]:
+        notes.append(
+            f"With --fast, {' and '.join(converted)} ran in 8 bits. The scores and the times are "
+            "those of that version."
+        )
+    return notes
 
 
 def files(

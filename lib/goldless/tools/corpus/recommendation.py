@@ -1,46 +1,13 @@
-"""How long a comparison will take, which system to choose, and where the systems differ."""
-
-import time
+"""Which system to choose, and where the systems differ."""
 
 import numpy as np
 import pandas as pd
-import torch
-from transformers import AutoConfig
 
-from goldless.runtime.hardware import device
 from goldless.search.data.trec import Rankings, Topics
-from goldless.search.engines.encoders import Encoder
 from goldless.search.evaluation.leaderboard import CUT
-from goldless.search.querying.holdout import HeldOut
 
 MIN_DOCUMENTS, MIN_QUERIES = 100, 50
 CEILING = 0.97  # of nDCG: above it, the queries are too easy to part the systems
-CHARACTERS_PER_TOKEN = 4.5
-EFFICIENCY = 0.55  # of a plain matrix product's rate, as measured on MiniLM and E5
-
-
-def expected_time(held: HeldOut, encoders: list[Encoder], twice: bool) -> str:
-    """Count the encoders' multiplications, and time some on this machine.
-
-    With `twice`, the passages that gave a query are also embedded whole.
-    """
-    corpus = sum(len(document.text) for document in held.documents)
-    characters = (
-        corpus
-        + held.queries["text"].str.len().sum()
-        + twice * min(corpus, 1000 * len(held.queries))
-    )
-    configs = [encoder.version.load(AutoConfig) for encoder in encoders]
-    per_token = sum(24 * c.num_hidden_layers * c.hidden_size**2 for c in configs)
-    matrix, fastest = torch.ones(768, 768, device=device()), np.inf
-    for _ in range(10):
-        began = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
-        fastest = min(fastest, time.perf_counter() - began)
-    work = characters / CHARACTERS_PER_TOKEN * per_token
-    minutes = max(round(work / (EFFICIENCY * 2 * 768**3 / fastest) / 60), 1)
-    hint = " --max-documents draws a sample." if minutes > 20 else ""
-    return f"Expected time: about {minutes:,} min to embed, less what is cached.{hint}"
 
 
 def too_small(board: pd.DataFrame, documents: int, queries: int) -> bool:

@@ -1,0 +1,130 @@
+"""The seam, with a kind of model that the library does not have: a reranker."""
+
+import shutil
+from functools import cached_property
+
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from goldless import InputError
+from goldless.runtime import int8, models
+from goldless.runtime.forward import ForwardPass, Route, in_half_precision
+
+TEXTS = ["the river " * count for count in (3, 30, 1, 12, 12, 20)]
+LENGTHS = [text.count("river") for text in TEXTS]
+
+
+class Reranker(ForwardPass):
+    def __init__(self, folder, fast=False):
+        self.version, self.fast, self.sizes = models.locate(folder), fast, []
+        self.tokenizer = self.version.load(AutoTokenizer)
+
+    def load_model(self):
+        return self.version.load(AutoModelForSequenceClassification)
+
+    @cached_property
+    def network(self):
+        return self.load_model()
+
+    def collate(self, inputs):
+        self.sizes.append(len(inputs))
+        queries = ["where?"] * len(inputs)
+        return dict(self.tokenizer(queries, inputs, padding=True, return_tensors="pt"))
+
+    def call(self, model, features):
+        return (model(**features).logits,)
+
+    def as_input(self, text):
+        return text
+
+    def scores(self):
+        found = {}
+        for chosen, (logits,) in self.batches(TEXTS, LENGTHS):
+            found |= zip(chosen, logits.float(), strict=True)
+        return torch.stack([found[at] for at in range(len(TEXTS))])
+
+
+@pytest.fixture(scope="module")
+def folder(tiny, tmp_path_factory):
+    path = shutil.copytree(tiny("bert", head=False), tmp_path_factory.mktemp("cross") / "model")
+    torch.manual_seed(0)
+    AutoModelForSequenceClassification.from_pretrained(path, num_labels=8).save_pretrained(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def plain(folder):
+    own = Reranker(folder)
+    return torch.cat([own.network(**own.collate([text])).logits for text in TEXTS]).detach()
+
+
+def test_batches_are_sorted_by_length_and_fill_their_tokens(folder, plain):
+    own = Reranker(folder)
+    own.route = Route("batches", tokens=44)
+    torch.testing.assert_close(own.scores(), plain)
+    assert own.sizes == [1, 2, 3]  # 30, then 20 and 12, then 12, 3 and 1
+
+
+@pytest.mark.parametrize("room", [2, 0])
+def test_a_batch_that_does_not_fit_is_halved(folder, plain, room):
+    class Cramped(Reranker):
+        def call(self, model, features):
+            if len(features["input_ids"]) > room:
+                raise torch.OutOfMemoryError
+            return super().call(model, features)
+
+    own = Cramped(folder)
+    own.route = Route("batches", tokens=1000)
+    if room:
+        torch.testing.assert_close(own.scores(), plain)
+        assert own.sizes[:3] == [6, 3, 1]
+    else:
+        with pytest.raises(InputError, match="no room"):
+            own.scores()
+
+
+def test_a_batch_that_overflows_half_precision_is_run_again_in_full(folder, plain):
+    class Huge(Reranker):
+        def call(self, model, features):
+            return (super().call(model, features)[0] * 1e4 * 1e4,)
+
+    own = Huge(folder)
+    own.route = in_half_precision()
+    torch.testing.assert_close(own.scores() / 1e8, plain)
+
+
+def test_a_model_is_converted_once_and_again_if_its_file_is_damaged(folder, plain, cache, capsys):
+    for _ in range(2):
+        found = Reranker(folder, fast=True).scores()
+        assert 0 < (found - plain).norm() / plain.norm() < 0.05
+    assert capsys.readouterr().err.count("Converting") == 1
+    (file,) = cache.rglob("*.onnx")
+    file.write_bytes(file.read_bytes()[:-9])
+    assert (Reranker(folder, fast=True).scores() == found).all()
+
+
+@pytest.mark.parametrize("fault", ["export", "drift"])
+def test_a_model_that_cannot_be_converted_runs_as_it_is(folder, plain, cache, monkeypatch, fault):
+    def refuse(*arguments, **options):
+        raise RuntimeError("unsupported operator\nand a long story")
+
+    if fault == "export":
+        monkeypatch.setattr(torch.onnx, "export", refuse)
+    else:
+        monkeypatch.setattr(int8, "TOLERANCE", 1e-9)
+    own = Reranker(folder, fast=True)
+    torch.testing.assert_close(own.scores(), plain)
+    cause = {"export": "unsupported operator.", "drift": "its output is off by"}[fault]
+    assert cause in own.route.note and own.route.name == Reranker(folder).route.name
+    assert not list(cache.rglob("*.onnx"))
+
+
+def test_evening_out_leaves_a_layer_as_it_was():
+    torch.manual_seed(0)
+    linear, inputs = torch.nn.Linear(16, 4), torch.randn(1, 9, 16)
+    inputs[0, 3] *= 1000
+    with torch.no_grad():
+        evened = int8._Evened(linear, inputs)
+    assert evened.by_token
+    torch.testing.assert_close(evened(inputs), linear(inputs), rtol=1e-4, atol=1e-4)
