@@ -27,6 +27,6 @@ def bar(work: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
 
         def advance(count: int) -> None:
             with lock:
-                shown.update(count)
+                shown.update(min(count, total - shown.n))
 
         yield advance

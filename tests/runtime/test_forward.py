@@ -84,6 +84,17 @@ def test_a_batch_that_does_not_fit_is_halved(folder, plain, room):
             own.scores()
 
 
+def test_a_group_that_does_not_fit_is_halved_and_keeps_its_order(folder):
+    def work(group):
+        if len(group) > 2:
+            raise torch.OutOfMemoryError
+        return [text.upper() for text in group]
+
+    own = Reranker(folder)
+    own.route = Route("batches", tokens=1000)
+    assert list(own.in_groups(work, TEXTS, LENGTHS)) == [text.upper() for text in TEXTS]
+
+
 def test_a_batch_that_overflows_half_precision_is_run_again_in_full(folder, plain):
     class Huge(Reranker):
         def call(self, model, features):

@@ -1,17 +1,20 @@
 import json
+import threading
+import time
 
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from goldless.study.execution import NotebookError, execute
 
 
-def run(tmp_path, *cells):
+def run(tmp_path, *cells, stop=None):
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
     notebook = new_notebook(cells=[new_code_cell(cell) for cell in cells], metadata=kernel)
     nbformat.write(notebook, tmp_path / "tiny.ipynb")
-    execute(tmp_path / "tiny.ipynb", tmp_path / "out.ipynb", {}, {})
+    execute(tmp_path / "tiny.ipynb", tmp_path / "out.ipynb", {}, {}, stop=stop)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +31,20 @@ def test_a_failure_names_notebook_cell_and_cause_and_keeps_the_last_result(tmp_p
         run(tmp_path, "1", cell, "3")
     assert (tmp_path / "out.ipynb").read_text() == "earlier"
     assert (tmp_path / "out.failed.ipynb").exists()
+
+
+def test_a_stopped_notebook_ends_its_kernel_and_writes_nothing(tmp_path):
+    stop, mark = threading.Event(), tmp_path / "pid"
+
+    def when_it_runs():
+        while not (mark.exists() and mark.read_text()):
+            time.sleep(0.05)
+        stop.set()
+
+    threading.Thread(target=when_it_runs, daemon=True).start()
+    write = f"import os, pathlib, time; pathlib.Path({str(mark)!r}).write_text(str(os.getpid()))"
+    run(tmp_path, f"{write}; time.sleep(60); os.remove({str(mark)!r})", stop=stop)
+    assert not psutil.pid_exists(int(mark.read_text())) and not list(tmp_path.glob("out*"))
 
 
 def test_another_python3_kernel_is_ignored_and_the_copy_is_clean(tmp_path, monkeypatch):

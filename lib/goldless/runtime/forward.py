@@ -33,6 +33,10 @@ class Route:
     note: str = ""  # why a fast route was not taken
 
 
+class NoRoom(InputError):
+    """The device's memory is full."""
+
+
 def in_half_precision() -> Route:
     return Route(f"torch, float16, {device()}", GPU_TOKENS, half=True)
 
@@ -108,7 +112,7 @@ class ForwardPass(ABC):
                 outputs = self._run(self.collate([inputs[at] for at in chosen]))
             except torch.OutOfMemoryError as error:
                 if len(chosen) == 1:
-                    raise InputError(
+                    raise NoRoom(
                         f"The GPU has no room to run {self.version.name} on one input. Free its "
                         "memory, or set CUDA_VISIBLE_DEVICES= to use the CPU."
                     ) from error
@@ -147,6 +151,17 @@ class ForwardPass(ABC):
                 groups.append([])
                 filled = length
             groups[-1].append(item)
-        with closing(on_workers(work, groups)) as finished:
+
+        def in_halves_if_need_be(group: list[Item]) -> list[Result]:
+            """What a group keeps of its batches, and does with them, takes memory too."""
+            try:
+                return work(group)
+            except (torch.OutOfMemoryError, NoRoom):
+                if len(group) == 1:
+                    raise
+            half = len(group) // 2
+            return in_halves_if_need_be(group[:half]) + in_halves_if_need_be(group[half:])
+
+        with closing(on_workers(in_halves_if_need_be, groups)) as finished:
             for results in finished:
                 yield from results

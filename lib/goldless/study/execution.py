@@ -1,18 +1,20 @@
 """Execute one notebook with papermill, in this Python's environment, and save a clean copy."""
 
-import json
 import logging
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from threading import Event, Thread
+from typing import Any, cast
 
 import nbformat
 import papermill
+import psutil
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from goldless.errors import InputError, NotebookError
@@ -20,10 +22,10 @@ from goldless.io.storage import write_files
 
 # Importing torch and transformers makes millions of objects, which need no collecting.
 KERNEL = (
-    "import gc, runpy; gc.set_threshold(100_000); "
+    "import atexit, gc, runpy; gc.set_threshold(100_000); atexit.register(gc.freeze); "
     "runpy.run_module('ipykernel_launcher', run_name='__main__')"
 )
-QUIET = "--log-level=ERROR"
+QUIET = "--log-level=CRITICAL"  # a kernel may log the interrupt that comes before its shutdown
 SOLUTION = re.compile(r"Solution</summary>\s*```python\n(.*?)\n```", re.S)
 
 
@@ -34,10 +36,14 @@ def execute(
     environment: dict[str, str],
     folder: Path | None = None,
     solutions: bool = False,
+    stop: Event | None = None,
 ) -> None:
-    """Write `target` if every cell completes; otherwise leave it, and write NAME.failed.ipynb."""
+    """Write `target` if every cell completes; otherwise leave it, and write NAME.failed.ipynb.
+
+    Setting `stop` from another thread ends it, with nothing written.
+    """
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as scratch, _own_kernel(Path(scratch), environment):
+    with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch) / source.name
         died = False
         try:
@@ -46,13 +52,16 @@ def execute(
                 draft,
                 values,
                 kernel_name="python3",
-                progress_bar={"desc": source.stem, "unit": "cell"},
+                kernel_manager_class=_own_kernel(environment, stop),
+                progress_bar={"desc": source.stem, "unit": "cell", "position": 0},
                 stderr_file=sys.stderr,
                 start_timeout=300,
                 cwd=folder,
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
             died = isinstance(error, DeadKernelError)  # any other cause is in the notebook
+        if stop and stop.is_set():
+            return
         notebook = nbformat.read(draft, as_version=4)
     failed = target.with_suffix(".failed.ipynb")
     if failure := _first_failure(notebook, died):
@@ -78,24 +87,32 @@ def _with_solutions(source: Path, scratch: Path) -> Path:
     return scratch / "with_solutions.ipynb"
 
 
-@contextmanager
-def _own_kernel(folder: Path, environment: dict[str, str]) -> Iterator[None]:
-    """Put a "python3" kernel for this interpreter ahead of any that the user has registered."""
-    spec = {
-        "argv": [sys.executable, "-c", KERNEL, "-f", "{connection_file}", QUIET],
-        "display_name": "Python 3",
-        "language": "python",
-        "env": {name: value.replace("$", "$$") for name, value in environment.items()},
-    }
-    write_files({folder / "kernels" / "python3" / "kernel.json": json.dumps(spec).encode()})
-    before = os.environ.get("JUPYTER_PATH")
-    os.environ["JUPYTER_PATH"] = str(folder)
-    try:
-        yield
-    finally:
-        del os.environ["JUPYTER_PATH"]
-        if before is not None:
-            os.environ["JUPYTER_PATH"] = before
+def _own_kernel(environment: dict[str, str], stop: Event | None) -> type[AsyncKernelManager]:
+    """A kernel of this interpreter, whatever the user has registered. `stop` ends it."""
+
+    class Own(AsyncKernelManager):
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            return KernelSpec(
+                argv=[sys.executable, "-c", KERNEL, "-f", "{connection_file}", QUIET],
+                language="python",
+                env={name: value.replace("$", "$$") for name, value in environment.items()},
+            )
+
+        async def start_kernel(self, **options: Any) -> None:
+            await super().start_kernel(**options)
+            if stop:
+                process = psutil.Process(cast(Any, self.provisioner).pid)
+                Thread(target=_end, args=[process, stop], daemon=True).start()
+
+    return Own
+
+
+def _end(process: psutil.Process, stop: Event) -> None:
+    stop.wait()
+    with suppress(psutil.NoSuchProcess):
+        for each in [process, *process.children(recursive=True)]:
+            each.terminate()
 
 
 def _first_failure(notebook: Any, died: bool) -> tuple[int, str, str] | None:

@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -11,7 +12,7 @@ from filelock import FileLock, Timeout
 from goldless.errors import InputError
 from goldless.paths import NOTEBOOKS, outputs_folder
 from goldless.progress import tell
-from goldless.study import manifest, measurements, preflight, profiles, steps
+from goldless.study import manifest, measurements, preflight, profiles, schedule, steps
 from goldless.study.execution import execute
 from goldless.study.parameters import checked, declared_by
 from goldless.study.profiles import Profile
@@ -121,19 +122,20 @@ def run(plan: Plan, solutions: bool = False) -> None:
 
 
 def _execute_all(plan: Plan, solutions: bool) -> None:
-    for name, values in plan.values.items():
+    def one(name: str, stop: Event | None = None) -> None:
         upstream = {need: str(plan.upstream[need]) for need in steps.NEEDS[name]}
         places = {"out": plan.out, "upstream": upstream, "source": plan.source}
-        folders = json.dumps(places, default=str)
-        file = f"{name}.ipynb"
-        execute(
-            NOTEBOOKS / file,
-            plan.out / "notebooks" / file,
-            values,
-            {steps.FOLDERS: folders},
-            solutions=solutions,
-        )
+        environment = {steps.FOLDERS: json.dumps(places, default=str)}
+        environment |= schedule.SHARING if together else {}
+        source, target = NOTEBOOKS / f"{name}.ipynb", plan.out / "notebooks" / f"{name}.ipynb"
+        execute(source, target, plan.values[name], environment, solutions=solutions, stop=stop)
         manifest.update(plan.out, asdict(plan.profile))
+
+    if together := plan.profile.name == "sample" and schedule.has_room():
+        schedule.in_pairs(list(plan.values), one)
+    else:
+        for name in plan.values:
+            one(name)
 
 
 def summary(plan: Plan) -> str:

@@ -208,16 +208,15 @@ class Reader(ForwardPass):
         kept: list[dict[int, torch.Tensor]] = [{} for _ in each]
         leader = [(-np.inf, 0)] * len(each)  # the best score, and minus its window's number
         for chosen, (scores, *layers) in self.batches(windows, list(map(len, windows))):
-            states, on_host = torch.stack(layers, dim=1), scores.float().cpu().numpy()
+            on_host = scores.float().cpu().numpy()
             for row, (at, best) in enumerate(zip(chosen, table.add(chosen, scores), strict=True)):
                 (q, number), tokens = places[at], len(windows[at])
                 logits[q][number] = on_host[row, :, :tokens]
                 leader[q] = max(leader[q], (best, -number))
                 needed = (-leader[q][1], wanted.get(q))
                 kept[q] = {n: hidden for n, hidden in kept[q].items() if n in needed}
-                if number in needed:  # a copy, which lets the rest of a batch go
-                    own = states[row, :, :tokens]
-                    kept[q][number] = own.to(torch.float32, copy=len(chosen) > 1)
+                if number in needed:
+                    kept[q][number] = torch.stack([own[row, :tokens] for own in layers]).float()
             advance(len(chosen))
         parts = zip(questions, each, logits, table.best(N_BEST), kept, strict=True)
         return [Reading(self, *own) for own in parts]
