@@ -22,7 +22,7 @@ def test_the_window_with_the_questions_rare_words_is_kept(reader, asked, filler,
     question = Question(asked, filler * 300 + fact + filler * 100)
     windows = reader.windows(question)
     kept, start = promising.among(windows, question), len(filler) * 300
-    assert len(kept) == len(windows) // 5 > 4
+    assert len(kept) == len(windows) // 5 > 5
     assert any(w.chars[0, 0] <= start and start + len(fact) - 1 <= w.chars[-1, 1] for w in kept)
     assert [w.chars[0, 0] for w in kept] == sorted(w.chars[0, 0] for w in kept)
 
@@ -30,9 +30,9 @@ def test_the_window_with_the_questions_rare_words_is_kept(reader, asked, filler,
 @pytest.mark.parametrize(("asked", "context"), [("???", "word " * 500), ("Why?", "! " * 500)])
 def test_with_nothing_to_go_by_the_first_windows_are_read(reader, asked, context):
     windows = reader.windows(question := Question(asked, context))
-    assert len(windows) > 4
-    assert list(map(id, promising.among(windows, question))) == list(map(id, windows[:4]))
+    assert len(windows) > 5
+    assert list(map(id, promising.among(windows, question))) == list(map(id, windows[:5]))
 
 
-def test_up_to_four_windows_are_all_read():
-    assert [promising.how_many(count) for count in (1, 4, 5, 24, 25, 500)] == [1, 4, 4, 4, 5, 100]
+def test_up_to_five_windows_are_all_read():
+    assert [promising.how_many(count) for count in (1, 5, 6, 29, 30, 500)] == [1, 5, 5, 5, 6, 100]

@@ -9,9 +9,10 @@ from goldless.qa.data.examples import Question
 from goldless.qa.reading.windows import Window
 from goldless.scripts import UNSPACED
 
-AT_LEAST, ONE_IN = 4, 5
+AT_LEAST, ONE_IN = 5, 5
+NEARBY, BM25_WEIGHT = 12, 0.7  # terms on each side. Chosen on SQuAD's training articles
 STEM = 5  # letters of a word that count, which stands in for stemming in any language
-RULE = {"version": 1, "at_least": AT_LEAST, "one_in": ONE_IN}  # for the cache's key
+RULE = {"version": 2, "at_least": AT_LEAST, "one_in": ONE_IN}  # for the cache's key
 
 
 def how_many(windows: int) -> int:
@@ -19,19 +20,36 @@ def how_many(windows: int) -> int:
 
 
 def among(windows: list[Window], question: Question) -> list[Window]:
-    """Keep the windows with the best BM25 scores, in their order. Ties go to the earlier."""
+    """Keep the best windows, in their order. Ties go to the earlier.
+
+    A window scores by BM25, and by its spot that has the most of the question's rare terms nearby.
+    A spot counts once, or the windows that overlap there would all be chosen.
+    """
     if how_many(len(windows)) == len(windows):
         return windows
     terms, places = _terms(question.context)
-    edges = np.array([(window.chars[0, 0], window.chars[-1, 1]) for window in windows])
-    scores = np.zeros(len(windows))
+    edges = places.searchsorted([(window.chars[0, 0], window.chars[-1, 1]) for window in windows])
+    spots = np.arange(len(terms) + 1)
+    around = np.column_stack([spots - NEARBY, spots + NEARBY]).clip(0, len(terms))
+    bm25, nearby = np.zeros(len(windows)), np.zeros(len(spots))
     for term in sorted(set(_terms.__wrapped__(question.text)[0])):
-        found = np.diff(places[terms == term].searchsorted(edges)).ravel()
-        holding = np.count_nonzero(found)
-        rarity = np.log1p((len(windows) - holding + 0.5) / (holding + 0.5))
-        scores += rarity * found / (found + 1.2)  # the windows are of one length
-    best = np.argsort(-scores, kind="stable")[: how_many(len(windows))]
-    return [windows[at] for at in sorted(best)]
+        so_far = np.concatenate([[0], np.cumsum(terms == term)])
+        found, near = np.diff(so_far[edges]).ravel(), np.diff(so_far[around]).ravel() > 0
+        bm25 += _rarity(found > 0, len(windows)) * found / (found + 1.2)  # all are of one length
+        nearby += _rarity(near, len(terms) / (2 * NEARBY)) * near
+    chosen: list[int] = []
+    for _ in range(how_many(len(windows))):
+        scores = np.maximum.reduceat(nearby, edges.ravel())[::2] + BM25_WEIGHT * bm25
+        scores[chosen] = -1
+        chosen.append(int(scores.argmax()))
+        nearby[slice(*edges[chosen[-1]])] = 0
+    return [windows[at] for at in sorted(chosen)]
+
+
+def _rarity(holds: np.ndarray, count: float) -> float:
+    """BM25's inverse document frequency, were these `count` documents."""
+    holding = holds.mean() * count
+    return np.log1p((count - holding + 0.5) / (holding + 0.5))
 
 
 @lru_cache(maxsize=32)
