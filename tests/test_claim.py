@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from goldless import claim
-from goldless.stats import paired_difference, paired_proportions
 from goldless.study.comparison import side_by_side
 
 
@@ -27,17 +26,6 @@ from goldless.study.comparison import side_by_side
 )
 def test_the_rules(made, verdict):
     assert made.verdict == verdict
-
-
-@pytest.mark.parametrize("wins", range(13))
-def test_a_paired_interval_misses_zero_when_mcnemars_test_rejects(wins):
-    first, second = (
-        [True] * wins + [False] * (20 - wins),
-        [False] * wins + [True] * 2 + [False] * (18 - wins),
-    )
-    gap, low, high = paired_difference(first, second)
-    assert gap == pytest.approx((wins - 2) / 20) and low <= gap <= high
-    assert (not low <= 0 <= high) == (paired_proportions(first, second) < 0.05)
 
 
 def test_two_figures_agree_within_their_reach_towards_each_other():

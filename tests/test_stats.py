@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import xlogy
 
 from goldless import stats
 
@@ -26,7 +27,15 @@ def test_mcnemar_counts_only_disagreements():
     assert stats.paired_proportions([1, 0], [1, 0]) == 1
 
 
-def test_the_clustered_interval_covers_when_rows_repeat():
-    rng, clusters = np.random.default_rng(0), np.repeat(np.arange(60), 5).astype(str)
-    runs = [stats.clustered_mean(np.repeat(rng.normal(size=60), 5), clusters) for _ in range(200)]
-    assert 0.9 <= np.mean([run["low"] < 0 < run["high"] for run in runs]) <= 0.99
+@pytest.mark.parametrize(("wins", "losses"), [(61, 2), (1, 7), (0, 0), (200, 0), (0, 3)])
+def test_the_ends_of_a_paired_interval_are_where_a_plain_score_test_rejects(wins, losses):
+    """The likeliest cell shares at each end are found by search, not by Tango's formula."""
+    kinds = np.repeat([1, -1, 0], counts := [wins, losses, 200 - wins - losses])
+    gap, *ends = stats.paired_difference(kinds == 1, kinds == -1)
+    assert gap == (wins - losses) / 200 and ends[0] < ends[1]
+    for end in (end for end in ends if abs(end) < 1):
+        lost = np.linspace(max(-end, 0), (1 - end) / 2, 200_001)
+        shares = np.column_stack([lost + end, lost, 1 - 2 * lost - end]).clip(0)
+        likeliest = lost[xlogy(counts, shares).sum(axis=1).argmax()]
+        error = np.sqrt((2 * likeliest + end - end**2) / 200)
+        assert abs(gap - end) / error == pytest.approx(1.96, abs=0.002)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+from scipy.optimize import brentq
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
@@ -48,13 +49,24 @@ def paired_proportions(first: ArrayLike, second: ArrayLike) -> float:
 def paired_difference(
     first: ArrayLike, second: ArrayLike, alpha: float = 0.05
 ) -> tuple[float, float, float]:
-    """First's hit rate less second's, with an interval that misses zero when that test rejects."""
+    """First's hit rate less second's on the same items, with Tango's score interval."""
     a, b = np.asarray(first, dtype=bool), np.asarray(second, dtype=bool)
-    if not (differing := int((a != b).sum())):
-        return 0.0, 0.0, 0.0
-    shares = stats.binomtest(int((a & ~b).sum()), differing).proportion_ci(1 - alpha)
-    low, high = ((2 * share - 1) * differing / len(a) for share in shares)
-    return float(a.mean() - b.mean()), low, high
+    count, wins, losses = len(a), int((a & ~b).sum()), int((b & ~a).sum())
+    if not count:
+        return np.nan, np.nan, np.nan
+    gap, z = (wins - losses) / count, stats.norm.isf(alpha / 2)
+
+    def is_rejected(tried: float) -> float:
+        """Above zero where the score test rejects the difference `tried`."""
+        middle = (2 * count - wins + losses) * tried - wins - losses
+        root = np.sqrt(max(middle**2 + 8 * count * losses * tried * (1 - tried), 0))
+        lost = (root - middle) / (4 * count)  # the likeliest share of losses, given `tried`
+        return count * (gap - tried) ** 2 - z**2 * (2 * lost + tried * (1 - tried))
+
+    low, high = (
+        end if gap == end else brentq(is_rejected, gap + end * 1e-9, end) for end in (-1.0, 1.0)
+    )
+    return gap, low, high
 
 
 def bootstrap_weights(clusters: Sequence[str], resamples: int = 1000, seed: int = 0) -> np.ndarray:
