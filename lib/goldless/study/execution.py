@@ -99,7 +99,7 @@ def _own_kernel(environment: dict[str, str], stop: Event | None) -> type[AsyncKe
                 env={name: value.replace("$", "$$") for name, value in environment.items()},
             )
 
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options)
             if stop:
                 process = psutil.Process(cast(Any, self.provisioner).pid)
