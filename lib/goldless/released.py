@@ -16,7 +16,8 @@ from typing import Any
 _MOVES = {
     ("", "io"): "columns files results>output_folder storage tables",
     ("", "runtime"): "cache downloads hardware models provenance training",
-    ("qa", "qa.data"): "datasets examples export>formats formats metrics>squad_metrics splits",
+    ("qa", "qa.data"): """datasets examples export>formats formats inputs>question_files
+        metrics>squad_metrics splits""",
     ("qa", "qa.reading"): """decoding finetune geometry heuristics measurement reader
         signals>model_signals training_data>finetune windows""",
     ("qa", "qa.replication"): """cdf claims classifier features>classifier_inputs network
@@ -24,7 +25,7 @@ _MOVES = {
     ("qa", "qa.trust"): """accuracy>without_labels calibrator confidence>methods drift evidence
         inference>with_labels judging>method_scores labelled>graded_answers linear>logistic
         wording>text_signals""",
-    ("qa", "tools.answers"): "answering inputs labels>label_sheet",
+    ("qa", "tools.answers"): "answering labels>label_sheet",
     ("search", "search.data"): "corpora trec",
     ("search", "search.text"): "language lexrank sentences terms",
     ("search", "search.querying"): """endpoint generator>local_model holdout paraphrase

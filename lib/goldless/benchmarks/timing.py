@@ -9,10 +9,10 @@ import pandas as pd
 
 from goldless.qa.data import datasets, splits
 from goldless.qa.data.examples import Example, Question
+from goldless.qa.data.question_files import Asked
 from goldless.qa.reading.reader import Reader
 from goldless.search.evaluation import judged_collections
 from goldless.tools.answers.answering import answer, reader_and_calibrator
-from goldless.tools.answers.inputs import Asked
 
 Routes = dict[str, Callable[[Any], Any]]  # by name, each giving a result per input
 

@@ -52,10 +52,7 @@ def test_a_wrong_offset_moves_to_the_nearest_occurrence_with_a_warning(squad):
     ("rows", "message"),
     [
         ([row(), row()], "'q' occurs twice"),
-        ([row("Braga")], "question q: the answer 'Braga' is not in its context"),
-        ([row() | {"question": " "}], "question q: the question is empty"),
-        ([{"id": "q", "question": "Why?"}], "question q: .* needs 'answers'"),
-        ([row(start=None)], "'answer_start' must be a whole number, not None"),
+        ([{"id": "q", "question": "Why?"}], "has no gold answers"),
         ([], "no answerable question"),
     ],
 )
@@ -120,8 +117,72 @@ def test_a_real_untidy_file_loads_whole(public_data):
     assert sum(map(len, parts)) == 900
 
 
-def test_a_table_is_told_which_layout_the_notebooks_take(faults):
-    with pytest.raises(
-        InputError, match="is a table, and the notebooks take JSON in SQuAD's layout"
-    ):
-        datasets.load(str(faults / "hf_flattened.csv"))
+CONTEXT = "London is on the Thames. Oxford is on it too."
+
+
+def table(tmp_path, rows, name="own.csv"):
+    frame, path = pd.DataFrame(rows), tmp_path / name
+    if name.endswith(".jsonl"):
+        frame.to_json(path, orient="records", lines=True)
+    else:
+        {"csv": frame.to_csv, "xlsx": frame.to_excel}[path.suffix[1:]](path, index=False)
+    return str(path)
+
+
+@pytest.mark.filterwarnings("ignore:own")
+@pytest.mark.parametrize("name", ["own.csv", "own.jsonl", "own.xlsx"])
+@pytest.mark.parametrize(
+    ("gold", "start"),
+    [
+        ({"answer": "on"}, 10),  # as a whole word, and not within London
+        ({"answer": "the  THAMES"}, 13),
+        ({"answers": json.dumps(["a river", "Thames"])}, 17),
+        ({"text": "on", "answer_start": 35}, 35),
+        ({"answers": json.dumps({"text": ["on"], "answer_start": [35]})}, 35),
+        ({"answers": json.dumps([{"start": 35, "end": 37}])}, 35),
+    ],
+)
+def test_a_table_gives_the_span_that_it_means(tmp_path, name, gold, start):
+    rows = [{"Question": "Where?", "context": CONTEXT, "domain": "places", **gold}]
+    (example,) = datasets.load(table(tmp_path, rows, name))
+    assert (example.id, example.domain, example.gold.start) == (f"{name}:1", "places", start)
+
+
+def test_squads_layout_needs_no_offsets(squad):
+    with pytest.warns(UserWarning, match="answers from 'answers'"):
+        assert datasets.load(squad(row(start=None)))[0].gold == Gold(("Porto",), 14, 19)
+
+
+def test_rows_that_cannot_be_used_are_counted_and_named(tmp_path):
+    asked = [
+        ("a", "Where?", "Oxford"),
+        ("b", "Where?", "Paris"),
+        ("c", "Where?", ""),
+        ("d", "", "on"),
+    ]
+    rows = pd.DataFrame([*asked, ("e", "Why?", "[]")], columns=["id", "question", "answer"])
+    path = table(tmp_path, rows.assign(context=CONTEXT))
+    said = "stands in the context: 1 of 5 rows, first 'b'.*blank: 1 of 5.*question is empty: 1 of 5"
+    with pytest.warns(UserWarning, match=said):
+        assert [[e.id for e in f(path)] for f in (datasets.load, datasets.unanswerable)] == [
+            ["a"],
+            ["e"],
+        ]
+
+
+@pytest.mark.filterwarnings("ignore:own")
+@pytest.mark.parametrize("titles", [1, 20])
+def test_one_file_is_split_in_three_with_no_context_shared(tmp_path, titles):
+    rows = [
+        {"question": f"{n}?", "context": f"Room {n % 40}", "answer": "Room", "title": n % titles}
+        for n in range(120)
+    ]
+    path = table(tmp_path, rows)
+    parts = splits.DataSet("own", path, "", path).by_split.values()
+    assert [len(part) for part in parts] == [60, 30, 30]
+    assert (
+        len(set.union(*map(splits.contexts, parts)))
+        == 40
+        == sum(len(splits.contexts(p)) for p in parts)
+    )
+    assert titles == 1 or sum(len({e.group for e in part}) for part in parts) == titles

@@ -13,13 +13,13 @@ import goldless
 from goldless import InputError
 from goldless.cli import main
 from goldless.qa.data import datasets
+from goldless.qa.data.question_files import Asked
 from goldless.qa.reading.measurement import answer_all
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.logistic import Linear
 from goldless.search.data import corpora
 from goldless.tools.answers import answering
-from goldless.tools.answers.inputs import Asked
 
 EXAMPLES = datasets.load("sample:encyclopedia-test")
 TABLE = pd.DataFrame((e.id, e.question.text, e.question.context, e.gold.texts[0]) for e in EXAMPLES)

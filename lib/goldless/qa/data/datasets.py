@@ -1,5 +1,6 @@
 """Load question answering data by name or by path."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from goldless.errors import InputError, require_unique
@@ -7,6 +8,7 @@ from goldless.io.storage import digest
 from goldless.paths import SAMPLE
 from goldless.qa.data.examples import Example
 from goldless.qa.data.formats import read_squad, read_subjqa, subjqa_rows
+from goldless.qa.data.labelled_files import read_examples
 from goldless.runtime.downloads import GITHUB, fetch, public
 from goldless.runtime.provenance import used
 
@@ -32,7 +34,7 @@ SAMPLE_TESTS = {"source": "sample:encyclopedia-test", "target": "sample:reviews-
 
 
 def load(source: str) -> list[Example]:
-    """Return the answerable questions of a named data set or of a file in SQuAD's layout."""
+    """Return the answerable questions of a named data set or of a labelled file."""
     examples = _read(source)
     if not examples:
         raise InputError(f"{source} has no answerable question.")
@@ -57,15 +59,15 @@ def by_title(sources: list[str], taken: list[str]) -> dict[str, str]:
 
 
 def unanswerable(source: str) -> list[Example]:
-    """Return the questions that `load` leaves out, where the source is in SQuAD's layout."""
-    return [] if source.startswith("subjqa:") else read_squad(_squad_file(source), False)
+    """Return the questions that `load` leaves out. SubjQA's are not read."""
+    return [] if source.startswith("subjqa:") else _read_file(source, answerable=False)
 
 
 def _read(source: str) -> list[Example]:
     match source.split(":"):
         case ["squad", "train"]:
             # Not every copy of this file says which occurrence of a repeated answer is meant.
-            examples = read_squad(_squad_file(source))
+            examples = _read_file(source)
             return [e for e in examples if e.question.context.count(e.gold.texts[0]) == 1]
         case ["subjqa", "train"]:
             return _subjqa("train", [d for d in DOMAINS if d not in UNSEEN_DOMAINS])
@@ -73,10 +75,18 @@ def _read(source: str) -> list[Example]:
             return _subjqa("train", list(DOMAINS))
         case ["subjqa", ("dev" | "test") as split]:
             return _subjqa(split, list(DOMAINS))
-    return read_squad(_squad_file(source))
+    return _read_file(source)
 
 
-def _squad_file(source: str) -> Path:
+def _read_file(source: str, answerable: bool = True) -> list[Example]:
+    """A whole file in SQuAD's layout keeps its articles even where they have no titles."""
+    path = _file(source)
+    with suppress(InputError):
+        return read_squad(path, answerable)
+    return read_examples(path, answerable)
+
+
+def _file(source: str) -> Path:
     if source in IN_SQUAD_LAYOUT:
         name, folder = IN_SQUAD_LAYOUT[source]
         return _public(name, f"{folder}/{Path(name).name}")

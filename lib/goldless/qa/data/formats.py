@@ -17,11 +17,6 @@ KINDS: dict[type, str] = {list: "a list", str: "text"}
 
 def read_squad(path: Path, answerable: bool = True) -> list[Example]:
     """Read either kind of question from SQuAD 1.1 or 2.0. An article may name its `domain`."""
-    if {".csv", ".tsv", ".xlsx", ".parquet"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
-        raise InputError(
-            f"{path} is a table, and the notebooks take JSON in SQuAD's layout: data, paragraphs, "
-            "qas, and answers with their answer_start."
-        )
     examples, moved = [], []
     for a, article in enumerate(_field(read_json(path), "data", list, str(path))):
         place = f"{path}, article {a + 1}"
@@ -67,12 +62,15 @@ def _gold(answers: list[Any], context: str, place: str) -> tuple[Gold, bool]:
         raise InputError(f"{place}: the answer is empty.")
     if stated >= 0 and context.startswith(first, stated):
         return Gold(texts, stated, stated + len(first)), True
-    spaced_anyhow = r"\s*".join(map(re.escape, "".join(first.split())))
-    found = list(re.finditer(spaced_anyhow, context, re.IGNORECASE))
-    if not found:
+    if not (found := occurrences(first, context)):
         raise InputError(f"{place}: the answer {first!r} is not in its context.")
-    nearest = min(found, key=lambda match: abs(match.start() - stated))
-    return Gold(texts, *nearest.span()), False
+    return Gold(texts, *min(found, key=lambda span: abs(span[0] - stated))), False
+
+
+def occurrences(answer: str, context: str) -> list[tuple[int, int]]:
+    """Every span of the context that is the answer, whatever its case and spacing."""
+    spaced_anyhow = r"\s*".join(map(re.escape, "".join(answer.split())))
+    return [found.span() for found in re.finditer(spaced_anyhow, context, re.IGNORECASE)]
 
 
 def subjqa_rows(path: Path) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Keep what the reader trains on, what the classifier trains on and what is tested apart."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,8 @@ from goldless.errors import InputError, require_unique
 from goldless.io.storage import digest
 from goldless.qa.data.datasets import fingerprint, load
 from goldless.qa.data.examples import Example
+
+MIN_ARTICLES = 12
 
 
 def draw(examples: list[Example], count: int | None = None, seed: int = 0) -> list[Example]:
@@ -31,13 +33,29 @@ def halves(examples: list[Example], seed: int = 0) -> tuple[list[Example], list[
     return first, [example for example in examples if not in_first[example.group]]
 
 
+def three_parts(examples: list[Example], seed: int = 0) -> list[list[Example]]:
+    """Half of one file to train on, and a quarter each for dev and test.
+
+    Articles stay whole if there are enough of them, and contexts always do.
+    """
+    if len({example.group for example in examples}) < MIN_ARTICLES:
+        examples = [replace(example, group=example.question.context) for example in examples]
+    if len({example.group for example in examples}) >= 3:
+        parts = sorted(halves(examples, seed), key=lambda part: len({e.group for e in part}))
+        return [parts[0], *halves(parts[1], seed)]
+    raise InputError("Splitting one file in three needs three or more different contexts.")
+
+
 def contexts(examples: list[Example]) -> set[str]:
     return {example.question.context for example in examples}
 
 
 @dataclass(frozen=True)
 class DataSet:
-    """The reader trains on `train`, the classifier on `dev`, and both are scored on `test`."""
+    """The reader trains on `train`, the classifier on `dev`, and both are scored on `test`.
+
+    One file that is named for training and test, with none for dev, is split in three.
+    """
 
     name: str
     train_file: str
@@ -46,8 +64,15 @@ class DataSet:
     max_questions: int | None = None  # in each of dev and test
     seed: int = 0
 
+    @property
+    def is_one_file(self) -> bool:
+        return self.train_file == self.test_file and not self.dev_file
+
     @cached_property
     def _whole(self) -> tuple[list[Example], list[Example]]:
+        if self.is_one_file:
+            _, dev, test = three_parts(load(self.test_file), self.seed)
+            return dev, test
         if not self.dev_file:
             return halves(load(self.test_file), self.seed)
         dev, test = load(self.dev_file), load(self.test_file)

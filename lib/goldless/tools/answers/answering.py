@@ -8,6 +8,7 @@ import pandas as pd
 
 from goldless.errors import InputError
 from goldless.io.files import as_path
+from goldless.qa.data.question_files import Asked
 from goldless.qa.reading import promising
 from goldless.qa.reading.measurement import answer_all, read_ahead
 from goldless.qa.reading.reader import Reader
@@ -15,7 +16,6 @@ from goldless.qa.reading.windows import Windowing, counts
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.evidence import COSINE, Evidence
 from goldless.qa.trust.logistic import Linear
-from goldless.tools.answers.inputs import Asked
 
 CHUNK = 2048  # questions whose hidden states are held at once
 

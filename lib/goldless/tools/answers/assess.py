@@ -13,11 +13,11 @@ from goldless.io.columns import Columns
 from goldless.io.files import as_path, is_given
 from goldless.io.output_folder import REPORT, Folder, as_csv
 from goldless.progress import tell
-from goldless.qa.data import squad_metrics
-from goldless.tools.answers import inputs, outputs
+from goldless.qa.data import question_files, squad_metrics
+from goldless.qa.data.golds import taken_and_ignored
 from goldless.tools.answers import label_sheet as sheet
+from goldless.tools.answers import outputs
 from goldless.tools.answers.answering import answer, reader_and_calibrator
-from goldless.tools.answers.golds import taken_and_ignored
 from goldless.tools.answers.judgement import judge
 from goldless.tools.outcomes import AnswerAssessment
 from goldless.tools.report import write_report
@@ -63,8 +63,8 @@ def assess_answers(
         raise InputError(
             f"The precision must be above 0 and below 1, as 0.9 is, not {precision!r}."
         )
-    roles = inputs.COLUMNS.choosing(columns)
-    asked, golds = inputs.read_questions(questions, roles)
+    roles = question_files.COLUMNS.choosing(columns)
+    asked, golds = question_files.read_questions(questions, roles)
     marks = sheet.read_marks(labels) if is_given(labels) else None
     folder = Folder(out, "qa") if out is not None else None
     with folder.held([*FILES, *REPORT * report]) if folder else nullcontext():

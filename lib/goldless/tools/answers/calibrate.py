@@ -8,13 +8,13 @@ from goldless.io.storage import write_files
 from goldless.progress import tell
 from goldless.qa.data import datasets
 from goldless.qa.data.examples import Example, Gold
+from goldless.qa.data.golds import taken_and_ignored
+from goldless.qa.data.question_files import COLUMNS, read_questions
 from goldless.qa.data.squad_metrics import CRITERIA
 from goldless.qa.reading.measurement import measure
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.graded_answers import GradedAnswers, in_halves
-from goldless.tools.answers.golds import taken_and_ignored
-from goldless.tools.answers.inputs import COLUMNS, read_questions
 from goldless.tools.outcomes import columns_line
 
 MIN_QUESTIONS = 30

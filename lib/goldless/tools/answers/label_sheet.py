@@ -13,8 +13,8 @@ from goldless.io.columns import Columns
 from goldless.io.output_folder import unguarded
 from goldless.io.storage import digest
 from goldless.io.tables import given_records
+from goldless.qa.data.golds import YES_OR_NO
 from goldless.tools.answers import rewritten
-from goldless.tools.answers.golds import YES_OR_NO
 
 SIZE = 100
 CELL = 30_000  # characters: Excel breaks a longer cell across rows

@@ -9,8 +9,8 @@ import pandas as pd
 from goldless.io.output_folder import as_csv, as_json
 from goldless.qa.data import squad_metrics
 from goldless.qa.data.formats import as_squad
+from goldless.qa.data.golds import Golds
 from goldless.qa.reading.reader import Reader
-from goldless.tools.answers.golds import Golds
 from goldless.tools.outcomes import AnswerAssessment
 
 EXAMPLES = 5

@@ -49,6 +49,20 @@ def is_span(row: Mapping[str, Any]) -> bool:
     return "answers" not in row and "answer_start" in row
 
 
+def first_start(row: Mapping[str, Any]) -> int | None:
+    """Where the first gold answer begins, if a column or the answer's own object says so."""
+    answer = _first(row.get("answers"))
+    own = answer.get("answer_start", answer.get("start")) if isinstance(answer, dict) else None
+    with suppress(InputError):
+        return whole_number(_first(row.get("answer_start", own)), "")
+    return None
+
+
+def _first(value: Any) -> Any:
+    value = unpacked(value)
+    return value[0] if isinstance(value, list | tuple) and value else value
+
+
 def taken_and_ignored(columns: Columns) -> tuple[dict[str, str], list[str]]:
     """Once a file is read: the headings that gave gold answers, and others that look like them."""
     taken = {role: name for role, name in columns.taken.items() if role in ROLES}

@@ -5,8 +5,8 @@ import pytest
 
 from goldless import InputError
 from goldless.qa.data.examples import Question
+from goldless.qa.data.question_files import Asked, read_questions
 from goldless.qa.data.squad_metrics import exact_match
-from goldless.tools.answers.inputs import Asked, read_questions
 
 CONTEXT = " Rui lives in Porto."
 QA = {"id": "007", "question": "Where?"}

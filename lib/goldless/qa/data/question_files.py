@@ -11,9 +11,9 @@ from goldless.io.columns import Columns
 from goldless.io.tables import given_records
 from goldless.paths import SAMPLE
 from goldless.progress import tell
+from goldless.qa.data import golds as gold_answers
 from goldless.qa.data.examples import Question
-from goldless.tools.answers import golds as gold_answers
-from goldless.tools.answers.golds import Golds
+from goldless.qa.data.golds import Golds
 
 MAX_BYTES = 250 * 10**6
 MAX_CHARACTERS = 10**6  # of a question or context
@@ -36,15 +36,29 @@ class Asked:
     note: str  # why it cannot be answered, if it cannot
 
 
+@dataclass(slots=True)
+class Entry:
+    asked: Asked
+    golds: Golds
+    start: int | None  # of the first gold answer, if the file says
+    title: str
+    domain: str
+
+
 def read_questions(
     source: object, columns: Mapping[str, str] | Columns | None = None
 ) -> tuple[list[Asked], list[Golds]]:
     """Return every row, in order. Without an id, a row is known by its number."""
     roles = columns if isinstance(columns, Columns) else COLUMNS.choosing(columns)
+    entries = read_entries(source, roles)
+    asked, golds = [entry.asked for entry in entries], [entry.golds for entry in entries]
+    return asked, golds if any(golds) else [None] * len(golds)  # or they are only placeholders
+
+
+def read_entries(source: object, roles: Columns) -> list[Entry]:
     if isinstance(source, str | PathLike):
         source = {f"sample:{p.stem}": p for p in SAMPLE.glob("*.json")}.get(str(source), source)
-    asked: list[Asked] = []
-    golds: list[Golds] = []
+    entries: list[Entry] = []
     places: list[str] = []
     doubts: list[str] = []
     spans: dict[Asked, int] = {}  # where each answer has a row, a question may have several
@@ -58,21 +72,21 @@ def read_questions(
         text, context = as_cell(row["question"]), as_cell(row["context"])
         question = Question(text, contexts.setdefault(context, context))
         id_ = as_cell(row.get("id", number)).strip() or f"row-{number}"
-        entry = Asked(id_, question, _fault(question))
-        gold = gold_answers.of_row(row, context, place, doubts)
-        if gold_answers.is_span(row) and (at := spans.setdefault(entry, len(asked))) < len(asked):
-            golds[at] = (*(golds[at] or ()), *gold) if gold else golds[at]
+        asked = Asked(id_, question, _fault(question))
+        gold, count = gold_answers.of_row(row, context, place, doubts), len(entries)
+        if gold_answers.is_span(row) and (at := spans.setdefault(asked, count)) < count:
+            entries[at].golds = (*(entries[at].golds or ()), *gold) if gold else entries[at].golds
             continue
-        asked.append(entry)
-        golds.append(gold)
+        title, domain = (as_cell(row.get(role)).strip() for role in ("title", "domain"))
+        entries.append(Entry(asked, gold, gold_answers.first_start(row), title, domain))
         places.append(place)
-    if not asked:
+    if not entries:
         name = source if isinstance(source, str | PathLike) else "The table"
         raise InputError(f"{name} has no questions.")
     if doubts:
         tell(f"{len(doubts):,} gold cells cannot be read, and count as blank. {doubts[0]}")
-    require_unique((row.id for row in asked), places)
-    return asked, golds if any(golds) else [None] * len(golds)  # or they are only placeholders
+    require_unique((entry.asked.id for entry in entries), places)
+    return entries
 
 
 def _joined(context: Any) -> Any:
@@ -103,7 +117,7 @@ def _unnest(place: str, value: Any) -> Iterator[tuple[str, Any]]:
             is_task = keys and isinstance(value.get("data"), dict) and not COLUMNS.count(list(keys))
             yield place, _task(value) if is_task else value
         return
-    shared = {"context": value[keys["context"]]} if "context" in keys else {}
+    shared = {name: value[keys[name]] for name in ("context", "title", "domain") if name in keys}
     for number, part in enumerate(value[keys[level]], start=1):
         inner = shared | part if isinstance(part, dict) else part
         yield from _unnest(f"{place}, {levels[level]} {number}", inner)
