@@ -5,8 +5,9 @@ target_train: "subjqa:train-all"
 reader: ""  # train both readers from base_model
 overlap: 240  # windows of 384 tokens that advance by about 128
 training_tokens: null
+source_context_words: null
+target_context_words: null
 epochs: 3
-batch_size: 16
 source_learning_rate: 5.0e-5
 target_learning_rate: 5.0e-5
 loss_questions: 500

@@ -8,11 +8,14 @@ target_train: "subjqa:train"
 target_dev: "subjqa:dev"
 target_test: "subjqa:test"
 
-training_tokens: 160000
-loss_questions: 40
+training_tokens: 1000000
+source_context_words: 50
+target_context_words: 200
+batch_size: 16
+loss_questions: 64
 score_questions: 400
 tsne_steps: 1000
-seeds: 5
+seeds: 10
 
 shift_sets: ["squadshifts:amazon", "squadshifts:new-wiki", "policyqa:dev"]
 unanswerable_questions: 1000

@@ -9,6 +9,7 @@ import pytest
 
 from goldless.cli import main
 from goldless.paths import CHECKOUT, SAMPLE
+from goldless.qa.data import datasets
 from goldless.study import manifest, runner
 
 FILLER = ["stone", "light", "water", "house", "small", "long", "first", "good"]
@@ -88,3 +89,21 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     assert "deep model" in set(pd.read_csv(out / "tables/confidence_scores.csv")["test"])
     assert pd.read_csv(out / "tables/validity.csv")["collection"].nunique() == 2
     assert (out / "claims.csv").is_file()
+
+
+@pytest.mark.whole
+def test_one_labelled_table_is_enough_and_trains_one_reader(tiny, tmp_path):
+    examples = datasets.load(write_questions(tmp_path / "own.json", "own"))
+    rows = [(e.question.text, e.question.context, e.gold.texts[0]) for e in examples]
+    pd.DataFrame(rows, columns=["Question", "Passage", "Answer"]).to_csv(tmp_path / "manuals.csv")
+    values = {"own_questions": tmp_path / "manuals.csv", "reader": tiny(), "base_model": tiny()}
+    values |= {"target_learning_rate": "1e-2", "epochs": 3}
+    arguments = [str(part) for name, value in values.items() for part in ("-p", name, value)]
+
+    assert main(["run", "--only", "01,02", "--out", str(tmp_path / "run"), *arguments]) == 0
+
+    assert [path.name for path in (tmp_path / "run/models").iterdir()] == ["target_reader"]
+    sizes = pd.read_csv(tmp_path / "run/tables/qa_splits.csv").query("data_set == 'manuals'")
+    assert list(sizes["questions"]) == [75, 38, 37]
+    scores = pd.read_csv(tmp_path / "run/tables/finetuning.csv")
+    assert set(scores["run"]) == {"manuals, from the reader"} and (scores["gain"] > 0.2).all()

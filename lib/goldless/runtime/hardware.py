@@ -43,6 +43,11 @@ def backend() -> str:
     return f"torch, float32, {device()}"
 
 
+def trains_in_bfloat16() -> bool:
+    """Where the processor has instructions for it, that halves a training's time."""
+    return device() == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def across_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return list(on_workers(work, items))
 

@@ -19,7 +19,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 from goldless.errors import InputError
 from goldless.io.storage import folder_digest, write_files
 from goldless.runtime.cache import step_folder
-from goldless.runtime.hardware import backend, device
+from goldless.runtime.hardware import backend, device, trains_in_bfloat16
 from goldless.runtime.provenance import used
 
 STAGES = 5  # after each, a checkpoint is written and any dev loss is measured
@@ -38,7 +38,7 @@ class _OneDevice(TrainingArguments):
 
 def once(step: str, settings: object, train: Callable[[Path], Losses]) -> tuple[Path, pd.DataFrame]:
     """Return the model's folder and its losses. `train` saves into `model` below its argument."""
-    folder = step_folder(step, [settings, backend()])
+    folder = step_folder(step, [settings, backend(), trains_in_bfloat16()])
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if record := _finished(folder):
@@ -107,6 +107,7 @@ def fit(
         weight_decay=0.01,
         optim="adamw_torch_fused",
         fp16=device() == "cuda",
+        bf16=trains_in_bfloat16(),  # the products only: the weights stay in 32 bits
         use_cpu=device() == "cpu",
         dataloader_pin_memory=device() == "cuda",
         remove_unused_columns=False,

@@ -6,6 +6,7 @@ A notebook declares a parameter as `name: Type = default` in its cell tagged "pa
 import ast
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
@@ -82,10 +83,10 @@ def declared_in(source: str) -> dict[str, Parameter]:
     return {parameter.name: parameter for parameter in found}
 
 
-def declared_by(*notebooks: str) -> dict[str, Parameter]:
+def declared_by(*notebooks: str, folder: Path = NOTEBOOKS) -> dict[str, Parameter]:
     found: dict[str, Parameter] = {}
     for notebook in notebooks:
-        for cell in json.loads((NOTEBOOKS / f"{notebook}.ipynb").read_bytes())["cells"]:
+        for cell in json.loads((folder / f"{notebook}.ipynb").read_bytes())["cells"]:
             if "parameters" in cell["metadata"].get("tags", []):
                 found |= declared_in("".join(cell["source"]))
     return found

@@ -35,15 +35,20 @@ def plan(
     overrides: dict[str, Any] | None = None,
 ) -> Plan:
     names = steps.select(only)
-    everything, declared = declared_by(*steps.NEEDS), declared_by(*names)
+    by_step = {step: declared_by(step, folder=NOTEBOOKS) for step in steps.NEEDS}
+    everything = {name: p for own in by_step.values() for name, p in own.items()}
+    declared = {name: p for step in names for name, p in by_step[step].items()}
     if source:
         manifest.require(source)
     chosen = _profile(profile, continued=source or (out if only else None))
     overrides = checked(overrides or {}, everything)
     for name in sorted(overrides.keys() - declared.keys()):
-        users = [steps.number(step) for step in steps.NEEDS if name in declared_by(step)]
+        users = [steps.number(step) for step in steps.NEEDS if name in by_step[step]]
         raise InputError(f"{name} belongs to notebook {', '.join(users)}, which --only leaves out.")
-    given = checked(chosen.parameters, everything) | overrides
+    # An earlier release's copy of a notebook lacks the newer parameters of the built-in profiles.
+    newer = profiles.load("paper").parameters.keys() - everything.keys()
+    known = {name: value for name, value in chosen.parameters.items() if name not in newer}
+    given = checked(known, everything) | overrides
     out = _checked_output(out or _default_output(chosen, source))
     upstream = _upstream(names, source or out, out)
     values = {name: given.get(name, parameter.default) for name, parameter in declared.items()}
@@ -57,7 +62,7 @@ def plan(
     earlier = manifest.read(out)["profile"] or {"parameters": {}}
     kept = {name: value for name, value in earlier["parameters"].items() if name not in values}
     stored = given | kept | {name: values[name] for name in given.keys() & values.keys()}
-    each = {step: {name: values[name] for name in declared_by(step)} for step in names}
+    each = {step: {name: values[name] for name in by_step[step]} for step in names}
     return Plan(Profile(chosen.name, stored), out, each, upstream, source and source.resolve())
 
 

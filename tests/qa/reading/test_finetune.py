@@ -2,6 +2,7 @@ import json
 import shutil
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
@@ -10,6 +11,7 @@ from transformers import BartConfig, DataCollatorWithPadding
 
 from goldless import InputError
 from goldless.qa.data import datasets
+from goldless.qa.data.examples import Example, Gold, Question
 from goldless.qa.reading import finetune
 from goldless.qa.reading.finetune import Training, labelled_windows
 from goldless.qa.reading.measurement import measure
@@ -64,6 +66,34 @@ def test_the_budget_stops_at_the_question_that_reaches_it(tiny):
     rows, taken = labelled_windows(Reader(tiny()), EXAMPLES, max_tokens=300)
     lengths = [len(row["input_ids"]) for row in rows]
     assert sum(lengths[:-1]) < 300 <= sum(lengths) and taken == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("answer", "words", "kept"),
+    [
+        ("c", 3, {"a b\nc", "b\nc (dd)", "c (dd) e"}),
+        ("a", 2, {"a b"}),
+        ("dd", 1, {"(dd)"}),
+        (" b\nc (d", 2, {" b\nc (dd)"}),
+        ("e", 99, {"a b\nc (dd) e"}),
+    ],
+)
+def test_trimming_draws_every_run_of_words_that_holds_the_answer(answer, words, kept):
+    context, rng = "a b\nc (dd) e", np.random.default_rng(0)
+    gold = Gold((answer,), context.index(answer), context.index(answer) + len(answer))
+    example = Example("", "", "", Question("?", context), gold)
+    drawn = [finetune.trimmed(example, words, rng) for _ in range(30)]
+    assert {e.question.context for e in drawn} == kept
+    assert {e.question.context[e.gold.start : e.gold.end] for e in drawn} == {answer}
+
+
+def test_trimmed_contexts_buy_more_questions(tiny):
+    examples, reader = datasets.load("sample:encyclopedia-test"), Reader(tiny())
+    whole, short = (
+        finetune.finetune(reader, examples, [], Training(1e-3, 64, 1, 3000, 0, words)).questions
+        for words in (None, 10)
+    )
+    assert short > 2 * whole
 
 
 def test_the_schedule_holds_every_window_once_per_epoch():

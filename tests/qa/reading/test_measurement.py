@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from goldless.qa.data import datasets
 from goldless.qa.data.examples import Example, Gold, Question
+from goldless.qa.data.squad_metrics import exact_match
 from goldless.qa.reading import heuristics
 from goldless.qa.reading.geometry import agreement, principal_components
 from goldless.qa.reading.measurement import answer_all, measure
@@ -134,3 +135,34 @@ def test_ctrl_c_stops_a_long_context_between_its_windows_and_keeps_what_is_done(
     assert len(read) < len(reader.windows(long)) / 4
     monkeypatch.setattr(Reader, "call", None)
     assert len(answer_all(reader, [short])) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "text"),
+    [("Porto", "today", "Porto,  today"), ("today", "Porto", ""), ("live", "Rui", "live? Rui")],
+)
+def test_each_end_decoded_alone(real_reader, first, last, text):
+    reading = real_reader.read(Question("Where does she live?", "Rui is in Porto,  today."))
+    names = real_reader.tokenizer.convert_ids_to_tokens(reading.windows[0].inputs["input_ids"])
+    ends = names.index(first), names.index("##ui" if last == "Rui" else last)
+    reading.logits[0][[0, 1], ends] = 99
+    tokens, answer = reading.independent()
+    assert answer == text and list(tokens) == list(range(ends[0], ends[1] + 1))
+
+
+def test_each_way_to_decode_and_mark_has_its_own_features_and_labels(tiny):
+    reader = Reader(tiny())
+    examples = datasets.load("sample:reviews-test")[:12]
+    rows = measure(reader, examples, independent=True)
+    assert (
+        "independent_answer" not in rows
+        and not measure(reader, examples).filter(like="independent").size
+    )
+    views = protocols.by_decoding(rows).set_index("id")
+    for example in (e for e in examples if e.id in views.index):
+        tokens, answer = reader.read(example.question).independent()
+        best, _, _, own = views.loc[example.id].itertuples()
+        assert best.exact == rows.set_index("id").loc[example.id, "exact"]
+        assert own.predicted_tokens == len(tokens)
+        assert own.exact == exact_match(answer, example.gold.texts[:1])
+    assert views.groupby("decoding")["predicted_tokens"].sum().nunique() == 2

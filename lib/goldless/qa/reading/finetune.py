@@ -1,9 +1,11 @@
 """Label the windows of examples, and fine-tune a reader on them."""
 
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from transformers import DataCollatorWithPadding
 
@@ -14,6 +16,7 @@ from goldless.qa.reading.windows import Window
 from goldless.runtime.training import Losses, fit, once, schedule
 
 TrainingRow = dict[str, Any]
+LEFT_WHOLE = 1 / 8  # of trimmed contexts, or the reader would never meet a full window
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Training:
     epochs: int = 3
     max_tokens: int | None = None  # per epoch
     seed: int = 0
+    context_words: int | None = None  # trim the contexts to this many, round their answers
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ def finetune(
     reader: Reader, train: list[Example], dev: list[Example], training: Training
 ) -> Trained:
     """Train a copy of `reader`. `dev` only draws the curve: the last weights are kept."""
+    if words := training.context_words:
+        train = [_mostly_trimmed(example, words, training.seed) for example in train]
     rows, questions = labelled_windows(reader, train, training.max_tokens)
     dev_rows, _ = labelled_windows(reader, dev)
 
@@ -57,6 +63,29 @@ def finetune(
 
     settings = {"version": 1, "reader": reader.settings, "data": digest(rows, dev_rows)}
     return Trained(*once("finetune", settings | asdict(training), run), questions)
+
+
+def trimmed(example: Example, words: int, rng: np.random.Generator) -> Example:
+    """Keep a run of `words` words that holds the answer, or the answer alone if it is longer.
+
+    Every such run is equally likely, or the reader would learn to look in the middle.
+    """
+    context, gold = example.question.context, example.gold
+    starts, ends = np.array([word.span() for word in re.finditer(r"\S+", context)]).T
+    first, last = ends.searchsorted(gold.start, "right"), starts.searchsorted(gold.end) - 1
+    length = min(max(words, last - first + 1), len(starts))
+    begin = rng.integers(max(last + 1 - length, 0), min(first, len(starts) - length) + 1)
+    left, right = min(int(starts[begin]), gold.start), max(int(ends[begin + length - 1]), gold.end)
+    return replace(
+        example,
+        question=replace(example.question, context=context[left:right]),
+        gold=replace(gold, start=gold.start - left, end=gold.end - left),
+    )
+
+
+def _mostly_trimmed(example: Example, words: int, seed: int) -> Example:
+    rng = np.random.default_rng(int(digest(seed, "trim", example.content)[:16], 16))
+    return example if rng.random() < LEFT_WHOLE else trimmed(example, words, rng)
 
 
 def label(window: Window, gold_start: int, gold_end: int) -> tuple[int, int]:

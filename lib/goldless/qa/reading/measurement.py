@@ -11,7 +11,7 @@ from goldless.qa.data.examples import Example, Question
 from goldless.qa.data.squad_metrics import exact_match, f1
 from goldless.qa.reading import model_signals
 from goldless.qa.reading.geometry import span_agreement
-from goldless.qa.reading.heuristics import with_heuristics
+from goldless.qa.reading.heuristics import shared_ngrams, with_heuristics
 from goldless.qa.reading.reader import Reader, Reading
 from goldless.runtime.cache import Row, cached_rows, fill
 
@@ -28,11 +28,17 @@ def answer_all(
     return _pass("answering", reader, [(question, None) for question in questions], variance)
 
 
-def measure(reader: Reader, examples: list[Example], variance: float | None = 0.95) -> pd.DataFrame:
+def measure(
+    reader: Reader,
+    examples: list[Example],
+    variance: float | None = 0.95,
+    independent: bool = False,
+) -> pd.DataFrame:
     """The same for examples, with their scores and the cosines of their gold spans.
 
     The reader sees the question alone. Only `exact`, `f1` and the columns that begin with
-    `gold_` draw on the gold answer.
+    `gold_` draw on the gold answer. With `independent`, the heuristic's features and the scores
+    are also given for the answer of `Reading.independent`.
     """
     jobs: list[Job] = [(e.question, (e.gold.start, e.gold.end)) for e in examples]
     rows = _pass("reading", reader, jobs, variance)
@@ -43,7 +49,19 @@ def measure(reader: Reader, examples: list[Example], variance: float | None = 0.
         "f1": [f1(answer, golds) for answer, golds in pairs],
         "gold_first_exact": [exact_match(answer, golds[:1]) for answer, golds in pairs],
     }
-    return pd.concat([pd.DataFrame(scores), rows], axis=1)
+    others = _independent(rows, examples) if independent else None
+    rows = rows.drop(columns=rows.filter(regex="^independent_").columns)
+    return pd.concat([pd.DataFrame(scores), rows, others], axis=1)
+
+
+def _independent(rows: pd.DataFrame, examples: list[Example]) -> pd.DataFrame:
+    found = pd.DataFrame(
+        {f"independent_{name}": x for name, x in shared_ngrams(text, e.question.text).items()}
+        | {"gold_independent_exact": exact_match(text, e.gold.texts)}
+        | {"gold_independent_first_exact": exact_match(text, e.gold.texts[:1])}
+        for text, e in zip(rows["independent_answer"], examples, strict=True)
+    )
+    return found.join(rows[["independent_predicted_tokens", "independent_question_cosine"]])
 
 
 def read_ahead(reader: Reader, questions: list[Question], variance: float | None = 0.95) -> None:
@@ -64,7 +82,7 @@ def _pass(step: str, reader: Reader, jobs: list[Job], variance: float | None) ->
 def _settings(reader: Reader, variance: float | None) -> dict[str, object]:
     if variance is not None and not 0 < variance <= 1:
         raise InputError(f"variance must be above 0 and at most 1, not {variance}.")
-    return {"version": 1, "reader": reader.settings, "variance": variance}
+    return {"version": 2, "reader": reader.settings, "variance": variance}
 
 
 def _content(job: Job) -> object:
@@ -107,4 +125,6 @@ def _row(reading: Reading, gold: tuple[int, int] | None, variance: float | None)
         row[f"{name}_tokens"] = len(tokens[name])
         for layer, pair in enumerate(cosines.get(name, []), start=1):
             row[f"{name}_cos_{layer}"], row[f"{name}_std_{layer}"] = pair
-    return row | model_signals.vectors(reading)
+    return (
+        row | model_signals.vectors(reading) | (model_signals.independent(reading) if gold else {})
+    )

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.special import entr, softmax
+from torch.nn.functional import cosine_similarity
 
 from goldless.qa.data.squad_metrics import f1
 from goldless.qa.reading.reader import N_BEST, Reading
@@ -26,6 +27,17 @@ def confidence(reading: Reading) -> dict[str, float]:
         "start_entropy": entr(starts).sum(),
         "end_entropy": entr(ends).sum(),
     }
+
+
+def independent(reading: Reading) -> dict[str, object]:
+    """The answer of `Reading.independent`, with what the heuristic needs of its states."""
+    tokens, text = reading.independent()
+    last, cosine = reading.hidden(reading.window)[-1].cpu(), 0.0
+    if len(tokens):
+        question = last[reading.windows[reading.window].question].mean(dim=0)
+        cosine = cosine_similarity(last[tokens].mean(dim=0), question, dim=0).item()
+    found = {"answer": text, "predicted_tokens": len(tokens), "question_cosine": cosine}
+    return {f"independent_{name}": value for name, value in found.items()}
 
 
 def vectors(reading: Reading) -> dict[str, np.ndarray]:

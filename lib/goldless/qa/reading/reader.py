@@ -154,6 +154,10 @@ class Reader(ForwardPass):
             found = counts(questions, self.tokenizer, self.windowing)
         return list(map(promising.how_many, found)) if self.fast else found
 
+    def decode(self, ids: list[int]) -> str:
+        with self._tokenizing:
+            return self.tokenizer.decode(ids, skip_special_tokens=True)
+
     def as_input(self, text: str) -> Window:
         with self._tokenizing:
             return cut(Question("What happened?", text), self.tokenizer, self.windowing)[0]
@@ -252,6 +256,18 @@ class Reading:
     def window(self) -> int:
         """The window that the answer comes from."""
         return int(self.spans.window[0])
+
+    def independent(self) -> tuple[np.ndarray, str]:
+        """The tokens and text from the window's best start to its best end, each chosen alone.
+
+        Such an answer is empty if the end comes first, and may stray into the question.
+        """
+        window, (first, last) = self.windows[self.window], self.logits[self.window].argmax(axis=1)
+        tokens, inside = np.arange(first, last + 1), np.isin(window.context, [first, last])
+        if len(tokens) and np.isin([first, last], window.context).all():
+            chars = window.chars[inside]
+            return tokens, self.question.context[chars[0, 0] : chars[-1, 1]]
+        return tokens, self.reader.decode(window.inputs["input_ids"][first : last + 1])
 
     def hidden(self, window: int) -> torch.Tensor:
         """Layers x tokens x width. Those that `read_many` kept are on the device."""
