@@ -4,7 +4,12 @@ import html
 import re
 from typing import Any
 
-from nbconvert.filters.markdown_mistune import markdown2html_mistune
+from latex2mathml.converter import convert
+from nbconvert.filters.markdown_mistune import (
+    IPythonRenderer,
+    MarkdownWithMath,
+    markdown2html_mistune,
+)
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
@@ -25,13 +30,23 @@ summary { cursor: pointer; color: #0b5cad; } .anchor-link { display: none; }
 """
 
 
+class _WithFormulas(IPythonRenderer):
+    """Browsers draw MathML themselves, with no script or font to fetch."""
+
+    def block_math(self, body: str) -> str:
+        return f'<div class="output">{convert(body, display="block")}</div>'
+
+    def inline_math(self, body: str) -> str:
+        return convert(body)
+
+
 def page(notebook: Any, title: str, show_code: bool = True, navigation: str = "") -> str:
     parts = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown" and (
             show_code or "how-to" not in cell.metadata.get("tags", [])
         ):
-            parts.append(markdown2html_mistune(cell.source))
+            parts.append(MarkdownWithMath(renderer=_WithFormulas(escape=False)).render(cell.source))
         elif cell.cell_type == "code":
             if show_code:
                 parts.append(highlight(cell.source, PythonLexer(), HtmlFormatter()))
