@@ -10,22 +10,45 @@ from goldless.study.comparison import side_by_side
 @pytest.mark.parametrize(
     ("made", "verdict"),
     [
-        (claim.beyond("", (0.2, 0.1, 0.3)), "reproduced"),
-        (claim.beyond("", (0.2, -0.1, 0.5)), "partly"),
-        (claim.beyond("", (0.0, 0.0, 0.0)), "not reproduced"),
-        (claim.beyond("", (0.2, 0.1, 0.3), 0.4, above=False), "reproduced"),
-        (claim.beyond("", (0.2, 0.1, 0.5), 0.4, above=False), "partly"),
-        (claim.beyond("", (math.nan,) * 3), "not testable here"),
-        (claim.level("", 0.5, (0.48, 0.45, 0.51)), "reproduced"),
-        (claim.level("", 0.5, (0.42, 0.40, 0.44)), "partly"),
-        (claim.level("", 0.5, (0.70, 0.65, 0.75)), "not reproduced"),
-        (claim.no_difference("", (0.1, -0.1, 0.3), 0.02), "reproduced"),
-        (claim.no_difference("", (0.1, 0.05, 0.3), 0.02), "partly"),
-        (claim.no_difference("", (0.1, 0.05, 0.3), -0.02), "not reproduced"),
+        (claim.direction("", (0.2, 0.1, 0.3)), "reproduced"),
+        (claim.direction("", (-0.2, -0.3, -0.1), above=False, paper=-0.3), "reproduced"),
+        (claim.direction("", (0.02, 0.005, 0.035), paper=0.109), "partly"),
+        (claim.direction("", (0.2, -0.1, 0.5)), "inconclusive"),
+        (claim.direction("", (-0.08, -0.21, 0.07)), "inconclusive"),
+        (claim.direction("", (0.008, 0.002, 0.014)), "inconclusive"),
+        (claim.direction("", (0.0005, -0.004, 0.005)), "not reproduced"),
+        (claim.direction("", (0.0005, 0.0004, 0.0006)), "not reproduced"),
+        (claim.direction("", (0.2, 0.1, 0.3), above=False), "not reproduced"),
+        (claim.direction("", (math.nan,) * 3), "not testable here"),
+        (claim.threshold("", (0.2, 0.1, 0.3), 0.4, above=False), "reproduced"),
+        (claim.threshold("", (0.2, 0.1, 0.5), 0.4, above=False), "inconclusive"),
+        (claim.threshold("", (0.2, 0.1, 0.3), 0.4), "not reproduced"),
+        (claim.value("", 0.5, (0.48, 0.46, 0.51)), "reproduced"),
+        (claim.value("", 0.5, (0.50, 0.40, 0.60)), "inconclusive"),
+        (claim.value("", 0.5, (0.42, 0.40, 0.44)), "not reproduced"),
+        (claim.no_gap("", (0.001, -0.005, 0.007)), "reproduced"),
+        (claim.no_gap("", (0.11, -0.04, 0.26)), "inconclusive"),
+        (claim.no_gap("", (0.026, 0.015, 0.037), paper=0.037), "not reproduced"),
     ],
 )
 def test_the_rules(made, verdict):
     assert made.verdict == verdict
+
+
+def test_release_0_1s_rules_are_as_they_were():
+    found = [
+        claim.beyond("", (0.2, -0.1, 0.5)),
+        claim.beyond("", (0.2, 0.1, 0.3), 0.4, above=False),
+        claim.level("", 0.5, (0.42, 0.40, 0.44)),
+        claim.no_difference("", (0.1, 0.05, 0.3), -0.02),
+    ]
+    assert [own.verdict for own in found] == ["partly", "reproduced", "partly", "not reproduced"]
+
+
+def test_a_claim_says_what_other_conditions_give():
+    other = {"kept": claim.direction("", (-0.2, -0.3, -0.1)), "absent": claim.untestable("")}
+    named = claim.direction("", (0.2, 0.1, 0.3)).named("A part", 1, others=other)
+    assert (named.id, named.otherwise) == ("a-part/1", "kept: -0.200, not reproduced")
 
 
 def test_two_figures_agree_within_their_reach_towards_each_other():

@@ -107,7 +107,7 @@ def test_auroc_its_gain_and_the_risk_among_the_most_trusted():
     assert is_nominal(coverage(trial, 80))
 
 
-def test_macro_f1_and_a_difference_between_networks_that_vary_by_seed():
+def test_macro_f1_and_accuracy_of_networks_that_vary_by_seed():
     """The classes are even, so macro F1 is the accuracy."""
 
     def trial(rng):
@@ -121,11 +121,48 @@ def test_macro_f1_and_a_difference_between_networks_that_vary_by_seed():
             for seed in range(5)
             for method, skill in [("steady", 0.7), ("unsteady", rng.normal(0.75, 0.05))]
         )
-        level = classifier_scores.macro_f1_table(judged, ["setting"]).iloc[0]
+        steady, unsteady = classifier_scores.macro_f1_table(judged, ["setting"]).itertuples()
         gap = classifier_scores.paired_tests(judged, [("unsteady", "steady")]).iloc[0]
-        return [(level["low"], 0.7, level["high"]), (gap["low"], 0.05, gap["high"])]
+        return [
+            (steady.low, 0.7, steady.high),
+            (unsteady.low, 0.75, unsteady.high),
+            (unsteady.accuracy_low, 0.75, unsteady.accuracy_high),
+            (gap["low"], 0.05, gap["high"]),
+        ]
 
     assert is_nominal(coverage(trial, 80))
+
+
+def test_a_difference_in_auroc_between_networks_that_vary_by_seed():
+    def trial(rng):
+        exact, noise = clustered(rng) > 0.5, clustered(rng)
+        about = {"setting": "", "protocol": "", "split": "test", "id": range(300)}
+        about |= {"context": CLUSTERS, "exact": exact}
+        judged = pd.concat(
+            pd.DataFrame(about).assign(method=method, seed=seed, probability=noise + lead * exact)
+            for seed in range(5)
+            for method, lead in [("steady", 0.5), ("unsteady", rng.normal(1, 0.1))]
+        )
+        gap = classifier_scores.paired_tests(judged, [("unsteady", "steady")], score="auroc").iloc[
+            0
+        ]
+        return [(gap["low"], norm.cdf(1 / 2.01**0.5) - norm.cdf(0.5 / 2**0.5), gap["high"])]
+
+    assert is_nominal(coverage(trial, 100))
+
+
+def test_the_difference_between_the_two_spans_gaps():
+    def trial(rng):
+        exact, gold = clustered(rng) > 0, clustered(rng)
+        predicted = np.where(exact, gold, 0.3 + gold + rng.normal(0, 0.5, 300))
+        rows = pd.concat(
+            pd.DataFrame({"protocol": name, "cosine": cosine, "exact": exact, "context": CLUSTERS})
+            for name, cosine in [("as published", gold), ("label-free", predicted)]
+        )
+        found = significance.between_spans(rows, 0.05)
+        return [(found["low"], 0.3, found["high"])]
+
+    assert is_nominal(coverage(trial))
 
 
 def test_a_change_in_spearmans_correlation():

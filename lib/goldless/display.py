@@ -74,6 +74,11 @@ def listing(items: Iterable[object], otherwise: str = "none") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def side(low: float, high: float, above: str, below: str, neither: str) -> str:
+    """Choose words by where an interval lies against zero."""
+    return above if low > 0 else below if high < 0 else neither
+
+
 def grid(rows: int, columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:
     """Return a figure and its rows x columns axes, each `width` x `height` inches."""
     size = (columns * width, rows * height)

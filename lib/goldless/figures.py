@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from goldless.claim import IN_ORDER
 from goldless.display import MARKERS, PALETTE, grid, legend_above
 
 
@@ -88,10 +89,12 @@ def curves(
 def stacked(counts: pd.DataFrame, label: str) -> Figure:
     """A bar per row, in parts that are the columns, each with its count."""
     figure, ((ax,),) = grid(1, 1, 8, 1.2 + 0.36 * len(counts))
-    colors = [PALETTE[0], PALETTE[9], PALETTE[1], "0.85"]
+    colors = dict(
+        zip(IN_ORDER, [PALETTE[0], PALETTE[9], PALETTE[8], PALETTE[1], "0.85"], strict=True)
+    )
     for index, (name, values) in enumerate(counts.items()):
         left = counts.iloc[:, :index].sum(axis=1)
-        bars = ax.barh(counts.index, values, left=left, color=colors[index % 4], label=name)
+        bars = ax.barh(counts.index, values, left=left, color=colors.get(name), label=name)
         texts = [str(value or "") for value in values]
         ax.bar_label(bars, texts, label_type="center", color="black" if index else "white")
     ax.invert_yaxis()

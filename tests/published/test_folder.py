@@ -15,7 +15,7 @@ PUBLISHED = CHECKOUT / "outputs" / "published"
 
 def test_it_holds_every_question_and_no_text():
     measures = pd.read_parquet(PUBLISHED / "tables/qa_measures.parquet").query("split != 'sample'")
-    assert list(measures.groupby("setting", sort=False).size()) == [5928, 2160, 2160]
+    assert list(measures.groupby("setting", sort=False).size()) == [5928, 5928, 2160, 2160]
     words = measures.drop(columns="setting").select_dtypes(exclude=["number", "bool"])
     assert not words.stack().str.contains(" ").any()
     assert len(pd.read_csv(PUBLISHED / "tables/queries.csv")) >= 200

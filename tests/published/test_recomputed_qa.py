@@ -52,7 +52,7 @@ def test_03_every_number_of_a_question(published, real_reader, request, setting,
     else:
         examples = request.getfixturevalue("data_sets")[role].test[:6]
     saved = published.table("qa_measures.parquet").query("setting == @setting and split == @split")
-    now = measure(real_reader, examples).drop(columns="id")
+    now = measure(real_reader, examples, independent=True).drop(columns="id")
     assert len(now.columns.intersection(saved.columns)) > 50
     same(now, saved.head(6))
 
@@ -70,10 +70,11 @@ def test_03_the_tokens_of_a_projection(published, data_sets, real_reader):
     ("table", "method"),
     [
         ("qa_predictions", classifier_inputs.Method("cos raw", cosines="raw")),
+        ("qa_predictions", classifier_inputs.LOGISTIC["heuristic + cos concat"]),
         ("shortcut_predictions", classifier_inputs.Method("as it is", True, cosines="concat")),
     ],
 )
-def test_05_and_06_a_network(published, table, method):
+def test_05_and_06_a_classifier(published, table, method):
     rows = published.table("qa_measures.parquet").query("setting == 'SQuAD' and split != 'sample'")
     now = classifier.predict(protocols.LABEL_FREE.view(rows), [method], [0], network.Fitting(), 0.1)
     both = now.merge(published.table(f"{table}.parquet"), on=list(now.columns[:-1]))

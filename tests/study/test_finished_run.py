@@ -61,12 +61,13 @@ def test_table_3_follows_from_the_saved_predictions():
     plain = plain.apply(lambda r: f1_score(r["exact"], r["probability"] > 0.5, average="macro"))
     means = plain.groupby(table.index.names).mean().loc[table.index]
     assert list(table["macro_f1"]) == pytest.approx(list(means), abs=1e-5)
-    assert table["paper_macro_f1"].count() == 3 * 2 * len(TABLE_3) == 66
+    assert table["paper_macro_f1"].count() == truth["setting"].nunique() * 2 * len(TABLE_3)
 
 
 def test_the_reader_is_good_but_not_perfect_and_late_layers_show_it():
     table = pd.read_csv(RUN / "tables/table1.csv").query("role == 'source' and layer == 6")
-    published = table[table["protocol"] == "as published"]
+    ready_made = table["setting"] == table["setting"].iloc[0]
+    published = table[ready_made & table["protocol"].eq("as published")]
     assert (published["right"] / (published["right"] + published["wrong"])).between(0.5, 0.85).all()
     assert (published["difference"] > 0.03).all()
 
@@ -120,7 +121,8 @@ def test_the_claims_follow_from_the_tables():
         "notebook",
         "id",
         "part",
+        "otherwise",
     ]
-    assert saved["id"].is_unique and saved["claim"].is_unique and saved["verdict"].nunique() == 4
+    assert saved["id"].is_unique and saved["claim"].is_unique and saved["verdict"].nunique() >= 4
     gathered = claims.gather(lambda name: manifest.read_table(RUN / name))
     pd.testing.assert_frame_equal(saved, gathered, atol=1e-5, check_dtype=False)

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 import pandas as pd
 from scipy import stats
 
-from goldless.claim import OURS, Measured, Named, beyond, mean_of
+from goldless.claim import OURS, Measured, Named, direction, mean_of, threshold
 from goldless.qa.replication.protocols import LABEL_FREE
 from goldless.qa.replication.roles import with_roles
 from goldless.stats import proportion
 
+USEFUL_ERROR = 0.03  # of an estimated accuracy, for every method and criterion
+METHODS = ("MaxProb", "paper's features", "calibrator")
+
 
 def readers(measures: pd.DataFrame) -> Iterator[Named]:
+    """A check on a run, and no finding, so it is not in claims.csv."""
     for setting, rows in measures[measures["split"] != "sample"].groupby("setting", sort=False):
         rate, low, high = proportion(rows["exact"]).values()
-        yield beyond(
+        yield threshold(
             f"Ours: {setting}: exact match is above 5%, enough right answers to study",
             (rate, low, high),
             0.05,
@@ -29,44 +33,54 @@ def gaps(table: pd.DataFrame) -> Iterator[Named]:
             f"Ours: {row.setting}: right answers' last-layer cosine is higher on the {span} span, "
             f"{row.comparison}"
         )
-        yield beyond(text, (row.difference, row.low, row.high)).named(
+        yield direction(text, (row.difference, row.low, row.high)).named(
             OURS, "cosine-gap", row.setting, span, row.comparison
         )
 
 
+def spans(table: pd.DataFrame) -> Iterator[Named]:
+    late = table[table["layer"] >= table.groupby("setting")["layer"].transform("max") - 1]
+    for row in with_roles(late).query("tuned").itertuples():
+        text = (
+            f"Ours: {row.setting}, layer {row.layer}: the gap is wider on the gold span than on "
+            "the predicted one"
+        )
+        found = direction(text, (row.difference, row.low, row.high))
+        yield found.named(OURS, "span-gap", row.setting, row.layer)
+
+
 def confidence(table: pd.DataFrame) -> Iterator[Named]:
-    areas = table[table["measure"] == "AUROC"]
-    home = areas[areas["test"].eq("same data set")]
-    for row in home[
-        home["method"].isin(["MaxProb", "paper's features", "calibrator", "calibrator + trees"])
-    ].itertuples():
+    """MaxProb is measured against guessing, and every other method against MaxProb."""
+    areas = table[table["measure"].eq("AUROC") & table["method"].isin(METHODS)]
+    for row in areas[areas["test"] == "same data set"].itertuples():
         criterion = "exact-match" if row.criterion == "exact" else row.criterion
         about = f"Ours: {row.data_set}, with its own labels: {criterion} AUROC of {row.method}"
-        key = row.data_set, row.criterion, row.method
-        yield beyond(f"{about} is above 0.5", (row.value, row.low, row.high), 0.5).named(
-            OURS, "at-home", *key
-        )
-        if row.method != "MaxProb":
-            yield beyond(
+        key: tuple[str, ...] = row.data_set, row.criterion, row.method
+        if row.method == "MaxProb":
+            found = threshold(f"{about} is above 0.5", (row.value, row.low, row.high), 0.5)
+            yield found.named(OURS, "at-home", *key)
+        else:
+            found = direction(
                 f"{about} is above MaxProb's", (row.gain, row.gain_low, row.gain_high)
-            ).named(OURS, "at-home-gain", *key)
-    away = areas[
-        areas["test"].eq("left out")
-        & areas["criterion"].eq("overlap")
-        & areas["data_set"].ne(areas["data_set"].iloc[0])
-    ]
-    for row in away[away["method"] == "calibrator"].itertuples():
-        text = f"Ours: {row.data_set}, left out: overlap AUROC of the calibrator is above MaxProb's"
-        yield beyond(text, (row.gain, row.gain_low, row.gain_high)).named(
-            OURS, "left-out-gain", row.data_set
-        )
-    for method, rows in away[
-        away["method"].isin(["MaxProb", "paper's features", "calibrator"])
-    ].groupby("method"):
-        mean = mean_of(list(rows[["value", "low", "high"]].itertuples(index=False)))
-        yield beyond(
-            f"Ours: left-out data sets: mean overlap AUROC of {method} is above 0.5", mean, 0.5
-        ).named(OURS, "left-out-mean", method)
+            )
+            yield found.named(OURS, "at-home-gain", *key)
+    away = areas[areas["test"].eq("left out") & areas["data_set"].ne(areas["data_set"].iloc[0])]
+    for (criterion, method), rows in away.groupby(["criterion", "method"], sort=False):
+        about = f"Ours: left-out data sets: mean {criterion} AUROC of {method} is above"
+        key = (method,) if criterion == "overlap" else (method, criterion)
+        if method == "MaxProb":
+            mean = mean_of(list(rows[["value", "low", "high"]].itertuples(index=False)))
+            yield threshold(f"{about} 0.5", mean, 0.5).named(OURS, "left-out-mean", *key)
+        else:
+            mean = mean_of(list(rows[["gain", "gain_low", "gain_high"]].itertuples(index=False)))
+            yield direction(f"{about} MaxProb's", mean).named(OURS, "left-out-mean-gain", *key)
+    text = "Ours: {}, left out: overlap AUROC of the calibrator is above MaxProb's"
+    for name, rows in away[away["method"] == "calibrator"].groupby("data_set", sort=False):
+        both = {
+            row.criterion: direction(text.format(name), (row.gain, row.gain_low, row.gain_high))
+            for row in rows.itertuples()
+        }
+        yield both.pop("overlap").named(OURS, "left-out-gain", name, others=both)
 
 
 def _over_rows(values: pd.Series) -> Measured:
@@ -77,23 +91,24 @@ def _over_rows(values: pd.Series) -> Measured:
 
 def estimation(table: pd.DataFrame) -> Iterator[Named]:
     for criterion, rows in table[table["whole"]].groupby("criterion", sort=False):
-        bound = {"overlap": 0.03, "exact": 0.06}[str(criterion)]
         for method in ("trend", "thresholded", "mean MaxProb"):
             text = (
                 f"Ours: with no labels, the mean error of '{method}' in {criterion} accuracy is "
-                f"below {bound}"
+                f"below {USEFUL_ERROR}"
             )
             error = _over_rows((rows[method] - rows["truth"]).abs())
-            yield beyond(text, error, bound, above=False).named(OURS, "estimate", criterion, method)
+            yield threshold(text, error, USEFUL_ERROR, above=False).named(
+                OURS, "estimate", criterion, method
+            )
 
 
 def intervals(table: pd.DataFrame) -> Iterator[Named]:
     sets = table.groupby("data_set")[["coverage", "width", "width_alone"]].mean()
-    yield beyond(
+    yield threshold(
         "Ours: prediction-powered intervals cover more than 93% of the time",
         _over_rows(sets["coverage"]),
         0.93,
     ).named(OURS, "interval-coverage")
     text = "Ours: their width, as a share of that from the labels alone, is below 1"
     share = _over_rows(sets["width"] / sets["width_alone"])
-    yield beyond(text, share, 1, above=False).named(OURS, "interval-width")
+    yield threshold(text, share, 1, above=False).named(OURS, "interval-width")

@@ -66,6 +66,62 @@ def projections(points: dict[str, pd.DataFrame], title: str) -> Figure:
     return figure
 
 
+def labelled_tokens(points: pd.DataFrame) -> Figure:
+    """Figure 2 for one question, with the `token` written beside each point."""
+    layers = points.groupby("layer")
+    figure, axes = grid(1, layers.ngroups, 6.5, 6.2)
+    for ax, (layer, rows) in zip(axes[0], layers, strict=True):
+        for role, own in rows.groupby("role"):
+            style = TOKEN_STYLES[role]
+            ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
+            font = {"size": 7, "color": "0.45"} if role == "context" else {"color": style["color"]}
+            for row in own.itertuples():
+                ax.annotate(row.token, (row.x, row.y), (4, 2), textcoords="offset points", **font)
+        ax.set(xticks=[], yticks=[], title=f"layer {layer}")
+    figure.supxlabel("The axes are t-SNE's and have no unit.", fontsize="medium")
+    legend_above(axes[0, 0])
+    return figure
+
+
+def last_layers(points: pd.DataFrame, title: str) -> Figure:
+    """Figure 2's last layer alone: a column per `name`, and a row per `kind` of answer."""
+    names, kinds = sorted(points["name"].unique()), list(OUTCOMES)
+    figure, axes = grid(2, len(names), max(2.1, 9 / len(names)), 2.4)
+    last = points[points["layer"] == points["layer"].max()]
+    for (name, kind), rows in last.groupby(["name", "kind"]):
+        for role, style in TOKEN_STYLES.items():
+            own, ax = rows[rows["role"] == role], axes[kinds.index(kind), names.index(name)]
+            ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
+    for (row, column), ax in np.ndenumerate(axes):
+        ax.set(xticks=[], yticks=[], title=names[column] * (row == 0))
+        ax.set_ylabel(f"{kinds[row]} answer" * (column == 0))
+    figure.supxlabel(f"{title}. The axes are t-SNE's and have no unit.", fontsize="medium")
+    legend_above(axes[0, 0], every_panel=True)
+    return figure
+
+
+def layer_curves(cosines: pd.DataFrame, cases: dict[str, pd.Series]) -> Figure:
+    """Single answers' cosines by layer, over the middle half of right and of wrong answers."""
+    figure, axes = grid(1, len(cases), 5.5, 3.4, sharey=True)
+    for ax, (title, case) in zip(axes[0], cases.items(), strict=True):
+        own = cosines[
+            cosines["setting"].eq(case["setting"]) & cosines["protocol"].eq(case["protocol"])
+        ]
+        for right, rows in own.groupby("exact"):
+            outcome, layers = "right" if right else "wrong", rows.groupby("layer")["cosine"]
+            low, high = layers.quantile(0.25), layers.quantile(0.75)
+            style = {"color": OUTCOMES[outcome], "alpha": 0.3, "hatch": "" if right else "//"}
+            ax.fill_between(
+                low.index, low, high, label=f"middle half of {outcome} answers", **style
+            )
+        layers = sorted(own["layer"].unique())
+        ax.plot(layers, [case[f"cos_{n}"] for n in layers], "ko-", label="this answer")
+        ax.set(title=title, xlabel="layer", xticks=layers)
+    axes[0, 0].set_ylabel("mean cosine")
+    legend_above(axes[0, 0])
+    return figure
+
+
 def distributions(cosines: pd.DataFrame, title: str) -> Figure:
     """Figure 1 for every layer: densities, CDFs and box plots of the mean cosine."""
     layers = cosines.groupby("layer")
@@ -101,7 +157,7 @@ def differences(tests: pd.DataFrame, row: str, column: str, hue: str) -> Figure:
             ax.errorbar(x, y, reach, fmt="os^"[index % 3], ms=4, color=PALETTE[index], label=name)
             if "paper_difference" in own:
                 ax.plot(x, own["paper_difference"], **PAPER)
-        ax.set(title=f"{c}\n{r}", xticks=panel["layer"].unique())
+        ax.set(title=f"{c}\n{r}".strip(), xticks=panel["layer"].unique())
     figure.supxlabel("layer", fontsize="medium")
     figure.supylabel("mean cosine, right minus wrong", fontsize="medium")
     legend_above(axes[0, 0])

@@ -8,17 +8,19 @@ from goldless.qa.replication import claims as qa
 from goldless.search import findings as search_findings
 from goldless.search.replication import claims as search
 
-COLUMNS = [*Claim._fields, "notebook", "id", "part"]
+COLUMNS = [*Claim._fields, "notebook", "id", "part", "otherwise"]
 SOURCES = [
     ("04_significance", "table1.csv", qa.table_1),
     ("03_representations", "table2.csv", qa.table_2),
     ("05_classifiers", "table3.csv", qa.table_3),
+    ("05_classifiers", "table3_conclusions.csv", qa.conclusions),
     ("05_classifiers", "table3_tests.csv", qa.comparisons),
+    ("05_classifiers", "table3_domain_tests.csv", qa.domains),
     ("06_confidence", "shortcuts.csv", qa.without_labels),
     ("06_confidence", "confidence_scores.csv", qa.deeper_model),
     ("10_faiss_vs_bm25", "search_ranks.parquet", search.paper_claims),
-    ("03_representations", "qa_measures.parquet", findings.readers),
     ("04_significance", "table1_length_controlled.csv", findings.gaps),
+    ("04_significance", "table1_between_spans.csv", findings.spans),
     ("06_confidence", "confidence_scores.csv", findings.confidence),
     ("07_accuracy_estimation", "estimation.csv", findings.estimation),
     ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
@@ -30,9 +32,10 @@ SOURCES = [
 
 
 def gather(read: Tables) -> pd.DataFrame:
-    """A table that the run lacks gives no claims."""
+    """A table that the run lacks gives no claims. Where two tables give one, the first counts."""
     rows = []
     for notebook, name, claims_of in SOURCES:
         if (table := read(f"tables/{name}")) is not None:
-            rows += [(*claim, notebook, claim.id, claim.part) for claim in claims_of(table)]
-    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[1:5], float))
+            rows += [(*c, notebook, c.id, c.part, c.otherwise or None) for c in claims_of(table)]
+    table = pd.DataFrame(rows, columns=COLUMNS).drop_duplicates("id", ignore_index=True)
+    return table.astype(dict.fromkeys(COLUMNS[1:5], float))

@@ -1,11 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 
 from goldless import InputError
 from goldless.qa.reading import heuristics
-from goldless.qa.replication import cdf, classifier, classifier_inputs, classifier_scores, network
+from goldless.qa.replication import (
+    cdf,
+    classifier,
+    classifier_inputs,
+    classifier_scores,
+    conclusions,
+    network,
+)
 
 METHODS = {method.name: method for method in classifier_inputs.TABLE_3}
 QUICK = network.Fitting(max_epochs=4)
@@ -96,6 +103,45 @@ def test_signal_beats_noise_and_the_scores_are_scikit_learns(rows):
     pairs = [("heuristic + cos raw", "heuristic"), ("heuristic", "heuristic")]
     assert list(classifier_scores.paired_tests(judged, pairs)["significant"]) == [True, False]
     assert table.loc["heuristic + cos raw", "low"] > 0.85
+
+
+def test_sharing_networks_changes_no_prediction(rows):
+    methods = [METHODS["cos weight"], classifier_inputs.BY_EQUATION_7["cos weight"]]
+    together = classifier.predict(rows, methods, [0, 1], QUICK, 0.1)
+    apart = pd.concat(classifier.predict(rows, [method], [0, 1], QUICK, 0.1) for method in methods)
+    pd.testing.assert_frame_equal(together, apart.reset_index(drop=True), atol=1e-6)
+
+
+def test_the_logistic_rows_ignore_scale_and_a_gap_in_auroc_is_scikit_learns(rows):
+    methods = [classifier_inputs.LOGISTIC[name] for name in ("heuristic + cos raw", "heuristic")]
+    found = classifier.predict(rows, methods, [3, 4], QUICK, 0.1)
+    scaled = classifier.predict(rows.assign(bleu=1000 * rows["bleu"]), methods, [3], QUICK, 0.1)
+    pd.testing.assert_frame_equal(found, scaled, atol=1e-4)
+    judged = classifier_scores.with_labels(found.round(1), rows)  # with ties
+    first, second = (
+        roc_auc_score(own["exact"], own["probability"])
+        for _, own in judged.groupby("method", sort=False)
+    )
+    pairs = [(methods[0].name, methods[1].name)]
+    gap = classifier_scores.paired_tests(judged, pairs, score="auroc")["difference"].item()
+    assert gap == pytest.approx(first - second) and gap > 0.3
+
+
+def test_a_row_beats_every_baseline_only_if_it_beats_the_strongest(rows):
+    test = rows[rows["split"] == "test"].assign(role="target", seed=0)
+    names = [*METHODS, *(method.name for method in classifier_inputs.BY_EQUATION_7.values())]
+    names += [classifier_inputs.LOGISTIC[name].name for name in names[1:]]
+    lot = np.random.default_rng(0).random(len(test))
+    skill = {"cos raw": 0.8, "QA concat": 1, "cos raw (logistic)": 0.9}
+    judged = pd.concat(
+        test.assign(method=name, trusted=test["exact"] == (lot < skill.get(name, 0.5)))
+        for name in names
+    )
+    tests = conclusions.tested(judged.assign(probability=judged["trusted"] * 1.0))
+    network, stable = tests.query(
+        "conclusion == 'raw-cosines-alone' and score == 'macro_f1'"
+    ).itertuples()
+    assert network.second == "QA concat" and network.high < 0 < stable.low
 
 
 def test_the_same_seed_gives_the_same_network(rows):

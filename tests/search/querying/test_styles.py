@@ -61,7 +61,7 @@ def test_ten_styles_compared_on_the_same_documents_with_copies_counted():
 
 
 @pytest.mark.parametrize(
-    ("hits", "verdict"), [(20, "reproduced"), (12, "partly"), (10, "not reproduced")]
+    ("hits", "verdict"), [(20, "reproduced"), (12, "inconclusive"), (0, "not reproduced")]
 )
 def test_verdicts_follow_their_rule(hits, verdict):
     ranks = pd.DataFrame(

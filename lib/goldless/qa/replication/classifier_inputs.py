@@ -19,15 +19,17 @@ class Method:
     cosines: str | None = None  # "raw", or joined with their CDF intervals: "weight", "concat"
     approximation: str = "distance"  # or "cdf": how a test row's interval is guessed
     oracle: bool = False  # the test labels pick the CDF instead
+    logistic: bool = False  # a logistic regression in place of the paper's network
 
 
 VECTORS = ["answer_vector", "question_vector"]
 MAJORITY = Method("majority")
 QA_CONCAT = Method("QA concat", vectors=True)
+HEURISTIC = Method("heuristic", heuristic=True)
 TABLE_3 = [
     MAJORITY,
     QA_CONCAT,
-    Method("heuristic", heuristic=True),
+    HEURISTIC,
     *(Method(f"cos {kind}", cosines=kind) for kind in ("raw", "weight", "concat")),
     *(
         Method(f"heuristic + cos {kind}", True, cosines=kind)
@@ -39,6 +41,11 @@ BY_EQUATION_7 = {
     method.name: replace(method, name=f"{method.name} (Eq. 7)", approximation="cdf")
     for method in TABLE_3
     if method.cosines in ("weight", "concat") and not method.oracle
+}
+LOGISTIC = {
+    method.name: replace(method, name=f"{method.name} (logistic)", logistic=True)
+    for method in [*TABLE_3, *BY_EQUATION_7.values()]
+    if method != MAJORITY
 }
 
 

@@ -33,6 +33,28 @@ def under_both(measures: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([protocol.view(measures) for protocol in PROTOCOLS], ignore_index=True)
 
 
+def by_decoding(measures: pd.DataFrame) -> pd.DataFrame:
+    """The published protocol's rows, for two ways to decode an answer and two to mark it.
+
+    Each of the four is a `protocol` of its own, with its `exact` and the heuristic's features.
+    """
+    measures = measures[measures["gold_tokens"] >= AS_PUBLISHED.min_gold_tokens]
+    own = measures.filter(regex="^independent_")
+    independent = {name.removeprefix("independent_"): values for name, values in own.items()}
+    views = [
+        ("best span", "any", {}, "exact"),
+        ("best span", "first", {}, "gold_first_exact"),
+        ("independent", "any", independent, "gold_independent_exact"),
+        ("independent", "first", independent, "gold_independent_first_exact"),
+    ]
+    return pd.concat(
+        AS_PUBLISHED.view(measures.assign(**features, exact=measures[marks])).assign(
+            protocol=f"{decoding}, {gold} gold answer", decoding=decoding, gold=gold
+        )
+        for decoding, gold, features, marks in views
+    ).reset_index(drop=True)
+
+
 def cosine_columns(rows: pd.DataFrame, kinds: str = "cos|std") -> list[str]:
     """Name the columns of the layers that this reader has: readers in one table may differ."""
     columns = rows.filter(regex=rf"^({kinds})_\d+$")

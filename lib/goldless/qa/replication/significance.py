@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
-from scipy.stats import ttest_ind
+from scipy.stats import norm, ttest_ind
 
-from goldless.stats import bonferroni, compare_means
+from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
+from goldless.stats import bonferroni, bootstrap_weights, compare_means
 
 Test = Callable[[pd.DataFrame, float], dict[str, float]]
 LENGTH_BANDS = [1, 2, 3, 4, 5, 6, 8, 11, 15, 20, 30, 60, np.inf]  # tokens, upper ends included
@@ -42,6 +43,27 @@ def length_controlled(rows: pd.DataFrame, alpha: float) -> dict[str, float]:
     fit, term = model.fit(cov_type="cluster", cov_kwds=clusters, use_t=True), "exact[T.True]"
     low, high = fit.conf_int(alpha).loc[term]
     return {"difference": fit.params[term], "low": low, "high": high, "p": fit.pvalues[term]}
+
+
+def between_spans(rows: pd.DataFrame, alpha: float, seed: int = 0) -> dict[str, float]:
+    """The gap on the `gold` span, that on the `predicted` one, and the first less the second.
+
+    `rows` hold both protocols. Resampling their contexts together keeps the comparison paired.
+    """
+    weights = np.vstack([np.ones(len(rows)), bootstrap_weights(list(rows["context"]), 400, seed)])
+    gaps = []
+    for protocol in (AS_PUBLISHED, LABEL_FREE):
+        own, right = rows["protocol"].eq(protocol.name).to_numpy(), rows["exact"].to_numpy()
+        sides = np.column_stack([own & right, own & ~right]) * 1.0
+        with np.errstate(invalid="ignore"):
+            means = weights @ (sides * rows[["cosine"]].to_numpy()) / (weights @ sides)
+        gaps.append(means[:, 0] - means[:, 1])
+    difference, *resampled = gaps[0] - gaps[1]
+    error = pd.Series(resampled).std()
+    reach = norm.isf(alpha / 2) * error
+    found = {"gold": gaps[0][0], "predicted": gaps[1][0], "difference": difference}
+    found |= {"low": difference - reach, "high": difference + reach}
+    return found | {"p": 2 * norm.sf(abs(difference) / error) if error else 1.0}
 
 
 def _right_and_wrong(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

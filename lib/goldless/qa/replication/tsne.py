@@ -9,7 +9,7 @@ from sklearn.manifold import TSNE
 
 from goldless.qa.data.examples import Example
 from goldless.qa.reading.geometry import principal_components
-from goldless.qa.reading.reader import Reader
+from goldless.qa.reading.reader import Reader, Reading
 from goldless.runtime.cache import Row, cached_rows
 from goldless.runtime.hardware import across_cores
 
@@ -65,6 +65,13 @@ def project(
         pd.DataFrame({"layer": layer * every, "x": points[:, 0], "y": points[:, 1], "role": roles})
         for layer, points in enumerate(row["points"].reshape(-1, len(roles), 2), start=1)
     )
+
+
+def token_texts(reading: Reading) -> np.ndarray:
+    """The text of each token that `project` places, in its order."""
+    window = reading.windows[reading.window]
+    ids = np.array(window.inputs["input_ids"])[np.concatenate([window.question, window.context])]
+    return np.array([reading.reader.decode([id_]) for id_ in ids.tolist()])
 
 
 def right_and_wrong(
