@@ -21,6 +21,7 @@ base_encoder: neuralmind/bert-large-portuguese-cased
 encoder_tokens: null
 test_pairs: null
 indexed_sentences: null
+fast_encoders: false
 max_rulings: null
 max_documents: null
 untuned_encoder: neuralmind/bert-large-portuguese-cased

@@ -28,10 +28,13 @@ corpus: stj
 max_documents: 200
 thesaurus: libreoffice-pt
 
-base_encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+base_encoder: google-bert/bert-base-multilingual-cased
 pair_sets: [assin-ptpt, assin-ptbr, assin2, stsb-pt]
-encoder_tokens: 40000
+encoder_tokens: 200000
+short_tsdae_tokens: 25000
+dev_sentences: 64
 indexed_sentences: 6
+fast_encoders: true
 
 collections: [cranfield, cisi, scifact, juristcu, stj]
 english_paraphraser: google/flan-t5-small

@@ -75,7 +75,7 @@ def test_the_reader_is_good_but_not_perfect_and_late_layers_show_it():
 def test_holding_the_sentence_out_makes_search_harder():
     table = pd.read_csv(RUN / "tables/search_table1.csv").query("measure == 'Top 1'")
     rates = table.pivot(index="system", columns="condition", values="rate")
-    assert len(rates) == 3 and (rates["kept"] > 0.9).all() and (rates["held out"] < 0.9).all()
+    assert len(rates) >= 3 and (rates["kept"] > 0.9).all() and (rates["held out"] < 0.9).all()
 
 
 @pytest.mark.parametrize(("test", "file"), [("left out", "left_out"), ("same data set", "at_home")])

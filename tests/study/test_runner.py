@@ -41,14 +41,14 @@ def test_a_folder_with_other_files_is_refused(tmp_path, name):
 def test_from_takes_the_profile_and_p_overrides_it(tmp_path):
     plan = runner.plan(None, "5", PUBLISHED, tmp_path, {"delta": "2e-1"})
     values = plan.values["05_classifiers"]
-    assert (plan.profile.name, values["seeds"], values["delta"]) == ("study", 5, 0.2)
+    assert (plan.profile.name, values["seeds"], values["delta"]) == ("study", 10, 0.2)
     assert set(plan.upstream.values()) == {PUBLISHED}
 
 
 def test_a_profile_file_extends_a_built_in_one(tmp_path):
     (tmp_path / "mine.yaml").write_text("extends: study\nalpha: 1e-3\n")
     plan = runner.plan(str(tmp_path / "mine.yaml"), "05", PUBLISHED, tmp_path / "out")
-    assert [plan.values["05_classifiers"][name] for name in ("alpha", "seeds")] == [0.001, 5]
+    assert [plan.values["05_classifiers"][name] for name in ("alpha", "seeds")] == [0.001, 10]
 
 
 def record(inputs, outputs):
@@ -59,6 +59,19 @@ def test_results_of_replaced_tables_are_reported_down_the_line():
     records = {"b": record({"t": "1"}, {"u": "1"}), "c": record({"u": "1"}, {})}
     assert manifest.outdated(records | {"a": record({}, {"t": "1"})}) == []
     assert manifest.outdated(records | {"a": record({}, {"t": "2"})}) == ["b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("made_from", "is_read"), [("now", True), ("earlier", False), (None, False)]
+)
+def test_10_runs_without_09_and_reads_it_only_if_it_fits(tmp_path, monkeypatch, made_from, is_read):
+    records = {"08_queries": record({}, {"t": "now"})}
+    records |= {"09_encoders": record({"t": made_from}, {})} if made_from else {}
+    manifest.update(tmp_path, None, records)
+    given = []
+    monkeypatch.setattr(runner, "execute", lambda *arguments, **_: given.append(arguments[3]))
+    runner.run(runner.plan(None, "10", None, tmp_path, {"encoders": []}))
+    assert "08_queries" in str(given) and ("09_encoders" in str(given)) == is_read
 
 
 def test_a_reader_trained_on_other_splits_is_refused(tmp_path):

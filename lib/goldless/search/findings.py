@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from goldless.claim import OURS, Named, direction, mean_of, threshold
+from goldless.stats import paired_difference
 
 GOOD_TAU, SMALL_REGRET = 0.75, 0.01  # the same bounds for our queries and for their rivals
 
@@ -16,7 +17,28 @@ def training(table: pd.DataFrame) -> Iterator[Named]:
         yield direction(text, mean).named(OURS, "sts", name)
 
 
+def retrieval(table: pd.DataFrame) -> Iterator[Named]:
+    """What training does to search, from `top_k.changes`."""
+    held = table[table["condition"] == "held out"]
+    for (system, style), rows in held.groupby(["system", "style"], sort=False):
+        text = f"Ours: the encoder {system} has a higher Top 5 by {style} than before training"
+        found = {r.measure: direction(text, (r.change, r.low, r.high)) for r in rows.itertuples()}
+        yield found.pop("Top 5").named(OURS, "tuning", system, style, others=found)
+
+
+def copied_query(ranks: pd.DataFrame) -> Iterator[Named]:
+    for system, rows in ranks[ranks["style"] == "sentence"].groupby("system", sort=False):
+        found = rows.pivot(index="document", columns="condition", values="sentence_rank")
+        text = f"Ours: leaving the query's sentence in the index raises Top 1 of {system}"
+        first, five = (
+            direction(text, paired_difference(found["kept"] <= k, found["held out"] <= k))
+            for k in (1, 5)
+        )
+        yield first.named(OURS, "copied-query", system, others={"Top 5": five})
+
+
 def holding_out(table: pd.DataFrame) -> Iterator[Named]:
+    """A check on a run, and no finding, so it is not in claims.csv."""
     for row in table[table["measure"] == "Top 1"].itertuples():
         kept = row.condition == "kept"
         text = (

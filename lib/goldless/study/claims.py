@@ -25,7 +25,8 @@ SOURCES = [
     ("07_accuracy_estimation", "estimation.csv", findings.estimation),
     ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
     ("09_encoders", "encoder_sts.csv", search_findings.training),
-    ("10_faiss_vs_bm25", "search_table1.csv", search_findings.holding_out),
+    ("10_faiss_vs_bm25", "search_ranks.parquet", search_findings.copied_query),
+    ("10_faiss_vs_bm25", "search_tuning.csv", search_findings.retrieval),
     ("11_search_validity", "validity_summary.csv", search_findings.mean_validity),
     ("11_search_validity", "validity.csv", search_findings.validity),
 ]

@@ -104,13 +104,21 @@ def _checked_output(out: Path) -> Path:
 
 
 def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
-    needs = {need for name in names for need in steps.NEEDS[name]}
-    if absent := sorted(needs - set(names) - set(manifest.read(source)["notebooks"])):
+    there = {*names, *manifest.read(source)["notebooks"]}
+    if absent := sorted({need for name in names for need in steps.required(name)} - there):
         raise InputError(
             f"{source} has no results of {', '.join(absent)}. Make them too, with "
             f"{steps.option_for(names)}, or take them from another run with --from."
         )
+    needs = {need for name in names for need in steps.NEEDS[name]} & there
     return {need: out if need in names else source.resolve() for need in needs}
+
+
+def _inputs(name: str, upstream: dict[str, Path]) -> dict[str, Path]:
+    """An optional input is left out if it is absent, or was made from other tables."""
+    found = {need: upstream[need] for need in steps.NEEDS[name] if need in upstream}
+    stale = manifest.outdated({n: manifest.read(at)["notebooks"][n] for n, at in found.items()})
+    return {n: at for n, at in found.items() if n not in stale or n in steps.required(name)}
 
 
 def run(plan: Plan, solutions: bool = False) -> None:
@@ -128,8 +136,7 @@ def run(plan: Plan, solutions: bool = False) -> None:
 
 def _execute_all(plan: Plan, solutions: bool) -> None:
     def one(name: str, stop: Event | None = None) -> None:
-        upstream = {need: str(plan.upstream[need]) for need in steps.NEEDS[name]}
-        places = {"out": plan.out, "upstream": upstream, "source": plan.source}
+        places = {"out": plan.out, "upstream": _inputs(name, plan.upstream), "source": plan.source}
         environment = {steps.FOLDERS: json.dumps(places, default=str)}
         environment |= schedule.SHARING if together else {}
         source, target = NOTEBOOKS / f"{name}.ipynb", plan.out / "notebooks" / f"{name}.ipynb"

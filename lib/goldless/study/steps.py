@@ -16,7 +16,7 @@ NEEDS: dict[str, list[str]] = {
     "07_accuracy_estimation": ["06_confidence"],
     "08_queries": [],
     "09_encoders": ["08_queries"],
-    "10_faiss_vs_bm25": ["08_queries"],
+    "10_faiss_vs_bm25": ["08_queries", "09_encoders"],
     "11_search_validity": [],
     "12_findings": [
         "03_representations",
@@ -29,6 +29,8 @@ NEEDS: dict[str, list[str]] = {
         "11_search_validity",
     ],
 }
+# A notebook, and a need that it can do without.
+OPTIONAL = {("10_faiss_vs_bm25", "09_encoders")}
 # These run from earlier notebooks' tables alone, whatever their parameters.
 FROM_TABLES = {"04_significance", "05_classifiers", "07_accuracy_estimation", "12_findings"}
 
@@ -51,12 +53,16 @@ def number(name: str) -> str:
     return name.partition("_")[0]
 
 
+def required(name: str) -> list[str]:
+    return [need for need in NEEDS[name] if (name, need) not in OPTIONAL]
+
+
 def with_needs(names: Iterable[str]) -> list[str]:
     """Return these notebooks and all that they build on, in order."""
     wanted = set(names)
     for name in reversed(NEEDS):
         if name in wanted:
-            wanted.update(NEEDS[name])
+            wanted.update(required(name))
     return [name for name in NEEDS if name in wanted]
 
 

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+import transformers
+from sentence_transformers.sentence_transformer.losses import DenoisingAutoEncoderLoss
 
 from goldless.runtime import training
-from goldless.search.engines.encoders import Encoder
-from goldless.search.tuning import objectives, sts
+from goldless.search.engines.encoders import Encoder, load
+from goldless.search.tuning import effects, objectives, sts
 from goldless.search.tuning.adaptation import Adapting, adapt
 
 PAIRS = sts.load("sample:pairs").head(8)
@@ -25,6 +28,83 @@ def test_the_loss_falls_and_only_the_used_rows_of_the_vocabulary_move(tiny, obje
     moved = set(np.flatnonzero((before != after).any(dim=1)))
     assert used <= moved <= used | set(tokenizer.all_special_ids)
     assert not np.allclose(*(e.embed(TEXTS[:1], "query") for e in (base, trained)), atol=1e-2)
+
+
+def batch_of(model):
+    found = model.tokenizer(TEXTS[:4], padding=True, return_tensors="pt")
+    return found["input_ids"], found["attention_mask"]
+
+
+def test_mlm_starts_from_the_models_own_head(tiny, tmp_path):
+    """This head always guesses one word, which a new head would not."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny("bert", head=False))
+    saved = transformers.AutoModelForMaskedLM.from_pretrained(tiny("bert", head=False)).eval()
+    saved.get_output_embeddings().bias.data[tokenizer(TEXTS[0])["input_ids"][1]] = 30
+    saved.save_pretrained(tmp_path / "mlm")
+    tokenizer.save_pretrained(tmp_path / "mlm")
+    base = Encoder(tmp_path / "mlm")
+    ids, mask = batch_of(base.model)
+    ours = objectives.MaskedWords(base.model, base.version, set(ids.flatten().tolist())).eval()
+    expected = saved(input_ids=ids, attention_mask=mask).logits[..., ours.kept]
+    assert expected.max() > 25
+    torch.testing.assert_close(ours.predictor(**ours.features(ids)).logits, expected)
+
+
+def test_plain_tsdae_has_the_loss_and_gradients_of_sentence_transformers(tiny):
+    version = Encoder(tiny("bert", head=False)).version
+    torch.manual_seed(0)
+    ours = objectives.PlainDenoising(load(version), version, set()).eval()
+    torch.manual_seed(0)
+    theirs = DenoisingAutoEncoderLoss(load(version)).eval()
+    ids, mask = batch_of(ours)
+    damaged = ours.damaged(ids, mask, None)
+    both = [{"input_ids": own, "attention_mask": (own != 0).long()} for own in (damaged, ids)]
+    losses = ours.rebuilding(damaged, ids), theirs(both, None)
+    torch.testing.assert_close(*losses)
+    sum(losses).backward()
+    expected = dict(theirs.encoder.named_parameters())
+    for name, weight in ours.encoder.named_parameters():
+        torch.testing.assert_close(weight.grad, expected[name].grad, msg=name)
+
+
+def test_tsdaes_decoder_cannot_see_the_token_that_it_must_guess(tiny):
+    base = Encoder(tiny("bert", head=False))
+    decoder = objectives.PlainDenoising(base.model, base.version, set()).loss.decoder.eval()
+    ids = torch.tensor([[2, 50, 60, 70], [2, 50, 60, 80]])
+    logits = decoder(input_ids=ids, encoder_hidden_states=torch.ones(2, 1, 32)).logits
+    assert (logits[0] - logits[1]).abs().amax(dim=1).gt(1e-6).tolist() == [False] * 3 + [True]
+
+
+def test_tsdae_deletes_six_words_in_ten_and_never_a_part_of_one(tiny, monkeypatch):
+    seen, rebuilding = [], objectives.Denoising.rebuilding
+    monkeypatch.setattr(
+        objectives.Denoising,
+        "rebuilding",
+        lambda self, damaged, ids: seen.extend(damaged) or rebuilding(self, damaged, ids),
+    )
+    base, words = Encoder(tiny("bert", head=False)), ["quixotry", "zymurgy", "the", "syzygy", "of"]
+    assert len(base.model.tokenizer.tokenize(" ".join(words))) > 12
+    adapt(base, objectives.Denoising, [" ".join(words)] * 160, Adapting(1e-3, batch_size=80))
+    left = " ".join(base.model.tokenizer.batch_decode(seen, skip_special_tokens=True)).split()
+    assert set(left) == set(words) and len(left) / 800 == pytest.approx(0.4, abs=0.05)
+
+
+def test_a_swapped_embedding_costs_nothing_until_the_decoder_has_learnt_to_read_it(tiny):
+    base, words = (
+        Encoder(tiny("bert", head=False)),
+        ["the", "of", "and", "is", "in", "to", "a", "it"],
+    )
+    texts = [f"{word} " * 5 for word in words]  # only the embedding can tell the first word
+    runs = [
+        adapt(base, objectives.Denoising, texts * epochs, Adapting(5e-3, batch_size=8), texts)[1]
+        for epochs in (2, 150)
+    ]
+    short, long = effects.unseen_losses(
+        pd.concat(run.assign(training=n) for n, run in enumerate(runs))
+    ).to_dict("records")
+    assert short["before"] == pytest.approx(long["before"]) and long["steps"] == 150
+    assert abs(short[effects.ANOTHER] - short["after"]) < 0.01
+    assert long[effects.ANOTHER] - long["after"] > 0.05
 
 
 def test_similarity_training_fits_the_scores(tiny):

@@ -7,38 +7,21 @@ from dataclasses import dataclass
 import pandas as pd
 
 from goldless.claim import Claim, Measured, Named, direction, no_gap, untestable, value
-from goldless.search.replication import printed
+from goldless.search.replication import lineup, printed
 from goldless.stats import bonferroni, paired_difference, paired_proportions, proportion
 
 Side = tuple[str | None, str]  # a system and a style
 
 
-def kinds_of(encoders: list[str]) -> dict[str, str]:
-    """Name the "BM25", the "untuned" and the "tuned" system. The untuned encoder comes first.
-
-    The tuned one is the paper's own if it is among the encoders, and otherwise the next of them.
-    """
-    untuned, *others = encoders
-    tuned = [printed.TABLE_3_ENCODER] if printed.TABLE_3_ENCODER in others else others
-    return dict(zip(["BM25", "untuned", "tuned"], ["BM25", untuned, *tuned], strict=False))
-
-
-def systems_in(ranks: pd.DataFrame) -> dict[str, str | None]:
-    """Read the same from the `kind` of each row. Release 0.1's tables have only their order."""
-    if "kind" in ranks:
-        found = dict(zip(ranks["kind"], ranks["system"], strict=True))
-    else:
-        found = kinds_of(list(ranks["system"].unique()[1:]))
-    return {kind: found.get(kind) for kind in ("BM25", "untuned", "tuned")}
-
-
 def paper_claims(ranks: pd.DataFrame) -> Iterator[Named]:
     """All are judged with the sentence held out, since with it kept nearly every query succeeds.
 
-    The verdict with it kept goes with each, and with a headline that by Top 1 too.
+    The verdict with it kept goes with each. A headline also has those by Top 1, and with a general
+    sentence encoder in place of the tuned one.
     """
     held, kept = (_by_document(ranks[ranks["condition"] == c]) for c in ("held out", "kept"))
-    systems = systems_in(ranks)
+    systems = lineup.by_kind(ranks)
+    general = {lineup.BM25: systems[lineup.BM25], lineup.TUNED: systems[lineup.GENERAL]}
     for number, style, table in [
         (1, "sentence", printed.TABLE_1),
         (2, "paraphrase", printed.TABLE_2),
@@ -66,6 +49,7 @@ def paper_claims(ranks: pd.DataFrame) -> Iterator[Named]:
         others = {
             "kept": _conclude(conclusion, kept, systems),
             "by Top 1": _conclude(conclusion, held, systems, k=1),
+            "general encoder": _conclude(conclusion, held, general),
         }
         pair = *conclusion.better, "over", *conclusion.worse
         yield claim.named("Search headline", *pair, others=others)

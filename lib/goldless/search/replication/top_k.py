@@ -1,17 +1,19 @@
 """The paper's measure: how often a query's own document comes first, or among the first five."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from goldless.stats import bonferroni, paired_proportions, proportion
+from goldless.stats import bonferroni, paired_difference, paired_proportions, proportion
 
 if TYPE_CHECKING:  # the claims are drawn without loading FAISS
     from goldless.search.engines.retrievers import Retriever
 
 TOP = 5
+WHOLE_TEXTS = ("sentence", "paraphrase")  # the styles of the paper's Tables 1 and 2
 MEASURES = {
     "Top 1": ("sentence_rank", 1),
     "Top 5": ("sentence_rank", TOP),
@@ -67,3 +69,29 @@ def top_k(
     table = pd.DataFrame(rows)
     tested = table[table["system"] != baseline]
     return table.assign(p_bonferroni=tested.groupby("condition")["p"].transform(bonferroni))
+
+
+def changes(ranks: pd.DataFrame, baseline: str, alpha: float = 0.05) -> pd.DataFrame:
+    """Each other system's Top 1 and Top 5 less those of `baseline`, per condition and style.
+
+    The intervals are Tango's, corrected over the styles and systems of a condition and measure.
+    """
+    others = [system for system in ranks["system"].unique() if system != baseline]
+    each = alpha / max(len(others) * ranks["style"].nunique(), 1)
+    rows = []
+    for (condition, style), part in ranks.groupby(["condition", "style"], sort=False):
+        found = part.pivot(index="document", columns="system", values="sentence_rank")
+        for system, measure in product(others, ["Top 1", "Top 5"]):
+            hits = found <= MEASURES[measure][1]
+            rates = hits[[baseline, system]].mean()
+            gap = paired_difference(hits[system], hits[baseline], each)
+            rows.append((condition, style, system, measure, *rates, *gap))
+    names = ["condition", "style", "system", "measure", "before", "after", "change", "low", "high"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def starred(table: pd.DataFrame, rows: list[str], columns: str, alpha: float) -> pd.DataFrame:
+    """Lay out `top_k`'s rates for reading, with a star where they differ from the baseline's."""
+    cells = table["rate"].map("{:.1%}".format) + np.where(table["p_bonferroni"] < alpha, "*", "")
+    wide = table.assign(cell=cells).pivot_table("cell", rows, columns, "first", sort=False)
+    return wide.rename_axis(columns=None).reset_index()

@@ -14,6 +14,7 @@ from goldless.runtime.models import ModelVersion
 
 MASKED_SHARE = 0.15
 DELETED_SHARE = 0.6
+UNSEEN, SWAPPED = "dev", "dev, embeddings swapped"
 
 
 class Objective(nn.Module):
@@ -24,6 +25,7 @@ class Objective(nn.Module):
 
     _keys_to_ignore_on_save = None  # Trainer looks for this when it resumes
     accepts_loss_kwargs = False
+    reads_words = False  # whether a batch should hold `words`: the word of each token
 
     def __init__(self, encoder: Any, version: ModelVersion, tokens: set[int]) -> None:
         super().__init__()
@@ -49,10 +51,17 @@ class Objective(nn.Module):
         rows = torch.searchsorted(self.kept.to(input_ids.device), input_ids)
         return {"input_ids": rows, "attention_mask": mask}
 
-    def drawn(self, input_ids: Tensor, share: float) -> Tensor:
-        """Mark a random share of the tokens that are not special."""
+    def drawn(self, input_ids: Tensor, share: float, words: Tensor | None = None) -> Tensor:
+        """Mark a random share of the tokens that are not special, or of their whole `words`."""
         plain = ~torch.isin(input_ids, input_ids.new_tensor(self.tokenizer.all_special_ids))
-        return plain & (torch.rand(input_ids.shape, device=input_ids.device) < share)
+        lot = torch.rand(input_ids.shape, device=input_ids.device)
+        if words is not None:
+            lot = lot.gather(1, words % lot.shape[1])
+        return plain & (lot < share)
+
+    def checks(self, **batch: Tensor) -> dict[str, Tensor]:
+        """Name the losses to measure on texts that were not trained on."""
+        return {UNSEEN: self(**batch)["loss"]}
 
     def state_dict(self, *_: Any, **__: Any) -> Any:
         """Name each weight once: a checkpoint cannot hold tied ones twice."""
@@ -67,7 +76,7 @@ class Objective(nn.Module):
 
 
 class MaskedWords(Objective):
-    """Guess the hidden tokens. A model that was published without this head gets a new one."""
+    """Guess the hidden tokens with the model's own head, or with a new one if it has none."""
 
     def build(self, version: ModelVersion) -> Any:
         self.predictor = version.load(AutoModelForMaskedLM)
@@ -88,17 +97,41 @@ class MaskedWords(Objective):
 
 
 class Denoising(Objective):
-    """TSDAE: rebuild a sentence from the embedding of a copy that has lost most of its tokens."""
+    """TSDAE: rebuild a sentence from the embedding of a copy that has lost most of its words."""
+
+    reads_words = True
 
     def build(self, version: ModelVersion) -> Any:
         self.loss = losses.DenoisingAutoEncoderLoss(self.encoder)
         return self.loss.decoder
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> dict[str, Tensor]:
-        kept = attention_mask.bool() & ~self.drawn(input_ids, DELETED_SHARE)
+    def damaged(self, input_ids: Tensor, attention_mask: Tensor, words: Tensor | None) -> Tensor:
+        kept = attention_mask.bool() & ~self.drawn(input_ids, DELETED_SHARE, words)
         rows = [row[keep] for row, keep in zip(input_ids, kept, strict=True)]
-        damaged = nn.utils.rnn.pad_sequence(rows, True, self.tokenizer.pad_token_id)
-        return {"loss": self.loss([self.features(damaged), self.features(input_ids)], None)}
+        return nn.utils.rnn.pad_sequence(rows, True, self.tokenizer.pad_token_id)
+
+    def rebuilding(self, damaged: Tensor, input_ids: Tensor) -> Tensor:
+        return self.loss([self.features(damaged), self.features(input_ids)], None)
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor, words: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        return {"loss": self.rebuilding(self.damaged(input_ids, attention_mask, words), input_ids)}
+
+    def checks(self, **batch: Tensor) -> dict[str, Tensor]:
+        """A decoder that does as well with another sentence's embedding is not using it."""
+        damaged, whole = self.damaged(**batch), batch["input_ids"]
+        return {
+            UNSEEN: self.rebuilding(damaged, whole),
+            SWAPPED: self.rebuilding(damaged.roll(1, 0), whole),
+        }
+
+
+class PlainDenoising(Denoising):
+    """TSDAE over the whole vocabulary, as sentence-transformers has it. It is slow: a control."""
+
+    def __init__(self, encoder: Any, version: ModelVersion, tokens: set[int]) -> None:
+        super().__init__(encoder, version, set(range(len(encoder.tokenizer))))
 
 
 class Similarity(Objective):
