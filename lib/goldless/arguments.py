@@ -41,6 +41,7 @@ def parser() -> argparse.ArgumentParser:
         ("qa", "answer your questions, and say which answers to trust", _qa),
         ("calibrate", "fit a calibrator for another reader, or to your labelled files", _calibrate),
         ("search", "choose a search system for your documents", _search),
+        ("label", "mark a sample of the answers, one key each, and update the results", _label),
         ("compare", "say whether two runs agree, claim by claim", _compare),
         ("site", "render a run as HTML pages that read offline", _site),
         ("fetch", "gather a profile's models and data for use offline", _fetch),
@@ -124,9 +125,9 @@ def _calibrate(add: Any) -> None:
 
 
 def _search(add: Any) -> None:
-    add("corpus", metavar="CORPUS", help="a folder of .txt and .md files, JSON Lines, or a table")
+    add("corpus", metavar="CORPUS", help="a folder of documents, JSON Lines, or a table")
     _tool(add, "id, title or text", "run the encoders in 8 bits")
-    add("--language", choices=["en", "pt"], help="by default it is detected")
+    add("--language", metavar="CODE", help="such as en, pt or de; by default it is detected")
     add(
         "--encoder",
         dest="encoders",
@@ -163,6 +164,10 @@ def _search(add: Any) -> None:
         help="to hold out (default: 1500)",
     )
     add("--approximate", action="store_true", help="use FAISS's clustered index on large corpora")
+
+
+def _label(add: Any) -> None:
+    add("folder", type=Path, metavar="DIR", help="the --out of goldless qa")
 
 
 def _compare(add: Any) -> None:

@@ -61,6 +61,10 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
             from goldless.tools.answers.calibrate import calibrate
 
             print(calibrate(**options))
+        case "label":
+            from goldless.tools.answers.label import label
+
+            print(label(**options))
         case "compare":
             from goldless.study.comparison import compare
 

@@ -139,7 +139,7 @@ def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
         "check",
     ]
     monkeypatch.setattr(Reader, "load_model", None)
-    for right, accepted in [(100, 140), (40, 0)]:
+    for right, accepted in [(100, 140), (40, 40)]:
         sheet.assign(correct=["yes"] * right + ["no"] * (100 - right)).to_csv(
             tmp_path / "to_label.csv", sep=";", index=False
         )
@@ -151,7 +151,7 @@ def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
         assert low <= right / 100 <= high < low + 0.12 and summary["notes"] == []
         assert summary["accepted"] == pytest.approx(accepted, abs=4)
         assert (tmp_path / "to_label.csv").read_bytes() == marks
-    assert summary["acceptance"].startswith("Nothing is accepted")
+    assert summary["acceptance"].startswith("Only answers marked right")
 
     goldless.assess_answers(
         TABLE, tmp_path, labels=tmp_path / "to_label.csv", to_label=120, **options

@@ -11,7 +11,7 @@ import pandas as pd
 from goldless.errors import InputError, require_count
 from goldless.io.columns import Columns
 from goldless.io.files import as_path, is_given
-from goldless.io.output_folder import REPORT, Folder, as_csv
+from goldless.io.output_folder import REPORT, Folder, as_csv, as_json
 from goldless.progress import tell
 from goldless.qa.data import question_files, squad_metrics
 from goldless.qa.data.golds import taken_and_ignored
@@ -19,12 +19,12 @@ from goldless.tools.answers import label_sheet as sheet
 from goldless.tools.answers import outputs
 from goldless.tools.answers.answering import answer, reader_and_calibrator
 from goldless.tools.answers.judgement import judge
+from goldless.tools.answers.label_sheet import SHEET
 from goldless.tools.outcomes import AnswerAssessment
 from goldless.tools.report import write_report
 
 Table: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 FORMAT = 1
-SHEET = "to_label.csv"
 COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
 FILES = [
     "summary.json",
@@ -90,10 +90,24 @@ def assess_answers(
                     table, to_label or sheet.SIZE, known if to_label else known[:0], seed
                 )
                 files[SHEET] = _sheet_file(folder, rows)
+            if isinstance(questions, str | PathLike):
+                named = {"questions": questions, "model": model, "calibrator": calibrator}
+                options = {name: _from_anywhere(value) for name, value in named.items()}
+                options |= {"criterion": criterion, "precision": precision, "seed": seed}
+                options |= {"columns": columns and dict(columns), "report": report, "fast": fast}
+                in_sheet = len(known) if SHEET not in files else rows["correct"].ne("").sum()
+                record = {"options": options, "marks_elsewhere": int(len(known) - in_sheet)}
+                files[sheet.OPTIONS] = as_json({"format": sheet.OPTIONS_FORMAT} | record)
             folder.write(files, to_fill_in=SHEET)
             if report:
                 write_report(folder, "your_questions")
     return result
+
+
+def _from_anywhere(value: str | PathLike[str] | None) -> Any:
+    """Make a path absolute. A name, as of a model on the hub, stays."""
+    path = Path(value).expanduser() if value else None
+    return str(path.resolve()) if path and path.exists() else value and str(value)
 
 
 def _is_sheet_of(folder: Folder, labels: Table | None) -> bool:

@@ -104,16 +104,18 @@ def _with_labels(
     sample = scores.to_numpy(), scores.index.get_indexer(known.index), known.to_numpy()
     estimate = with_labels.prediction_powered(*sample)
     cut = with_labels.threshold(*sample, precision, CONFIDENCE)
-    table["accept"] = (table["p_correct"] >= cut) & ~table.index.isin(known.index[~known])
-    if table["accept"].any():
+    table["accept"] = table["p_correct"] >= cut
+    vouched = table["accept"].any()
+    table.loc[known.index, "accept"] = known
+    if vouched:
         acceptance = (
             f"With {CONFIDENCE:.0%} confidence, at least {precision:.0%} of the accepted answers "
             "are right."
         )
     else:
         acceptance = (
-            f"Nothing is accepted: these labels cannot vouch for a precision of {precision:.0%} "
-            "at any threshold, "
+            "Only answers marked right are accepted: these labels cannot vouch for a precision of "
+            f"{precision:.0%} at any threshold, "
             f"with {CONFIDENCE:.0%} confidence. That takes at least "
             f"{with_labels.labels_needed(precision, CONFIDENCE)} "
             "labelled answers above one, all right. Lower --precision, or mark more with "

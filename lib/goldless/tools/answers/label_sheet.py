@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,11 +18,14 @@ from goldless.io.tables import given_records
 from goldless.qa.data.golds import YES_OR_NO
 from goldless.tools.answers import rewritten
 
-SIZE = 100
+SHEET, SIZE = "to_label.csv", 100
+OPTIONS, OPTIONS_FORMAT = ".goldless.options.json", 1  # with which `goldless label` runs qa again
+AROUND = 2000  # characters on each side of an answer, where a context is cut
 CELL = 30_000  # characters: Excel breaks a longer cell across rows
 FORMAT = 2  # 1 had no check column
 MARKS = YES_OR_NO | {"correct": True, "right": True, "incorrect": False, "wrong": False}
 TIES = ("question", "answer", "context", "check")  # what ties a mark to one answer
+HEADINGS = ["id", "question", "context", "answer", "correct", "check"]
 COLUMNS = Columns(
     {"id": "qid question_id", "correct": "is_correct label right"} | dict.fromkeys(TIES, ""),
     required=("id", "correct"),
@@ -43,12 +48,12 @@ def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) 
     """`answers` has the tool's columns and the `context`. The sheet shows no confidence."""
     rows = answers.loc[random_order(answers, seed)[:size]]
     shown = [
-        text if len(text) <= CELL else f"… {text[max(at - 2000, 0) : at + 2000]} …"
+        text if len(text) <= CELL else f"… {text[max(at - AROUND, 0) : at + AROUND]} …"
         for text, at in zip(rows["context"], rows["start"], strict=True)
     ]
     marks = known.map({True: "yes", False: "no"}).reindex(rows.index).fillna("")
     sheet = rows.assign(context=shown, correct=marks, check=list(map(check, rows.itertuples())))
-    return sheet[["id", "question", "context", "answer", "correct", "check"]]
+    return sheet[HEADINGS]
 
 
 def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
@@ -56,22 +61,33 @@ def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
     return int(random_order(answers, seed).get_indexer(known.index).max()) + 1 - len(known)
 
 
+def _mark(cell: str, place: str) -> bool | None:
+    if (word := cell.strip().casefold()) and word not in MARKS:
+        raise InputError(f"{place}: {cell!r} is no mark. Write yes or no, 1 or 0, or nothing.")
+    return MARKS.get(word)
+
+
+def read_sheet(path: Path) -> tuple[pd.DataFrame, list[bool | None]]:
+    """Return every row of a sheet, in the tool's columns, and its mark if it has one."""
+    rows, marks = [], []
+    shown = replace(COLUMNS, required=(*COLUMNS.required, "question", "context", "answer"))
+    for place, record in given_records(path, "labels", shown):
+        rows.append({role: unguarded(as_cell(value)) for role, value in record.items()})
+        marks.append(_mark(rows[-1]["correct"], place))
+    return pd.DataFrame(rows).filter(HEADINGS), marks
+
+
 def read_marks(path: object) -> pd.DataFrame:
     """Return `place`, `id`, `correct` and the `TIES` of the marked rows of a file or a table."""
     rows = []
     for place, record in given_records(path, "labels", COLUMNS):
         cells = {role: unguarded(as_cell(value)).strip() for role, value in record.items()}
-        if mark := cells["correct"].casefold():
-            if mark not in MARKS:
-                raise InputError(
-                    f"{place}: {cells['correct']!r} is no mark. Write yes or no, 1 or 0, or "
-                    "nothing."
-                )
+        if (mark := _mark(cells["correct"], place)) is not None:
             if not re.match(r"v\d+-", cells.get("check", "")):  # a user's own column of that name
                 cells["check"] = ""
             elif not cells["check"].startswith(f"v{FORMAT}-"):
                 raise InputError(f"{place}: this sheet has a newer format. Upgrade goldless.")
-            rows.append(dict.fromkeys(TIES, "") | cells | {"place": place, "correct": MARKS[mark]})
+            rows.append(dict.fromkeys(TIES, "") | cells | {"place": place, "correct": mark})
     if not rows:
         name = path if isinstance(path, str | PathLike) else "The table of labels"
         raise InputError(f"{name} has no marks. Write yes or no in its column 'correct'.")

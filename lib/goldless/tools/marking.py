@@ -1,0 +1,59 @@
+"""Mark items yes or no in the terminal: one item, one key, and every step saved."""
+
+import re
+import sys
+from collections.abc import Callable
+
+import click
+
+Marks = list[bool | None]
+KEYS = "y yes, n no, u undo, w whole text, q stop"
+CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """A user's text must not move the cursor, or turn the line round."""
+    return CONTROLS.sub(" ", text)
+
+
+def highlighted(text: str, start: int, end: int, reach: int | None) -> str:
+    """Show a stretch between brackets, with up to `reach` characters on each side."""
+    first, last = (0, len(text)) if reach is None else (max(start - reach, 0), end + reach)
+    before, own, after = map(printable, (text[first:start], text[start:end], text[end:last]))
+    marked = click.style(f"[[{own}]]", reverse=True) if own else ""
+    return "…" * (first > 0) + before + marked + after + "…" * (last < len(text))
+
+
+def mark(marks: Marks, describe: Callable[[int, bool], str], save: Callable[[], None]) -> None:
+    """Fill in `marks` in place, from the top down. `describe` gives an item, in part or whole.
+
+    No item can be skipped: marks that pass over the hard ones are no random sample.
+    """
+    made = [at for at, own in enumerate(marks) if own is not None]
+    key = ""
+    while key != "q":
+        if None in marks:
+            at = marks.index(None)
+            click.echo(f"\n--- {at + 1} of {len(marks)} ---\n{describe(at, key == 'w')}\n({KEYS})")
+            key = _key("ynuwq")
+        else:
+            click.echo(f"\nAll {len(marks)} are marked. (u undo, q stop)")
+            key = _key("uq\r\n" if sys.stdin.isatty() else "uq").strip() or "q"
+        if key in "yn":
+            marks[at] = key == "y"
+            made.append(at)
+            save()
+        elif key == "u" and made:
+            marks[made.pop()] = None
+            save()
+
+
+def _key(allowed: str) -> str:
+    """Ctrl-C, Ctrl-D and the end of piped input all mean stop."""
+    try:
+        while key := (click.getchar() if sys.stdin.isatty() else sys.stdin.read(1)).lower():
+            if key in list(allowed):
+                return key
+    except (KeyboardInterrupt, EOFError):
+        pass
+    return "q"
