@@ -90,8 +90,9 @@ def test_passages_fit_hold_every_word_and_mostly_survive_a_hold_out(tiny):
 def test_languages():
     assert language.detect(d.text for d in DOCUMENTS) == "en"
     assert language.detect(d.text for d in corpora.load("sample:rulings")) == "pt"
-    assert language.detect(["El inquilino y la casa del pueblo con los perros"]) == "other"
-    assert language.detect(["Арендатор не платит"]) == "other"
+    assert language.detect(["El inquilino y la casa del pueblo con los perros"]) == "es"
+    assert language.detect(["Арендатор не платит за квартиру уже третий месяц"]) == "ru"
+    assert language.detect(["磨坊在河边，商店卖地图。"]) == "other"
 
 
 @pytest.mark.parametrize(
@@ -103,4 +104,4 @@ def test_languages():
     ],
 )
 def test_polish_indonesian_and_czech_are_neither_english_nor_portuguese(text):
-    assert language.detect([text]) == "other"
+    assert language.detect([text]) in ("pl", "id", "cs")

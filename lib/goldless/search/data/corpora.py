@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ class Document:
     id: str
     text: str
     summary: str = ""  # written apart from the text, and not indexed
+    not_prose: tuple[tuple[int, int], ...] = ()  # the starts and ends of its code and markup
 
 
 def load(
@@ -95,7 +96,7 @@ def summaries(documents: list[Document]) -> list[Document]:
 
 
 def fingerprint(documents: list[Document]) -> str:
-    return digest(sorted(astuple(document) for document in documents))
+    return digest(sorted((document.id, document.text, document.summary) for document in documents))
 
 
 def read_documents(path: Path, columns: Columns = COLUMNS) -> list[Document]:
@@ -118,8 +119,8 @@ def from_records(records: Iterable[Record]) -> list[Document]:
     return documents
 
 
-def read_folder(folder: Path) -> list[Document]:
-    """Each .txt and .md file is a document, known by its path, unless it is hidden or a result."""
+def files_in(folder: Path) -> list[Path]:
+    """The paths below a folder, but for hidden files and a tool's results."""
     names, seen = [], set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         here = Path(parent)
@@ -129,7 +130,20 @@ def read_folder(folder: Path) -> list[Document]:
         names += [
             here.relative_to(folder) / f for f in sorted(files) if not (skip or f.startswith("."))
         ]
-    kinds = {name: Path(name.name.lower().removesuffix(".gz")).suffix for name in names}
+    return names
+
+
+def suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_folder(folder: Path) -> list[Document]:
+    """Each .txt and .md file is a document. Saved queries are offsets into exactly these texts.
+
+    The tool saves no offsets, and reads more formats more thoroughly with `folders.read`.
+    """
+    names = files_in(folder)
+    kinds = {name: suffix(name) for name in names}
     if others := [name for name in names if kinds[name] not in TEXT_FILES]:
         tell(
             f"{folder}: {len(others)} files, first {others[0]}, are not .txt or .md, and are left "

@@ -37,15 +37,15 @@ def hold_out(documents: list[Document], language: str, limit: int, seed: int = 0
 
     By lot, a document gives either its first sentence, which is its title if it has one, or its
     most central one. A sentence that another document also has is boilerplate, and is passed
-    over, as is a short one that the rest of its document quotes. Otherwise a document's queries do
-    not depend on the rest of the corpus.
+    over, as are code, markup, and a short one that the rest of its document quotes. Otherwise a
+    document's queries do not depend on the rest of the corpus.
     """
     terms, is_shared = analyzer(language), _shared_among(documents)
     offers: list[tuple[int, Document, str, str]] = []
     sources = 0
     for document in sorted(documents, key=lambda document: digest(seed, document.id)):
         wants_title = int(digest(seed, "kind", document.id), 16) % 2 == 0
-        own = _offers(document.text, language, terms, is_shared, wants_title)
+        own = _offers(document, language, terms, is_shared, wants_title)
         offers += [(turn, document, *offer) for turn, offer in enumerate(own)]
         sources += bool(own)
         if sources == limit:
@@ -84,14 +84,15 @@ def _parts(text: str, language: str) -> list[Span]:
 
 
 def _offers(
-    text: str,
+    document: Document,
     language: str,
     terms: Callable[[str], list[str]],
     is_shared: Callable[[str], bool],
     wants_title: bool,
 ) -> list[tuple[str, str]]:
     """Return the kind and text of each query that this document could give, best first."""
-    parts = [" ".join(text[start:end].split()) for start, end in _parts(text, language)]
+    text, spans = document.text, _parts(document.text, language)
+    parts = [" ".join(text[start:end].split()) for start, end in spans]
     own = [terms(part) for part in parts]
     if len(parts) < 2 or not any(own) or is_shared(text):
         return []
@@ -105,7 +106,9 @@ def _offers(
     for index in order:
         query = parts[index]
         fits = len(own[index]) >= MIN_TERMS and len(query.split()) <= MAX_WORDS
-        if index in left and fits and not is_shared(query):
+        start, end = spans[index]
+        is_prose = not any(start < last and first < end for first, last in document.not_prose)
+        if index in left and fits and is_prose and not is_shared(query):
             rest = {i: part for i, part in left.items() if not is_copy(part, query)}
             quoted = " ".join(words(query)) in " ".join(words(" ".join(rest.values())))
             if not quoted and sum(len(own[i]) for i in rest) >= MIN_TERMS:

@@ -22,6 +22,7 @@ PROMPTS = {
     "en": "Rewrite this sentence as if you were talking to a child. Use different words, and "
     "answer with a single short sentence.\n\nSentence: {}\nAnswer:",
 }
+IN_ITS_LANGUAGE = PROMPTS["en"].replace("short sentence.", "short sentence in the same language.")
 
 
 def paraphraser(source: str) -> Paraphraser:
@@ -54,7 +55,7 @@ def _generate(writer: Endpoint | Generator, texts: list[str], language: str) -> 
         )
         return [{"text": " ".join(reply.split())} for reply in replies]
 
-    prompts = [PROMPTS[language].format(text) for text in texts]
+    prompts = [PROMPTS.get(language, IN_ITS_LANGUAGE).format(text) for text in texts]
     # A local model writes batches of like length. An endpoint's replies are kept as they come.
     asked, size = (sorted(prompts, key=len), 16) if isinstance(writer, Generator) else (prompts, 1)
     settings = {"version": 1, "writer": writer.identity}

@@ -4,7 +4,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pandas as pd
 from sentence_splitter import SentenceSplitter
 
 from goldless.search.data.corpora import Document
+from goldless.search.text.language import KNOWN, SENTENCE_RULES
 
 # Abbreviations of legal and scholarly writing that the splitter's own lists lack.
 ABBREVIATIONS = {
@@ -22,19 +22,21 @@ ABBREVIATIONS = {
 }
 STRETCH = 2000  # words
 # A single line break ends a sentence only after a colon or semicolon, as in a list.
-# Chinese and Japanese full stops need no space after them.
-BLOCK_END = re.compile(r"\n[^\S\n]*\n|(?<=[:;])[^\S\n]*\n|(?<=[\u3002\uff01\uff1f])|\Z")
+# The splitter does not know the stops of Chinese, Japanese, Hindi, Arabic and Armenian.
+STOPS = "\u3002\uff01\uff1f\u0964\u061f\u0589"
+BLOCK_END = re.compile(rf"\n[^\S\n]*\n|(?<=[:;])[^\S\n]*\n|(?<=[{STOPS}])|\Z")
 
 
 @cache
 def _splitter(language: str) -> SentenceSplitter:
-    known = (files("sentence_splitter") / "non_breaking_prefixes" / f"{language}.txt").read_bytes()
-    added = ABBREVIATIONS[language].split()
+    rules = KNOWN[language].sentence_rules
+    known = (SENTENCE_RULES / f"{rules}.txt").read_bytes()
+    added = ABBREVIATIONS.get(rules, "").split()
     lines = "\n".join(["", *added, *map(str.capitalize, added)]).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "prefixes.txt"
         path.write_bytes(known + lines)
-        return SentenceSplitter(language, str(path))
+        return SentenceSplitter(rules, str(path))
 
 
 def _sentences(words: list[str], language: str) -> Iterator[str]:

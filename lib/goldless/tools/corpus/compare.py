@@ -3,28 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from goldless.errors import InputError, require_count, suggest
-from goldless.io.columns import Columns
 from goldless.io.files import as_path, is_given
 from goldless.io.output_folder import REPORT, Folder
-from goldless.io.tables import given_records
 from goldless.progress import tell
 from goldless.search.data import corpora, trec
-from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.engines.encoders import Encoder, available
 from goldless.search.engines.systems import BM25, Systems, members
 from goldless.search.querying import paraphrase, recipe
 from goldless.search.querying.holdout import HeldOut, hold_out
 from goldless.search.querying.recipe import HARD
-from goldless.search.text.language import ENCODERS, OTHER, detect
-from goldless.tools.corpus import given, outputs, recommendation
+from goldless.search.text.language import KNOWN
+from goldless.tools.corpus import given, outputs, recommendation, sources
 from goldless.tools.corpus.forecast import expected_time
 from goldless.tools.corpus.given import GIVEN
 from goldless.tools.outcomes import SearchComparison
@@ -62,31 +58,32 @@ def compare_search(
     require_count(max_documents=max_documents, max_queries=max_queries)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
-    if language not in (None, "en", "pt"):
-        raise InputError(f"The language must be en or pt, not {language!r}.")
+    if language not in (None, *KNOWN):
+        raise InputError(
+            f"The language must be one of {', '.join(sorted(KNOWN))}, not {language!r}."
+        )
     if (queries is None) != (qrels is None):
         raise InputError("Give --queries and --qrels together.")
     notes: list[str] = []
     roles = corpora.COLUMNS.choosing(columns)
     if is_given(qrels):  # row numbers would match the wrong judgments
         roles = replace(roles, required=tuple({*roles.required, "id"}))
-    documents = _documents(corpus, roles, max_documents, seed, notes)
+    documents, skipped = sources.documents(corpus, roles, max_documents, seed, notes)
     ids, real = {document.id for document in documents}, {}
     if is_given(queries) and is_given(qrels):
         paths = as_path(queries, "queries"), as_path(qrels, "qrels")
         real[GIVEN] = given.given_topics(*paths, ids, notes)
     folder = None if out is None else _folder(out, corpus)
     with folder.held(FILES + REPORT * report) if folder else nullcontext():
-        detected = language or _detected(documents, notes)
-        language = "en" if detected == OTHER else detected
+        language = language or sources.language_of(documents, notes)
         chosen = _encoders(
-            ENCODERS[detected] if encoders is None else encoders, prefixes or {}, fast
+            KNOWN[language].encoders if encoders is None else encoders, prefixes or {}, fast
         )
 
         held = hold_out(documents, language, max_queries, seed)
         styles, names = recipe.styles(held, language), list(members(list(chosen)))
         expected = expected_time(held, list(chosen.values()), bool(real), documents, real)
-        tell(f"{len(documents):,} documents ({detected}), {len(names)} systems. {expected}")
+        tell(f"{len(documents):,} documents ({language}), {len(names)} systems. {expected}")
         if is_given(paraphraser):
             styles |= _paraphrased(held, _name(paraphraser, "paraphraser"), language, notes)
         others = given.other_runs({} if runs is None else runs, styles | real, ids, names, notes)
@@ -106,7 +103,7 @@ def compare_search(
 
         table = outputs.systems_table(styles, found, costs, seed, leaking)
         summary = outputs.summarise(table, len(documents), styles, notes)
-        summary |= {"language": detected, "seed": seed, "columns": roles.taken}
+        summary |= {"language": language, "seed": seed, "columns": roles.taken, "skipped": skipped}
         summary |= outputs.about_encoders(chosen) | {"fast": fast}
         notes += outputs.fast_notes(chosen)
         differences = recommendation.disagreements(
@@ -147,42 +144,6 @@ def _encoders(models: Any, prefixes: Mapping[str, Sequence[str]], fast: bool) ->
         if not isinstance(pair, list | tuple) or [type(text) for text in pair] != [str, str]:
             raise InputError(f"--prefixes {model}: give two, for a query and for a document.")
     return available(names, [], own, fast)[0]
-
-
-def _detected(documents: list[Document], notes: list[str]) -> str:
-    found = detect(document.text for document in documents[:: 1 + len(documents) // 500])
-    if found == OTHER:
-        notes.append(
-            "The corpus seems to be neither English nor Portuguese. BM25 is at a disadvantage "
-            "with English stemming and stop words: bring your engine's run with --run."
-        )
-    return found
-
-
-def _documents(
-    corpus: Corpus,
-    columns: Columns,
-    limit: int | None,
-    seed: int,
-    notes: list[str],
-) -> list[Document]:
-    if not isinstance(corpus, str | PathLike):
-        records = given_records(corpus, "corpus", columns)
-        everything = corpora.checked(corpora.from_records(records), "The table")
-    else:
-        is_own = str(corpus) == "stj" and Path("stj").exists()  # and not the study's rulings
-        everything = corpora.load("./stj" if is_own else str(corpus), columns=columns)
-    documents = corpora.sample(everything, limit, seed)
-    if len(documents) < len(everything):
-        notes.append(
-            f"A seeded sample of {len(documents):,} of the {len(everything):,} documents was "
-            "searched."
-        )
-    if empty := [document.id for document in documents if not document.text.strip()]:
-        notes.append(
-            f"{len(empty):,} documents, such as {empty[0]!r}, are empty and cannot be found."
-        )
-    return documents
 
 
 def _paraphrased(held: HeldOut, source: str, language: str, notes: list[str]) -> dict[str, Topics]:
