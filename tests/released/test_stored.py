@@ -32,7 +32,9 @@ def test_a_runs_tables_give_the_figures_that_they_gave(stored):
     kept = then.index.intersection(now.index)
     assert all(text.startswith("Ours: ") for text in then.index.difference(kept))
     assert len(kept) > 0.8 * len(then)
-    columns = ["paper", "ours", "notebook"]
+    unrelated = kept[kept.str.contains("beats untuned BERT")]  # they compared two other models
+    assert list(now.loc[unrelated, "verdict"]) == ["not testable here"] * 2
+    kept, columns = kept.difference(unrelated), ["paper", "ours", "notebook"]
     pd.testing.assert_frame_equal(now.loc[kept, columns], then.loc[kept, columns], atol=1e-5)
 
 

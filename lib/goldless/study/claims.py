@@ -7,6 +7,7 @@ from goldless.qa import findings
 from goldless.qa.replication import claims as qa
 from goldless.search import findings as search_findings
 from goldless.search.replication import claims as search
+from goldless.study.run_files import NotWritten
 
 COLUMNS = [*Claim._fields, "notebook", "id", "part", "otherwise"]
 SOURCES = [
@@ -36,7 +37,11 @@ def gather(read: Tables) -> pd.DataFrame:
     """A table that the run lacks gives no claims. Where two tables give one, the first counts."""
     rows = []
     for notebook, name, claims_of in SOURCES:
-        if (table := read(f"tables/{name}")) is not None:
+        try:
+            table = read(f"tables/{name}")
+        except (NotWritten, FileNotFoundError):  # an earlier release wrote fewer
+            continue
+        if table is not None:
             rows += [(*c, notebook, c.id, c.part, c.otherwise or None) for c in claims_of(table)]
     table = pd.DataFrame(rows, columns=COLUMNS).drop_duplicates("id", ignore_index=True)
     return table.astype(dict.fromkeys(COLUMNS[1:5], float))

@@ -20,6 +20,10 @@ from goldless.study.measurements import Measurement
 AFRESH = "A run without --from makes everything."
 
 
+class NotWritten(InputError):
+    """No notebook of the run wrote this file."""
+
+
 class RunFiles:
     """What is saved stays in memory, so a failure spoils no earlier result."""
 
@@ -76,7 +80,7 @@ class RunFiles:
                 self._inputs[name] = record["outputs"][name]
                 return path
         remedy = f"Run with {steps.option_for([self.name])}" if self.name in steps.NEEDS else ""
-        raise InputError(
+        raise NotWritten(
             f"No earlier notebook wrote {name}. {remedy or suggest(name, self._known)}"
         )
 
