@@ -58,10 +58,11 @@ def only_document(folder):
     return document
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
 @pytest.mark.parametrize("name", [*PAGES, "a.docx"])
-def test_every_format_gives_the_same_text_and_marks_its_code(tmp_path, name):
+def test_every_format_gives_the_same_text_and_marks_its_code(tmp_path, name, ending):
     if name in PAGES:
-        (tmp_path / name).write_bytes(PAGES[name].replace("\n", "\r\n").encode("utf-8-sig"))
+        (tmp_path / name).write_bytes(PAGES[name].replace("\n", ending).encode("utf-8-sig"))
     else:
         write_docx(tmp_path / name)
     document = only_document(tmp_path)

@@ -100,6 +100,11 @@ def test_a_released_folder_is_marked_and_told_how_to_go_on(tmp_path, press):
     assert not sheet(folder).equals(before) and summary["format"] == 1
 
 
+def test_a_sheet_with_only_headings_and_a_remark_is_refused(out, press):
+    (out / "to_label.csv").write_text("id,question,context,answer,correct\nto do,,,,\n")
+    assert "has no answers to mark" in press(out, "y", status=2)
+
+
 def test_a_folder_without_results_is_refused(tmp_path, press):
     assert "holds no results of goldless qa" in press(tmp_path, "y", status=2)
 

@@ -73,7 +73,7 @@ def _paragraph(text: str, code: int = 0) -> Paragraph:
 
 
 def _markdown(path: Path) -> list[Paragraph]:
-    text, title = read_text(path).replace("\r\n", "\n"), ""
+    text, title = "\n".join(read_text(path).splitlines()), ""
     if front := FRONT_MATTER.match(text):
         named = re.search(r"^title *[:=] *(.*)", front[2], re.M)
         text, title = text[front.end() :], named[1].strip("\"' ") if named else ""
@@ -92,7 +92,7 @@ def _restructured(path: Path) -> list[Paragraph]:
         line = f"``{argument.strip()}`` {ending}" if argument else ending or ".."
         return f"\n{indent}{line}\n"  # its body follows as a quotation, or as code
 
-    text = read_text(path).replace("\r\n", "\n")
+    text = "\n".join(read_text(path).splitlines())
     text = DIRECTIVE.sub(plain, SPHINX_ROLE.sub(lambda role: f"``{role[1].strip()}``", text))
     settings = {"file_insertion_enabled": False, "raw_enabled": False, "_disable_config": True}
     quiet = {"report_level": 5, "halt_level": 5, "syntax_highlight": "none"}

@@ -72,8 +72,12 @@ def read_sheet(path: Path) -> tuple[pd.DataFrame, list[bool | None]]:
     rows, marks = [], []
     shown = replace(COLUMNS, required=(*COLUMNS.required, "question", "context", "answer"))
     for place, record in given_records(path, "labels", shown):
-        rows.append({role: unguarded(as_cell(value)) for role, value in record.items()})
-        marks.append(_mark(rows[-1]["correct"], place))
+        row = {role: unguarded(as_cell(value)) for role, value in record.items()}
+        if (mark := _mark(row["correct"], place)) is not None or row["question"]:
+            rows.append(row)
+            marks.append(mark)
+    if not rows:
+        raise InputError(f"{path} has no answers to mark. Delete it, and run goldless qa again.")
     return pd.DataFrame(rows).filter(HEADINGS), marks
 
 
