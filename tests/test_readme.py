@@ -15,16 +15,17 @@ SESSIONS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", README, re.S)
 
 
 # Per finding, the claim that each of its figures gives, in the order of the text.
+# An id is one of ours unless it begins with a slash.
 COLLECTIONS = ("Cranfield", "CISI", "SciFact")
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
-THREE = ("MaxProb", "paper's features", "calibrator")
+THREE = ("/MaxProb", "-gain/paper's features", "-gain/calibrator")
 CLAIMS = [
     [f"cosine-gap/SQuAD/{span}/all lengths" for span in ("gold", "predicted")],
-    [f"at-home/SQuAD/{criterion}/{m}" for criterion in ("exact", "overlap") for m in THREE[:2]]
-    + ["at-home/SQuAD/exact/calibrator", *(f"left-out-mean/{method}" for method in THREE)],
+    [f"/qa-headline/raw-cosines-add/SQuAD{classifier}" for classifier in ("/logistic", "")],
+    [f"left-out-mean{key}{criterion}" for criterion in ("", "/exact") for key in THREE],
     [f"estimate/overlap/{method}" for method in ("trend", "thresholded", "mean MaxProb")]
     + ["estimate/exact/trend"],
-    ["top-1/kept/BM25", "top-1/held out/BM25", f"top-1/held out/{MULTILINGUAL}"],
+    ["copied-query/BM25", f"copied-query/{MULTILINGUAL}"],
     [f"recipe-regret/{name}" for name in COLLECTIONS]
     + [f"mean-tau/{style}" for style in ("sentence, kept", "sentence", "hard", "hard by stems")]
     + ["recipe-regret/JurisTCU"],
@@ -39,7 +40,7 @@ def test_each_figure_is_its_own_claim_from_the_notebook_that_it_cites(finding, i
     claims = pd.read_csv(CHECKOUT / "outputs/published/claims.csv", index_col="id")
     figures = re.findall(r"(-?\d+\.(\d+))(%| points)?", finding)
     for (figure, decimals, hundredths), id_ in zip(figures, ids, strict=True):
-        claim = claims.loc[f"ours/{id_}"]
+        claim = claims.loc[id_[1:] if id_.startswith("/") else f"ours/{id_}"]
         assert figure == f"{claim['ours'] * (100 if hundredths else 1):.{len(decimals)}f}", id_
         assert f"{claim['notebook']}.ipynb" in finding
 
