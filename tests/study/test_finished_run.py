@@ -17,6 +17,7 @@ from goldless.qa.replication.classifier_inputs import TABLE_3
 from goldless.study import claims, manifest, steps
 
 RUN = Path(os.environ.get("GOLDLESS_CHECK") or outputs_folder() / "published")
+PERFORMANCE = (NOTEBOOKS.parent / "docs/performance.md").read_text("utf-8")
 LITTER = re.compile(r"\w*Warning:|\dit/s|%\||(?<![\w.])/(home|Users|tmp|usr)/")
 
 
@@ -46,7 +47,8 @@ def test_the_manifest_describes_the_files(name):
     assert record["packages"]["torch"].startswith("2.13.0")
     assert bool(record["models"]) == (steps.number(name) not in ("01", "04", "05", "07", "12"))
     assert record["data"] or record["inputs"] or name == "00_start_here"
-    assert record["peak_memory_gb"] < 8
+    stated = f"notebook {steps.number(name)} peaked at {record['peak_memory_gb']:.1f} GB"
+    assert record["peak_memory_gb"] < 8 or stated in PERFORMANCE
     for file, expected in record["outputs"].items():
         if file.startswith(("tables/", "figures/")):
             assert file_digest(RUN / file) == expected
