@@ -89,7 +89,7 @@ def test_odd_replies_give_only_the_sentence(chat, steps):
 def test_it_waits_as_long_as_it_is_asked_to_and_says_so_if_that_is_long(chat, monkeypatch, capsys):
     write, script, _ = chat
     waits, date = [], formatdate(time.time() + 100, usegmt=True)
-    monkeypatch.setattr(endpoint.time, "sleep", waits.append)
+    monkeypatch.setattr("time.sleep", waits.append)
     script += [*(answer(429, Retry_After=wait) for wait in ("1.5", "60", date, "soon")), "Pay."]
     assert write(["Rent is due."], "en") == ["Pay."]
     assert waits == pytest.approx([1.5, 60, 100, 0], rel=0.1)

@@ -1,25 +1,20 @@
 """A client for any OpenAI-compatible chat endpoint."""
 
 import os
-import re
-import time
-from email.utils import mktime_tz, parsedate_tz
-from itertools import count
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 import requests
 
 from goldless.errors import InputError
-from goldless.progress import tell
+from goldless.runtime.retries import patiently
 
 KEY_VARIABLE = "GOLDLESS_API_KEY"
 TIMEOUT_SECONDS = 120
 BACKOFF_SECONDS = 1.0  # doubles with each retry, unless the server says how long to wait
 RETRIES = 6
 TRIES_IF_EMPTY = 3
-LONG_WAIT_SECONDS = 10
-PASSING = (408, 429, 500, 502, 503, 504, 529)  # statuses that may be gone on the next try
 
 
 class Endpoint:
@@ -49,9 +44,10 @@ class Endpoint:
 
     def _ask(self, prompt: str) -> str:
         """Errors quote neither the request nor the reply, since either may hold the key."""
-        response = self._post(
-            {"model": self.model, "messages": [{"role": "user", "content": prompt}]}
-        )
+        messages = [{"role": "user", "content": prompt}]
+        body: dict[str, Any] = {"model": self.model, "messages": messages}
+        send = partial(self._session.post, self.url, json=body, timeout=TIMEOUT_SECONDS)
+        response = patiently(send, self.url, RETRIES, BACKOFF_SECONDS)
         if response.status_code == 400 and "content_filter" in response.text:
             return ""  # this prompt is refused, and the next may not be
         if not response.ok:
@@ -66,36 +62,7 @@ class Endpoint:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"{self.url} did not answer as a chat endpoint does.") from None
 
-    def _post(self, body: dict[str, Any]) -> requests.Response:
-        """urllib3's retries would miss a body that stalls or is empty, and a wait of "1.5"."""
-        for attempt in count():
-            wait = BACKOFF_SECONDS * 2**attempt
-            try:
-                response = self._session.post(self.url, json=body, timeout=TIMEOUT_SECONDS)
-            except (requests.RequestException, ValueError) as error:
-                if attempt == RETRIES or isinstance(error, ValueError):  # such as a bad address
-                    raise InputError(
-                        f"{self.url} did not answer ({type(error).__name__})."
-                    ) from None
-            else:
-                passing = response.status_code in PASSING or (response.ok and not response.content)
-                if attempt == RETRIES or not passing:
-                    break
-                wait = _asked_wait(response.headers.get("Retry-After", ""), wait)
-            if wait >= LONG_WAIT_SECONDS:
-                tell(f"{self.url} is busy. Trying again in {wait:.0f} s.")
-            time.sleep(wait)
-        return response
-
 
 def without_thinking(reply: str) -> str:
     """Drop a reasoning model's thoughts. Its template may open them, and a limit cut them off."""
     return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
-
-
-def _asked_wait(header: str, otherwise: float) -> float:
-    """Retry-After holds seconds or a date."""
-    if re.fullmatch(r"\d{1,6}(\.\d+)?", header):
-        return float(header)
-    date = parsedate_tz(header)
-    return max(mktime_tz(date) - time.time(), 0) if date else otherwise
