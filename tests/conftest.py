@@ -4,6 +4,7 @@ import functools
 import gc
 import http.server
 import os
+import shutil
 import threading
 from pathlib import Path
 
@@ -120,6 +121,30 @@ def tiny(tmp_path_factory):
         return folder
 
     return build
+
+
+@pytest.fixture(scope="session")
+def cross_encoder(tiny, tmp_path_factory):
+    """Return a function that saves a tiny cross-encoder, and returns its folder."""
+
+    @functools.cache
+    def build(labels=1):
+        folder = shutil.copytree(tiny("bert", head=False), tmp_path_factory.mktemp("c") / "cross")
+        config = transformers.AutoConfig.from_pretrained(
+            folder, num_labels=labels, initializer_range=0.3
+        )
+        torch.manual_seed(0)
+        transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+        return folder
+
+    return build
+
+
+@pytest.fixture
+def opensearch():
+    if not (url := os.environ.get("GOLDLESS_TEST_OPENSEARCH")):
+        pytest.skip("GOLDLESS_TEST_OPENSEARCH does not name a server; .ci/opensearch starts one")
+    return url
 
 
 @pytest.fixture(scope="session")

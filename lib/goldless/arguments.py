@@ -41,7 +41,7 @@ def parser() -> argparse.ArgumentParser:
         ("qa", "answer your questions, and say which answers to trust", _qa),
         ("calibrate", "fit a calibrator for another reader, or to your labelled files", _calibrate),
         ("search", "choose a search system for your documents", _search),
-        ("label", "mark a sample of the answers, one key each, and update the results", _label),
+        ("label", "mark answers or search results, one key each, and update the results", _label),
         ("compare", "say whether two runs agree, claim by claim", _compare),
         ("site", "render a run as HTML pages that read offline", _site),
         ("fetch", "gather a profile's models and data for use offline", _fetch),
@@ -125,8 +125,13 @@ def _calibrate(add: Any) -> None:
 
 
 def _search(add: Any) -> None:
-    add("corpus", metavar="CORPUS", help="a folder of documents, JSON Lines, or a table")
-    _tool(add, "id, title or text", "run the encoders in 8 bits")
+    add(
+        "corpus",
+        nargs="?",
+        metavar="CORPUS",
+        help="a folder of documents, JSON Lines, or a table; engines and a log need none",
+    )
+    _tool(add, "id, title, text, query or query_id", "run the models in 8 bits")
     add("--language", metavar="CODE", help="such as en, pt or de; by default it is detected")
     add(
         "--encoder",
@@ -144,8 +149,40 @@ def _search(add: Any) -> None:
         help="what the encoder M reads before a query and before a document; may be repeated",
     )
     add("--paraphraser", metavar="MODEL|URL|FILE", help="also search with reworded queries")
-    add("--queries", metavar="FILE", help="real queries, in BEIR's or TREC's format")
-    add("--qrels", metavar="FILE", help="their judgments")
+    add("--queries", metavar="LOG", help="real queries: plain lines, a table, or TREC's topics")
+    add("--judgments", metavar="FILE", help="to_judge.csv, once you have marked it")
+    add("--to-judge", type=int, metavar="N", help="new rows in to_judge.csv (default: 25)")
+    add("--qrels", metavar="FILE", help="full judgments of the queries, in place of the sheet")
+    add(
+        "--reranker",
+        dest="rerankers",
+        action="append",
+        metavar="M",
+        help="also rerank with this cross-encoder; may be repeated",
+    )
+    add(
+        "--chunk",
+        dest="chunks",
+        type=int,
+        action="append",
+        metavar="TOKENS",
+        help="also cut documents into passages of this size; may be repeated",
+    )
+    add(
+        "--engine",
+        dest="engines",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="NAME=URL/INDEX",
+        help="also search this OpenSearch or Elasticsearch index; may be repeated",
+    )
+    add(
+        "--query-template",
+        action="append",
+        metavar="[NAME=]FILE",
+        help="the engines' search request, as JSON with {{query}} in it",
+    )
     add(
         "--run",
         dest="runs",
@@ -161,13 +198,13 @@ def _search(add: Any) -> None:
         type=int,
         default=argparse.SUPPRESS,
         metavar="N",
-        help="to hold out (default: 1500)",
+        help="to hold out, and to take from a log (default: 1500)",
     )
     add("--approximate", action="store_true", help="use FAISS's clustered index on large corpora")
 
 
 def _label(add: Any) -> None:
-    add("folder", type=Path, metavar="DIR", help="the --out of goldless qa")
+    add("folder", type=Path, metavar="DIR", help="the --out of goldless qa or search")
 
 
 def _compare(add: Any) -> None:

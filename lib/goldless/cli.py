@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from importlib import import_module
 from typing import Any
 
 from goldless.arguments import parser
@@ -18,7 +19,7 @@ def main(argv: list[str] | None = None) -> int:
         options = vars(parser().parse_args(argv))
         if "prefixes" in options:
             options["prefixes"] = [(model, pair) for model, *pair in options["prefixes"]]
-        for name in options.keys() & {"columns", "runs", "prefixes"}:
+        for name in options.keys() & {"columns", "runs", "prefixes", "engines"}:
             options[name] = _mapping(options[name])
         return _dispatch(options.pop("command"), options)
     except (InputError, NotebookError) as error:
@@ -62,9 +63,12 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
 
             print(calibrate(**options))
         case "label":
-            from goldless.tools.answers.label import label
+            from goldless.io.output_folder import tool_of
 
-            print(label(**options))
+            home = {"qa": "answers", "search": "corpus"}.get(tool_of(options["folder"]) or "")
+            if not home:
+                raise InputError(f"{options['folder']} holds no results of goldless qa or search.")
+            print(import_module(f"goldless.tools.{home}.label").label(**options))
         case "compare":
             from goldless.study.comparison import compare
 

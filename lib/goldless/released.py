@@ -55,7 +55,7 @@ RENAMED = {
     },
     "goldless.tables": {"as_cell": "goldless.io.cells:as_cell"},
     "goldless.qa.labels": {
-        name: f"goldless.tools.answers.rewritten:{name}" for name in ("MONTH", "NUMERIC")
+        name: f"goldless.tools.rewritten:{name}" for name in ("MONTH", "NUMERIC")
     },
     "goldless.qa.datasets": {"CHECKSUMS": "goldless.runtime.downloads:CHECKSUMS"},
     "goldless.qa.judging": {"scores": "against_baseline"},

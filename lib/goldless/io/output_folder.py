@@ -46,6 +46,13 @@ def as_json(value: object) -> bytes:
     return json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False).encode() + b"\n"
 
 
+def tool_of(path: str | Path) -> str | None:
+    """Which tool's results a folder holds, if any."""
+    ledger = as_path(path, "The folder") / LEDGER
+    record = read_json(ledger) if ledger.is_file() else None
+    return record.get("tool") if isinstance(record, dict) else None
+
+
 class Folder:
     def __init__(self, path: str | Path, tool: str) -> None:
         self.path, self.tool = as_path(path, "out"), tool
@@ -104,16 +111,20 @@ class Folder:
         """Whether the last run wrote exactly this, however it has been edited since."""
         return self._written().get(name) == hashlib.sha256(data).hexdigest()
 
-    def write(self, files: dict[str, bytes], to_fill_in: str = "", add: bool = False) -> None:
+    def write(
+        self, files: dict[str, bytes], to_fill_in: str = "", add: bool = False, precious: str = ""
+    ) -> None:
         """Replace the last run's files, or `add` to them. One that was edited since is set aside.
 
         The file `to_fill_in` is meant to be edited, so it stays unless it would now be different.
+        The `precious` one holds a user's work, and counts as edited whoever wrote it.
         """
         self.check(files)
         written = self._written()
         hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
         present = [name for name in written if (self.path / name).is_file()]
-        edited = {name for name in present if file_digest(self.path / name) != written[name]}
+        at_stake = [name for name in present if name in files or not add]
+        edited = {n for n in at_stake if n == precious or file_digest(self.path / n) != written[n]}
         if to_fill_in in edited and hashes.get(to_fill_in) == written[to_fill_in]:
             files = {name: data for name, data in files.items() if name != to_fill_in}
         copies = {

@@ -81,11 +81,12 @@ def kind_of(system: str) -> str:
     return KINDS[2 if "+" in system else 0 if system.startswith("bm25") else 1]
 
 
-def trade_offs(table: pd.DataFrame) -> Figure:
+def trade_offs(table: pd.DataFrame, score: str = "nDCG@10 on the hard queries") -> Figure:
     """Quality against query time and index size. Each point carries its system's rank."""
-    rows = table.dropna(subset="query_ms")
-    figure, axes = grid(1, 2, 5.5, 4.2, sharey=True)
+    rows = table.dropna(subset=["query_ms", "rank"])
     costs = {"query_ms": "milliseconds per query", "index_mb": "size of the index (MB)"}
+    costs = {cost: label for cost, label in costs.items() if rows[cost].notna().any()} or costs
+    figure, axes = grid(1, len(costs), 5.5, 3.6 + 0.12 * len(rows), sharey=True)
     for ax, (cost, label) in zip(axes[0], costs.items(), strict=True):
         for index, row in enumerate(rows.itertuples()):
             x, color = getattr(row, cost), PALETTE[index % len(PALETTE)]
@@ -94,6 +95,6 @@ def trade_offs(table: pd.DataFrame) -> Figure:
             ax.plot(x, row.ndcg, MARKERS[index % len(MARKERS)], color=color, label=name)
             ax.annotate(f"{row.rank:.0f}", (x, row.ndcg), (5, 3), textcoords="offset points")
         ax.set(xlabel=label)
-    axes[0, 0].set_ylabel("nDCG@10 on the hard queries")
+    axes[0, 0].set_ylabel(score)
     legend_above(axes[0, 0], columns=2)
     return figure

@@ -2,13 +2,22 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import click
+
+from goldless.errors import InputError
 
 Marks = list[bool | None]
 KEYS = "y yes, n no, u undo, w whole text, q stop"
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def as_mark(cell: str, place: str, words: Mapping[str, bool]) -> bool | None:
+    """Read a sheet's cell. An empty one is no mark."""
+    if (word := cell.strip().casefold()) and word not in words:
+        raise InputError(f"{place}: {cell!r} is no mark. Write yes or no, 1 or 0, or nothing.")
+    return words.get(word)
 
 
 def printable(text: str) -> str:
@@ -24,14 +33,22 @@ def highlighted(text: str, start: int, end: int, reach: int | None) -> str:
     return "…" * (first > 0) + before + marked + after + "…" * (last < len(text))
 
 
-def mark(marks: Marks, describe: Callable[[int, bool], str], save: Callable[[], None]) -> None:
+def mark(
+    marks: Marks,
+    describe: Callable[[int, bool], str],
+    save: Callable[[], None],
+    more: Callable[[], None] = lambda: None,
+) -> None:
     """Fill in `marks` in place, from the top down. `describe` gives an item, in part or whole.
 
+    When all are marked, `more` may add items.
     No item can be skipped: marks that pass over the hard ones are no random sample.
     """
     made = [at for at, own in enumerate(marks) if own is not None]
     key = ""
     while key != "q":
+        if None not in marks:
+            more()
         if None in marks:
             at = marks.index(None)
             click.echo(f"\n--- {at + 1} of {len(marks)} ---\n{describe(at, key == 'w')}\n({KEYS})")

@@ -11,6 +11,7 @@ import pandas as pd
 from goldless.display import inert
 from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import Folder, unguarded
+from goldless.tools.marking import printable
 
 
 def columns_line(taken: dict[str, str]) -> str:
@@ -82,25 +83,50 @@ class AnswerAssessment:
 
 @dataclass(frozen=True, eq=False)
 class SearchComparison:
-    """`table` is systems.csv, `summary` is summary.json, and `disagreements` its CSV file."""
+    """`table` is systems.csv, `summary` is summary.json, and the others are their CSV files."""
 
     table: pd.DataFrame = field(repr=False)
     summary: dict[str, Any]
     disagreements: pd.DataFrame = field(repr=False)
+    differences: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    to_judge: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """Open what `goldless search` wrote."""
+        """Open what `goldless search` wrote, but for the sheet, which its user may have changed."""
         summary, path = Folder(folder, "search").summary(), Path(folder).expanduser()
-        texts = dict.fromkeys(["system", "query", "document", "best"], unguarded)
-        table = pd.read_csv(path / "systems.csv", converters=texts, dtype={"rank": "Int64"})
-        differences = pd.read_csv(path / "disagreements.csv", converters=texts)
-        return cls(
-            table, summary, differences.astype(dict.fromkeys(differences.columns[3:], "Int64"))
+        summary = {"basis": "generated", "final_ranking": summary["ranking"]} | summary
+        names = ["system", "query", "query_id", "document", "document_id", "best", "relevant"]
+        texts, ranks = (
+            dict.fromkeys(names, unguarded),
+            dict.fromkeys(["rank", "final_rank"], "Int64"),
         )
+        table = pd.read_csv(path / "systems.csv", converters=texts, dtype=ranks)
+        missed = pd.read_csv(path / "disagreements.csv", converters=texts)
+        missed = missed.astype(dict.fromkeys(missed.columns[3:], "Int64"))
+        if "systems" not in summary:  # release 0.1's
+            return cls(table, summary, missed)
+        return cls(table, summary, missed, pd.read_csv(path / "differences.csv", converters=texts))
+
+    @property
+    def deciding(self) -> pd.DataFrame:
+        """The systems in their final order, with their scores on the evidence that decided it."""
+        table = self.table
+        if self.summary.get("basis") in ("judgments", "qrels"):
+            real = {c: c.replace("_given", "").replace("given_", "") for c in table if "given" in c}
+            real["final_rank"] = "rank"
+            table = table.drop(columns=list(real.values()), errors="ignore").rename(columns=real)
+        columns = ["rank", "system", "ndcg", "low", "high", "recall", "mrr", "chance_best"]
+        columns += ["query_ms", "index_mb"]
+        return table.filter(columns).sort_values("rank", kind="stable", ignore_index=True)
 
     def _lines(self) -> list[str]:
-        lines = [self.summary["verdict"]]
+        lines = list(filter(None, [self.summary["verdict"], self.summary.get("next_step")]))
+        if unused := self.summary.get("judgments", {}).get("unused"):
+            lines.append(
+                f"{unused:,} marks are not used: their query is not in the log, or no system now "
+                "has their document, with that text, in its top ten. They stay in the sheet."
+            )
         if given := self.summary.get("given"):
             lines.append(
                 f"On the {self.summary['queries']['given']:,} given queries, "
@@ -119,23 +145,16 @@ class SearchComparison:
         return lines + self.summary["notes"]
 
     def _shown(self) -> pd.DataFrame:
-        shown = self.table.filter(
-            ["system", "ndcg", "low", "high", "ndcg_given", "query_ms", "index_mb"]
-        )
-        names = {
-            "ndcg": "nDCG@10",
-            "ndcg_given": "on given",
-            "query_ms": "ms/query",
-            "index_mb": "index MB",
-        }
-        costs = {
-            c: shown[c].map("{:.1f}".format, na_action="ignore") for c in ("query_ms", "index_mb")
-        }
-        return shown.assign(**costs).rename(columns=names)
+        shown = self.deciding.drop(columns="rank")
+        for cost in ("query_ms", "index_mb"):
+            shown[cost] = shown[cost].map("{:.1f}".format, na_action="ignore")
+        names = {"ndcg": "nDCG@10", "mrr": "MRR", "chance_best": "P(best)"}
+        names |= {"query_ms": "ms/query", "index_mb": "index MB"}
+        return shown.dropna(axis=1, how="all").rename(columns=names)
 
     def __str__(self) -> str:
         table = self._shown().to_string(index=False, na_rep="", float_format="{:.3f}".format)
-        return "\n".join([table, "", *self._lines()])
+        return printable("\n".join([table, "", *self._lines()]))
 
     def _repr_html_(self) -> str:
         return _as_html(self._lines(), self._shown())

@@ -92,7 +92,7 @@ def test_batches_in_half_precision_give_the_same_vectors(tiny, tmp_path, as_on_a
 def test_a_cross_encoder_is_refused(tiny, tmp_path):
     folder = shutil.copytree(tiny("bert", head=False), tmp_path / "cross")
     AutoModelForSequenceClassification.from_pretrained(folder, num_labels=1).save_pretrained(folder)
-    with pytest.raises(InputError, match=r"cross is a cross-encoder.*--run"):
+    with pytest.raises(InputError, match=r"cross is a cross-encoder.*--reranker"):
         Encoder(folder)
 
 

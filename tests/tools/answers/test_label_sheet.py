@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from goldless import InputError
-from goldless.tools.answers import label_sheet, rewritten
+from goldless.tools import rewritten
+from goldless.tools.answers import label_sheet
 
 ANSWERS = pd.DataFrame(
     {

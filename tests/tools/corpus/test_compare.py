@@ -51,8 +51,10 @@ def test_a_folder_of_notes_gives_standard_files_and_a_report(tiny, tmp_path, cap
     qrels = list(ir_measures.read_trec_qrels(str(out / "qrels/hard.txt")))
     for row in result.table.itertuples():
         run = ir_measures.read_trec_run(str(out / f"runs/hard/{row.system}.trec"))
-        (score,) = ir_measures.calc_aggregate([ir_measures.nDCG @ 10], qrels, run).values()
-        assert score == pytest.approx(row.ndcg, abs=1e-5)
+        measures = [ir_measures.nDCG @ 10, ir_measures.R @ 10, ir_measures.RR @ 10]
+        scores = ir_measures.calc_aggregate(measures, qrels, list(run))
+        ours = [row.ndcg, row.recall, row.mrr]
+        assert [scores[measure] for measure in measures] == pytest.approx(ours, abs=1e-5)
     left = {d.id: d.text for d in corpora.load(str(out / "held_out"))}
     queries = dict(line.split("\t") for line in (out / "queries/hard.tsv").read_text().splitlines())
     assert all(queries[qrel.query_id] not in left[qrel.doc_id] for qrel in qrels)
@@ -68,6 +70,10 @@ def test_given_queries_are_scored_and_leave_the_ranking_alone(options):
     columns = ["system", "ndcg", "low", "high", "tied"]
     pd.testing.assert_frame_equal(alone.table[columns], both.table[columns])
     assert both.table.set_index("system").loc["bm25", "ndcg_given"] > 0.5
+    final = both.table.sort_values("ndcg_given", ascending=False, kind="stable")["system"]
+    assert (alone.summary["basis"], both.summary["basis"]) == ("generated", "qrels")
+    assert both.summary["recommended"] == final.iloc[0] == both.summary["final_ranking"][0]
+    assert alone.summary["final_ranking"] == both.summary["ranking"]
     assert "were not searched" in " ".join(both.summary["notes"]) and "given" not in alone.summary
 
 
@@ -128,6 +134,7 @@ def test_another_engines_run_joins_the_ranking_only_by_its_hard_queries(options,
     assert (
         "late" not in result.summary["ranking"] and result.summary["given"]["ranking"][0] == "late"
     )
+    assert result.summary["recommended"] == "late"
     assert {path.name for path in (tmp_path / "runs").iterdir()} == {
         "hard",
         "title",
@@ -157,7 +164,7 @@ def test_a_run_on_the_original_documents_is_never_recommended(options, tmp_path)
 @pytest.mark.parametrize(
     ("lost", "tied", "verdict"),
     [
-        (40, [], "Use slow. It is ahead of every other"),
+        (40, [], "On generated queries, slow is ahead of every other"),
         (2, ["quick"], "cannot be told apart from quick. Of these, quick is the quickest."),
     ],
 )

@@ -2,12 +2,16 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from html import unescape
+from numbers import Integral, Real
 from pathlib import Path
 from urllib.parse import quote, unquote
+
+import numpy as np
+import pandas as pd
 
 from goldless.errors import InputError, require_unique
 from goldless.io.cells import as_cell
@@ -82,7 +86,7 @@ def read_queries(path: Path) -> dict[str, str]:
     try:
         rows = [(as_cell(r["id"]), as_cell(r["text"])) for _, r in read_records(path, QUERIES)]
     except InputError:
-        rows = list(_tagged_topics(path))
+        rows = list(tagged_topics(path))
         lines = [line.split("\t") for _, line in _lines(path)]
         if not rows and not (lines and all(len(cells) == 2 for cells in lines)):
             raise
@@ -91,7 +95,7 @@ def read_queries(path: Path) -> dict[str, str]:
     return {id_.strip(): " ".join(text.split()) for id_, text in rows}
 
 
-def _tagged_topics(path: Path) -> Iterator[tuple[str, str]]:
+def tagged_topics(path: Path) -> Iterator[tuple[str, str]]:
     """TREC's topics are SGML or XML. One with no title is asked by its description."""
 
     def field(block: str, names: str) -> str:
@@ -144,6 +148,21 @@ def read_run(path: Path) -> Rankings:
         own = scored.setdefault(query, {})
         own[document] = max(score, own.get(document, score))
     return {query: by_score(query, own) for query, own in scored.items()}
+
+
+def as_ranking(query: str, found: object, name: str) -> list[str]:
+    """Take a caller's ids in their order, or by their scores. A document counts once."""
+    if isinstance(found, Mapping) and all(map(_is_score, found.values())):
+        return by_score(query, {str(d): float(score) for d, score in found.items()})
+    if isinstance(found, list | tuple | np.ndarray | pd.Index | pd.Series) and all(
+        isinstance(id_, str | Integral) for id_ in found
+    ):
+        return list(dict.fromkeys(map(str, found)))
+    raise InputError(f"{name}: give each query a list of ids, or a dictionary of scores.")
+
+
+def _is_score(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
 
 
 def by_score(query: str, scores: dict[str, float]) -> list[str]:

@@ -1,8 +1,9 @@
-"""How an encoder's own files say that it is to be used: its prefixes, and its similarity."""
+"""How a model's own files say that it is to be used: its prefixes, and its similarity."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import transformers
 
@@ -41,6 +42,34 @@ def of(version: ModelVersion) -> Conventions:
     return Conventions(prefixes, similarity.removesuffix("_product"))
 
 
+def require_cross_encoder(version: ModelVersion) -> None:
+    """Any other model would get a head of random weights, and rank by chance."""
+    config = version.config()
+    labels = [str(name).lower() for name in (config.get("id2label") or {}).values()]
+    is_plain = len(labels) < 2 or labels == ["label_0", "label_1"] or labels[1:] == ["relevant"]
+    saved = version.config("config_sentence_transformers.json")
+    if not _scores_pairs(config):
+        cause = "has no head that scores a pair of texts. If it is an encoder, use --encoder"
+    elif not is_plain:
+        cause = f"sorts texts into {len(labels)} classes, and gives no score of relevance"
+    elif _needs_own_code(config, "AutoModelForSequenceClassification"):
+        cause = "needs code of its own, which is never run"
+    elif any((saved.get("prompts") or {}).values()):
+        cause = "needs a prompt, which is not supported. Pass its results with --run"
+    else:
+        return
+    raise InputError(f"--reranker {version.name} {cause}.")
+
+
+def _scores_pairs(config: dict[str, Any]) -> bool:
+    return any(c.endswith("ForSequenceClassification") for c in config.get("architectures") or [])
+
+
+def _needs_own_code(config: dict[str, Any], auto: str) -> bool:
+    name = (config.get("auto_map") or {}).get(auto, auto)
+    return not hasattr(transformers, name.rpartition(".")[2])
+
+
 def _is_e5(version: ModelVersion) -> bool:
     """E5's files leave its prefixes out. In a folder of another name, its card still gives them."""
     if "e5" in re.split("[-_/]", f"{version.name}/{Path(version.location).name}".lower()):
@@ -51,14 +80,14 @@ def _is_e5(version: ModelVersion) -> bool:
 
 def _require_plain(version: ModelVersion, kind: str, modules: list[str]) -> None:
     config = version.config()
-    classes = config.get("architectures") or []
-    own_code = (config.get("auto_map") or {}).get("AutoModel", "AutoModel").rpartition(".")[2]
-    scores_pairs = any(name.endswith("ForSequenceClassification") for name in classes)
-    if kind == "CrossEncoder" or (scores_pairs and "Pooling" not in modules):
-        cause = "is a cross-encoder or classifier: it gives scores, not vectors"
-    elif kind != "SentenceTransformer" or {"StaticEmbedding", "Router", "Asym"} & set(modules):
+    if kind == "CrossEncoder" or (_scores_pairs(config) and "Pooling" not in modules):
+        raise InputError(
+            f"{version.name} is a cross-encoder or classifier: it gives scores, not vectors. "
+            "Compare a cross-encoder with --reranker."
+        )
+    if kind != "SentenceTransformer" or {"StaticEmbedding", "Router", "Asym"} & set(modules):
         cause = "is a static, sparse, multi-vector or Router encoder, which is not supported"
-    elif not hasattr(transformers, own_code):
+    elif _needs_own_code(config, "AutoModel"):
         cause = "needs code of its own, which is never run"
     else:
         return

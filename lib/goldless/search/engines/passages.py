@@ -32,19 +32,22 @@ def cut(text: str, token_starts: Sequence[int], room: int) -> list[Span]:
 
 
 def passages(
-    texts: Sequence[str], encoder: Encoder, cut_as: Sequence[str] | None = None
+    texts: Sequence[str],
+    encoder: Encoder,
+    cut_as: Sequence[str] | None = None,
+    tokens: int | None = None,
 ) -> tuple[list[str], list[int]]:
-    """Return the passages, and for each the position of its text.
+    """Return the passages, of `tokens` or as many as fit, and the position of each one's text.
 
     `cut_as` are the texts before parts of them were blanked. Cutting where those would be cut
     leaves the other passages as they were, so none is embedded again.
     """
-    found, owners, originals, room = [], [], cut_as or texts, encoder.room
+    found, owners, originals, room = [], [], cut_as or texts, tokens or encoder.room
     for first in range(0, len(texts), BATCH):
         batch = list(originals[first : first + BATCH])
         encoded = encoder.tokenizer.encode_batch(batch, add_special_tokens=False)
-        for owner, (original, tokens) in enumerate(zip(batch, encoded, strict=True), first):
-            for start, end in cut(original, [start for start, _ in tokens.offsets], room):
+        for owner, (original, own) in enumerate(zip(batch, encoded, strict=True), first):
+            for start, end in cut(original, [start for start, _ in own.offsets], room):
                 if passage := " ".join(texts[owner][start:end].split()):
                     found.append(passage)
                     owners.append(owner)

@@ -12,11 +12,12 @@ import pandas as pd
 from goldless.io.storage import digest
 from goldless.progress import tell
 from goldless.search.engines.encoders import Encoder
-from goldless.search.text.terms import analyzer, words
+from goldless.search.text.terms import LANGUAGES, analyzer, words
 
 GPU_MAX_DEPTH = 2048  # FAISS's limit
 MIN_APPROXIMATE = 10_000  # below this many vectors, clusters save nothing
 CLUSTERS_SEARCHED = 32
+FUSION_K = 60
 
 
 class Retriever(Protocol):
@@ -39,10 +40,15 @@ class Bm25:
     Without a `language`, words are not stemmed and stop words stay.
     """
 
+    kind = "BM25"
+
     def __init__(self, passages: Sequence[str], language: str | None) -> None:
+        stemmer, stop_words = LANGUAGES[language] if language else (None, ())
+        formula: dict[str, Any] = {"method": "lucene", "k1": 1.2, "b": 0.75}
+        self.settings = formula | {"stemmer": stemmer, "stop_words": len(stop_words)}
         self.terms = analyzer(language) if language else words
         tokens = [self.terms(passage) for passage in passages]
-        self.engine = bm25s.BM25(k1=1.2, b=0.75, method="lucene") if any(tokens) else None
+        self.engine = bm25s.BM25(**formula) if any(tokens) else None
         if self.engine:
             self.engine.index(tokens, show_progress=False)
         self.size = len(passages)
@@ -102,6 +108,8 @@ def on_gpu(index: Any) -> Any:
 class Semantic:
     """FAISS search over passages. Given their `owners`, it ranks those by their best passage."""
 
+    kind = "encoder"
+
     def __init__(
         self,
         passages: Sequence[str],
@@ -117,6 +125,19 @@ class Semantic:
     @property
     def bytes(self) -> int:
         return self.index.ntotal * self.index.d * 4
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        own, is_exact = self.encoder, not hasattr(self.index, "nprobe")
+        return {
+            "model": own.version.name,
+            "revision": own.version.revision,
+            "query_prefix": own.prefix("query"),
+            "document_prefix": own.prefix("passage"),
+            "similarity": own.similarity,
+            "route": own.route.name,
+            "index": "exact" if is_exact else f"{self.index.nprobe} of {self.index.nlist} clusters",
+        }
 
     def search(self, queries: Sequence[str], depth: int) -> list[np.ndarray]:
         return self.nearest(queries, self.encoder.embed(queries, "query"), depth)
@@ -141,5 +162,5 @@ class Semantic:
 def fuse(query: str, rankings: Sequence[np.ndarray], depth: int) -> np.ndarray:
     """Reciprocal rank fusion: each ranking gives an item 1 / (60 + its rank)."""
     items, inverse = np.unique(np.concatenate(rankings), return_inverse=True)
-    credit = np.concatenate([1 / (61 + np.arange(len(ranking))) for ranking in rankings])
+    credit = np.concatenate([1 / (FUSION_K + 1 + np.arange(len(ranking))) for ranking in rankings])
     return best_first(query, items, np.bincount(inverse, credit).round(12), depth)

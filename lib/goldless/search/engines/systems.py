@@ -1,7 +1,9 @@
 """The systems that are compared, each ranking whole documents: BM25, encoders and their hybrids."""
 
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from timeit import timeit
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +12,11 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
-from goldless.search.engines.retrievers import Bm25, Retriever, Semantic, fuse
+from goldless.search.engines.retrievers import FUSION_K, Bm25, Retriever, Semantic, fuse
+from goldless.search.engines.seam import DEPTH, HYBRID, System
 from goldless.search.evaluation import leaderboard
 
 BM25, PLAIN_BM25 = "bm25", "bm25-unstemmed"
-DEPTH = 100
 TIMED_QUERIES = 20
 
 
@@ -25,6 +27,53 @@ def members(encoders: Sequence[str]) -> dict[str, list[str]]:
     if len(encoders) > 1:
         groups += [list(encoders), [BM25, *encoders]]
     return {"+".join(group): group for group in groups}
+
+
+class Indexed(System):
+    """A retriever, which knows documents by their positions among `ids`."""
+
+    def __init__(self, retriever: Retriever, ids: pd.Index, **settings: Any) -> None:
+        self.kind = getattr(retriever, "kind", self.kind)
+        super().__init__(getattr(retriever, "settings", {}) | settings)
+        self.retriever, self.ids, self._cost = retriever, ids.to_numpy(), (np.nan, np.nan)
+
+    def search(self, queries: Sequence[str], depth: int) -> list[list[str]]:
+        return [self.ids[at].tolist() for at in self.retriever.search(queries, depth)]
+
+    def own_cost(self, queries: Sequence[str]) -> tuple[float, float]:
+        """The median time of a query by itself, its embedding included."""
+        own, timed = self.retriever, list(queries[:TIMED_QUERIES])
+        if np.isnan(self._cost[0]):
+            if isinstance(own, Semantic):
+                vectors = own.encoder.embed(timed, "query")[:, None]
+                calls = [
+                    partial(own.nearest, [q], v, DEPTH) for q, v in zip(timed, vectors, strict=True)
+                ]
+                besides = own.encoder.seconds_alone(timed)
+            else:
+                calls, besides = [partial(own.search, [q], DEPTH) for q in timed], [0.0]
+            seconds = np.add([timeit(call, number=1) for call in calls], besides)
+            self._cost = float(np.median(seconds)), getattr(own, "bytes", np.nan)
+        return self._cost
+
+
+class Hybrid(System):
+    kind = HYBRID
+
+    def __init__(self, parts: Mapping[str, System], ids: pd.Index) -> None:
+        fusion = {"fusion": "reciprocal rank", "k": FUSION_K, "depth": DEPTH}
+        super().__init__({"of": list(parts), **fusion}, list(parts.values()))
+        self.ids, self.places = ids.to_numpy(), {id_: at for at, id_ in enumerate(ids)}
+
+    def search(self, queries: Sequence[str], depth: int) -> list[list[str]]:
+        def positions(ranking: list[str]) -> np.ndarray:
+            return np.array([self.places[id_] for id_ in ranking], dtype=int)
+
+        each = zip(queries, *(part.found(queries) for part in self.parts), strict=True)
+        return [self.ids[fuse(q, [*map(positions, own)], depth)].tolist() for q, *own in each]
+
+    def own_cost(self, queries: Sequence[str]) -> tuple[float, float]:
+        return 0, 0
 
 
 class Systems:
@@ -38,49 +87,63 @@ class Systems:
         cut_as: list[Document] | None = None,
         approximate: bool = False,
     ) -> None:
-        texts = [document.text for document in documents]
-        originals = [document.text for document in cut_as or documents]
+        self._texts = [document.text for document in documents]
+        self._originals = [document.text for document in cut_as or documents]
+        self._approximate = approximate
+        self._made: dict[str, System] = {}
         self.ids = np.array([document.id for document in documents], dtype=object)
         self.members = members(list(encoders))
         self.single: dict[str, Retriever] = {
-            BM25: Bm25(texts, language),
-            PLAIN_BM25: Bm25(texts, None),
+            BM25: Bm25(self._texts, language),
+            PLAIN_BM25: Bm25(self._texts, None),
         }
         for name, encoder in encoders.items():
-            parts, owners = passages(texts, encoder, originals)
-            self.single[name] = Semantic(parts, encoder, owners, approximate)
+            self.add_encoder(name, encoder)
 
-    def add(self, name: str, retriever: Retriever) -> None:
-        """Compare one more system. It returns positions among the documents that were given."""
-        self.single[name], self.members[name] = retriever, [name]
+    def __getitem__(self, name: str) -> System:
+        if name not in self._made:
+            group, ids = self.members[name], pd.Index(self.ids)
+            self._made[name] = (
+                Hybrid({member: self[member] for member in group}, ids)
+                if len(group) > 1
+                else Indexed(self.single[name], ids)
+            )
+        return self._made[name]
+
+    def add(self, name: str, system: System | Retriever) -> None:
+        """Compare one more system. A retriever returns positions among the given documents."""
+        self.members[name] = [name]
+        if isinstance(system, System):
+            self._made[name] = system
+        else:
+            self.single[name] = system
+
+    def add_encoder(self, name: str, encoder: Encoder, tokens: int | None = None) -> None:
+        """Add it alone, and fused with BM25. Its passages hold `tokens`, or all that it reads."""
+        parts, owners = passages(self._texts, encoder, self._originals, tokens)
+        self.single[name] = Semantic(parts, encoder, owners, self._approximate)
+        cut = {"passage_tokens": tokens or encoder.room, "passages": len(parts)}
+        self.add(name, Indexed(self.single[name], pd.Index(self.ids), **cut))
+        self.members[f"{BM25}+{name}"] = [BM25, name]
 
     @property
     def kinds(self) -> dict[str, str]:
-        """Each system's kind: BM25, encoder, hybrid or other."""
-        known = {Bm25: "BM25", Semantic: "encoder"}
-        single = {name: known.get(type(system), "other") for name, system in self.single.items()}
-        return {name: single.get(name, "hybrid") for name in self.members}
+        """Each system's kind, such as BM25, encoder or hybrid."""
+        return {name: self[name].kind for name in self.members}
 
-    def runs_by_style(self, styles: Mapping[str, Topics]) -> dict[str, dict[str, Rankings]]:
-        """Return style -> system -> run. A text that several styles share is searched once."""
-        texts = list(
-            dict.fromkeys(t for topics in styles.values() for t in topics.queries.values())
-        )
-        found = {name: system.search(texts, DEPTH) for name, system in self.single.items()}
-        for name, group in self.members.items():
-            if len(group) > 1:
-                each = zip(texts, *(found[member] for member in group), strict=True)
-                found[name] = [fuse(text, rankings, DEPTH) for text, *rankings in each]
-        ranked = {
-            name: {text: self.ids[at].tolist() for text, at in zip(texts, found[name], strict=True)}
-            for name in self.members
-        }
-        return {
-            style: {
-                name: {q: own[t] for q, t in topics.queries.items()} for name, own in ranked.items()
-            }
-            for style, topics in styles.items()
-        }
+    def runs_by_style(
+        self, styles: Mapping[str, Topics], deciding: Collection[str] | None = None
+    ) -> dict[str, dict[str, Rankings]]:
+        """Return style -> system -> run. A slow system searches only the `deciding` styles."""
+        runs: dict[str, dict[str, Rankings]] = {style: {} for style in styles}
+        for name in self.members:
+            skips = self[name].is_slow and deciding is not None
+            own = {s: t.queries for s, t in styles.items() if not skips or s in (deciding or ())}
+            self[name].found([text for queries in own.values() for text in queries.values()])
+            for style, queries in own.items():
+                found = self[name].found(list(queries.values()))
+                runs[style][name] = dict(zip(queries, found, strict=True))
+        return runs
 
     def ndcg_table(self, styles: Mapping[str, Topics], by_document: bool = True) -> pd.DataFrame:
         """Return each system's nDCG@10 on each query of each style."""
@@ -90,27 +153,6 @@ class Systems:
         )
 
     def costs(self, queries: Sequence[str]) -> pd.DataFrame:
-        """Per system: the median time of a query, its embedding included, and the index's size."""
-        costs = {}
-        for name, system in self.single.items():
-            timed = list(queries[:TIMED_QUERIES])
-            if not isinstance(system, Semantic):
-                seconds = [_seconds(system.search, [query], DEPTH) for query in timed]
-            else:
-                vectors = system.encoder.embed(timed, "query")[:, None]
-                pairs = zip(timed, vectors, system.encoder.seconds_alone(timed), strict=True)
-                seconds = [s + _seconds(system.nearest, [q], v, DEPTH) for q, v, s in pairs]
-            costs[name] = np.array(
-                [1e3 * np.median(seconds), getattr(system, "bytes", np.nan) / 1e6]
-            )
-        rows = [
-            (name, *np.sum([costs[m] for m in group], axis=0))
-            for name, group in self.members.items()
-        ]
+        """Per system: the time of a query, and the size of its indexes."""
+        rows = [(name, *self[name].cost(queries) * [1e3, 1e-6]) for name in self.members]
         return pd.DataFrame(rows, columns=["system", "query_ms", "index_mb"])
-
-
-def _seconds(work: Callable[..., object], *arguments: object) -> float:
-    began = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - began

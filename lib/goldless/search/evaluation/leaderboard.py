@@ -5,6 +5,7 @@ per system. Queries of one cluster, their source document, are resampled togethe
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import ir_measures
 import numpy as np
@@ -19,10 +20,22 @@ CUT = 10
 
 def ndcg(run: Rankings, qrels: Qrels) -> list[float]:
     """Return a score per judged query. One that finds nothing, or was not run, scores 0."""
+    return _per_query(ir_measures.nDCG @ CUT, run, qrels)
+
+
+def recall_and_mrr(runs: Mapping[str, Rankings], qrels: Qrels) -> pd.DataFrame:
+    """Each system's mean recall and mean reciprocal rank, both within the top ten."""
+    measures = {"recall": ir_measures.R @ CUT, "mrr": ir_measures.RR}
+    means = {
+        name: [np.mean(_per_query(measure, run, qrels)) for run in runs.values()]
+        for name, measure in measures.items()
+    }
+    return pd.DataFrame(means, list(runs))
+
+
+def _per_query(measure: Any, run: Rankings, qrels: Qrels) -> list[float]:
     scored = {q: {d: -float(rank) for rank, d in enumerate(run.get(q, [])[:CUT])} for q in qrels}
-    found = ir_measures.iter_calc(
-        [ir_measures.nDCG @ CUT], qrels, {q: s for q, s in scored.items() if s}
-    )
+    found = ir_measures.iter_calc([measure], qrels, {q: s for q, s in scored.items() if s})
     values = {metric.query_id: metric.value for metric in found}
     return [values.get(query, 0.0) for query in qrels]
 

@@ -16,7 +16,7 @@ from goldless.io.output_folder import unguarded
 from goldless.io.storage import digest
 from goldless.io.tables import given_records
 from goldless.qa.data.golds import YES_OR_NO
-from goldless.tools.answers import rewritten
+from goldless.tools import marking, rewritten
 
 SHEET, SIZE = "to_label.csv", 100
 OPTIONS, OPTIONS_FORMAT = ".goldless.options.json", 1  # with which `goldless label` runs qa again
@@ -61,19 +61,13 @@ def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
     return int(random_order(answers, seed).get_indexer(known.index).max()) + 1 - len(known)
 
 
-def _mark(cell: str, place: str) -> bool | None:
-    if (word := cell.strip().casefold()) and word not in MARKS:
-        raise InputError(f"{place}: {cell!r} is no mark. Write yes or no, 1 or 0, or nothing.")
-    return MARKS.get(word)
-
-
 def read_sheet(path: Path) -> tuple[pd.DataFrame, list[bool | None]]:
     """Return every row of a sheet, in the tool's columns, and its mark if it has one."""
     rows, marks = [], []
     shown = replace(COLUMNS, required=(*COLUMNS.required, "question", "context", "answer"))
     for place, record in given_records(path, "labels", shown):
         row = {role: unguarded(as_cell(value)) for role, value in record.items()}
-        if (mark := _mark(row["correct"], place)) is not None or row["question"]:
+        if (mark := marking.as_mark(row["correct"], place, MARKS)) is not None or row["question"]:
             rows.append(row)
             marks.append(mark)
     if not rows:
@@ -86,7 +80,7 @@ def read_marks(path: object) -> pd.DataFrame:
     rows = []
     for place, record in given_records(path, "labels", COLUMNS):
         cells = {role: unguarded(as_cell(value)).strip() for role, value in record.items()}
-        if (mark := _mark(cells["correct"], place)) is not None:
+        if (mark := marking.as_mark(cells["correct"], place, MARKS)) is not None:
             if not re.match(r"v\d+-", cells.get("check", "")):  # a user's own column of that name
                 cells["check"] = ""
             elif not cells["check"].startswith(f"v{FORMAT}-"):

@@ -1,43 +1,43 @@
-"""Compare search systems on a corpus that has no labelled queries."""
+"""Compare search systems on generated queries, and on real ones where there are any."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from goldless.errors import InputError, require_count, suggest
-from goldless.io.files import as_path, is_given
+from goldless.errors import InputError, require_count
+from goldless.io.files import is_given
 from goldless.io.output_folder import REPORT, Folder
 from goldless.progress import tell
-from goldless.search.data import corpora, trec
+from goldless.search.data import trec
+from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
-from goldless.search.engines.encoders import Encoder, available
-from goldless.search.engines.systems import BM25, Systems, members
 from goldless.search.querying import paraphrase, recipe
 from goldless.search.querying.holdout import HeldOut, hold_out
-from goldless.search.querying.recipe import HARD
 from goldless.search.text.language import KNOWN
-from goldless.tools.corpus import given, outputs, recommendation, sources
+from goldless.tools.corpus import candidates, conclusion, given, outputs, sheet, sources
+from goldless.tools.corpus.candidates import Candidates
 from goldless.tools.corpus.forecast import expected_time
 from goldless.tools.corpus.given import GIVEN
+from goldless.tools.corpus.searching import Searches
 from goldless.tools.outcomes import SearchComparison
 from goldless.tools.report import write_report
 
 Corpus: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 FILES = ["summary.json", "systems.csv", "disagreements.csv", "held_out/corpus.jsonl"]
+FILES += ["differences.csv"]
 
 
 def compare_search(
-    corpus: Corpus,
+    corpus: Corpus | None = None,
     out: str | Path | None = None,
     *,
     language: str | None = None,
     encoders: Sequence[str | Path] | None = None,
     paraphraser: str | Path | None = None,
-    queries: str | Path | None = None,
+    queries: Corpus | Sequence[str] | Mapping[str, str] | None = None,
     qrels: str | Path | None = None,
     runs: Mapping[str, given.Run] | None = None,
     max_documents: int | None = None,
@@ -48,73 +48,100 @@ def compare_search(
     report: bool = True,
     prefixes: Mapping[str, Sequence[str]] | None = None,
     fast: bool = False,
+    judgments: Corpus | None = None,
+    to_judge: int | None = None,
+    rerankers: Sequence[str | Path] | None = None,
+    chunks: Sequence[int] | None = None,
+    engines: Mapping[str, str] | None = None,
+    query_template: str | Path | Sequence[str] | Mapping[str, Any] | None = None,
+    systems: Mapping[str, Callable[..., Any]] | None = None,
 ) -> SearchComparison:
-    """Rank BM25, encoders and their hybrids on queries held out of `corpus`.
+    """Rank search systems on queries held out of `corpus`, and on real ones as far as judged.
 
     The arguments are the options of `goldless search`. `runs` maps "NAME:STYLE" to a run,
     `columns` a role to a column's name, and `prefixes` an encoder to what it reads before a query
-    and before a document. Files, the report among them, are written only with `out`.
+    and before a document. `systems` maps a name to a function `search(queries, depth)`, which gives
+    each query a list of ids. Files, the report among them, are written only with `out`.
     """
-    require_count(max_documents=max_documents, max_queries=max_queries)
+    require_count(max_documents=max_documents, max_queries=max_queries, to_judge=to_judge)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
     if language not in (None, *KNOWN):
         raise InputError(
             f"The language must be one of {', '.join(sorted(KNOWN))}, not {language!r}."
         )
-    if (queries is None) != (qrels is None):
-        raise InputError("Give --queries and --qrels together.")
+    chosen = Candidates(
+        functions=candidates.named(systems, "systems", "search"),
+        engines=candidates.engines(engines, query_template),
+    )
+    on_corpus = [encoders, rerankers, chunks, runs, systems, paraphraser, prefixes]
+    _require_fitting(corpus, queries, qrels, judgments, bool(chosen.engines), on_corpus)
+    if chosen.engines and max_documents:
+        raise InputError("An engine searches its whole index, so leave out --max-documents.")
     notes: list[str] = []
-    roles = corpora.COLUMNS.choosing(columns)
-    if is_given(qrels):  # row numbers would match the wrong judgments
-        roles = replace(roles, required=tuple({*roles.required, "id"}))
-    documents, skipped = sources.documents(corpus, roles, max_documents, seed, notes)
-    ids, real = {document.id for document in documents}, {}
-    if is_given(queries) and is_given(qrels):
-        paths = as_path(queries, "queries"), as_path(qrels, "qrels")
-        real[GIVEN] = given.given_topics(*paths, ids, notes)
+    inputs = sources.Inputs(corpus, columns, is_given(qrels), max_documents, seed, notes)
+    documents, real = inputs.documents, inputs.real(queries, qrels, max_queries)
+    marks = inputs.marks(judgments)
+
     folder = None if out is None else _folder(out, corpus)
-    with folder.held(FILES + REPORT * report) if folder else nullcontext():
-        language = language or sources.language_of(documents, notes)
-        chosen = _encoders(
-            KNOWN[language].encoders if encoders is None else encoders, prefixes or {}, fast
-        )
+    wanted = FILES + REPORT * report + [sheet.SHEET] * bool(real and not real.qrels)
+    with folder.held(wanted) if folder else nullcontext():
+        language = language or inputs.language(real)
+        if documents:
+            models = KNOWN[language].encoders if encoders is None else encoders
+            chosen.encoders = candidates.encoders(models, prefixes or {}, fast)
+            chosen.chunks = candidates.chunks(chunks, chosen.encoders, notes)
+            chosen.rerankers = candidates.rerankers(rerankers, fast)
+        names = chosen.names()
+        held = _held_out(documents, language, max_queries, seed, real, notes)
+        if documents:
+            expected = _expected(chosen, documents, held, real)
+            tell(f"{len(documents):,} documents ({language}), {len(names)} systems. {expected}")
+        generated = recipe.styles(held, language) if held else {}
+        if held and is_given(paraphraser):
+            source = candidates.as_typed(paraphraser, "paraphraser")
+            generated |= _paraphrased(held, source, language, notes)
+        styles = generated | ({GIVEN: real} if real else {})
+        others = given.other_runs({} if runs is None else runs, styles, inputs.ids, names, notes)
 
-        held = hold_out(documents, language, max_queries, seed)
-        styles, names = recipe.styles(held, language), list(members(list(chosen)))
-        expected = expected_time(held, list(chosen.values()), bool(real), documents, real)
-        tell(f"{len(documents):,} documents ({language}), {len(names)} systems. {expected}")
-        if is_given(paraphraser):
-            styles |= _paraphrased(held, _name(paraphraser, "paraphraser"), language, notes)
-        others = given.other_runs({} if runs is None else runs, styles | real, ids, names, notes)
-
-        systems = Systems(held.documents, language, chosen, documents, approximate)
-        found, costs = (
-            systems.runs_by_style(styles),
-            systems.costs([*styles[HARD].queries.values()]),
-        )
-        del systems  # before the next indexes take its memory
+        searches = Searches(chosen, language, approximate, notes)
+        if held:
+            searches.held_out(held, documents, generated)
         if real:
-            found |= Systems(documents, language, chosen, approximate=approximate).runs_by_style(
-                real
-            )
-        leaking = given.leaking(styles[HARD], found[HARD], others[HARD], notes)
-        found, styles = {style: own | others[style] for style, own in found.items()}, styles | real
+            searches.real(documents, real)
+        searches.add(others)
+        notes += outputs.fast_notes({**chosen.encoders, **chosen.rerankers})
 
-        table = outputs.systems_table(styles, found, costs, seed, leaking)
-        summary = outputs.summarise(table, len(documents), styles, notes)
-        summary |= {"language": language, "seed": seed, "columns": roles.taken, "skipped": skipped}
-        summary |= outputs.about_encoders(chosen) | {"fast": fast}
-        notes += outputs.fast_notes(chosen)
-        differences = recommendation.disagreements(
-            styles[HARD], found[HARD], [BM25, *chosen, *others[HARD]]
-        )
-        result = SearchComparison(table, summary, differences)
+        about = {"language": language, "fast": fast, **inputs.summary()}
+        about |= outputs.about_encoders(chosen.encoders)
+        ending = conclusion.Conclusion(searches, styles, documents, about)
+        result = ending.result(marks, to_judge or sheet.ROUND)
         if folder:
-            folder.write(outputs.files(result, held, styles, found))
+            ending.write(folder, result, held, marks)
             if report:
                 write_report(folder, "your_corpus")
     return result
+
+
+def _require_fitting(
+    corpus: object,
+    queries: object,
+    qrels: object,
+    judgments: object,
+    has_engines: bool,
+    on_corpus: list[Any],
+) -> None:
+    """`on_corpus` are the options that mean nothing without one."""
+    if not is_given(queries) and (is_given(qrels) or is_given(judgments)):
+        raise InputError("Give --queries together with --qrels or --judgments.")
+    if corpus is None and not (has_engines and is_given(queries)):
+        raise InputError(
+            "Name a corpus. Or, to compare engines alone, give --engine and --queries."
+        )
+    if corpus is None and any(on_corpus):
+        raise InputError(
+            "Only engines are compared without a corpus. Name one for the other systems."
+        )
 
 
 def _folder(out: str | Path, corpus: object) -> Folder:
@@ -124,26 +151,33 @@ def _folder(out: str | Path, corpus: object) -> Folder:
     return folder
 
 
-def _name(value: object, option: str) -> str:
-    """A name, an address or a path, as it was typed."""
-    as_path(value, option, "a name or a path")
-    return str(value)
+def _held_out(
+    documents: list[Document],
+    language: str,
+    limit: int,
+    seed: int,
+    real: Topics | None,
+    notes: list[str],
+) -> HeldOut | None:
+    """Titles and other short items give no query, but real queries can still compare systems."""
+    try:
+        return hold_out(documents, language, limit, seed) if documents else None
+    except InputError as error:
+        if not real:
+            raise InputError(f"{error} For short items, give real queries as --queries.") from None
+        notes.append("The documents are too short to give queries, so only the real ones count.")
+        return None
 
 
-def _encoders(models: Any, prefixes: Mapping[str, Sequence[str]], fast: bool) -> dict[str, Encoder]:
-    if isinstance(models, str) or not isinstance(models, Iterable):
-        models = [models]
-    names = [_name(model, "An encoder") for model in models]
-    short = {Path(name).name: name for name in names}
-    if not isinstance(prefixes, Mapping):
-        raise InputError('prefixes must be a dictionary, as {"encoder": ("query: ", "passage: ")}.')
-    own = {short.get(str(model), str(model)): pair for model, pair in prefixes.items()}
-    for model, pair in own.items():
-        if model not in names:
-            raise InputError(f"--prefixes {model}: no such encoder. {suggest(model, names)}")
-        if not isinstance(pair, list | tuple) or [type(text) for text in pair] != [str, str]:
-            raise InputError(f"--prefixes {model}: give two, for a query and for a document.")
-    return available(names, [], own, fast)[0]
+def _expected(
+    chosen: Candidates, documents: list[Document], held: HeldOut | None, real: Topics | None
+) -> str:
+    searched = held or HeldOut(pd.DataFrame({"text": []}), documents)
+    asked, encoders = {GIVEN: real} if real else {}, list(chosen.encoders.values())
+    twice = bool(held and real)
+    time = expected_time(searched, encoders, twice, documents, asked, chosen.chunks.values())
+    is_more = chosen.rerankers or chosen.engines or chosen.functions
+    return time + " Rerankers, engines and your own systems take longer besides." * bool(is_more)
 
 
 def _paraphrased(held: HeldOut, source: str, language: str, notes: list[str]) -> dict[str, Topics]:

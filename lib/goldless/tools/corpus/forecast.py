@@ -1,7 +1,7 @@
 """How long a comparison will take: a few of its own texts are embedded against the clock."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from goldless.progress import duration
 from goldless.search.data.corpora import Document
@@ -21,6 +21,7 @@ def expected_time(
     twice: bool,
     whole: Sequence[Document] = (),
     real: Mapping[str, Topics] | None = None,
+    chunks: Iterable[tuple[Encoder, int]] = (),
 ) -> str:
     """`whole` is the corpus before the hold-out. With `twice` it is searched too, for `real`."""
     step = 1 + len(held.documents) // DOCUMENTS
@@ -32,10 +33,11 @@ def expected_time(
         *(q for t in (real or {}).values() for q in t.queries.values()),
     ]
     seconds: float = BESIDES
-    for encoder in encoders:
-        parts = passages(texts, encoder, originals)[0]
-        parts += passages(originals, encoder)[0] if twice else []
-        seconds += _seconds(encoder, parts, "passage", scale) + _seconds(encoder, queries, "query")
+    for encoder, tokens in [*((encoder, None) for encoder in encoders), *chunks]:
+        parts = passages(texts, encoder, originals, tokens)[0]
+        parts += passages(originals, encoder, None, tokens)[0] if twice else []
+        seconds += _seconds(encoder, parts, "passage", scale)
+    seconds += sum(_seconds(encoder, queries, "query") for encoder in encoders)
     hint = " --max-documents draws a sample, and --fast is quicker." if seconds > 1200 else ""
     return f"Expected time: about {duration(seconds)}.{hint}"
 

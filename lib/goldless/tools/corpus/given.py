@@ -1,22 +1,34 @@
-"""What a user brings beside the corpus: real queries with judgments, and other engines' runs."""
+"""What a user brings beside the corpus: real queries, their judgments, and other engines' runs."""
 
-import math
-from collections.abc import Mapping
-from numbers import Real
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from goldless.errors import InputError, suggest
+from goldless.io.columns import Columns
 from goldless.io.files import as_path
-from goldless.search.data import trec
+from goldless.io.storage import digest
+from goldless.search.data import logs, trec
 from goldless.search.data.trec import Rankings, Topics
+from goldless.search.querying.recipe import HARD
 
 GIVEN = "given"
 RESCUED = 0.75  # an honest run seldom puts first this share of what the best system here misses
 MIN_RESCUED = 3
 Run = str | Path | Mapping[Any, Any]  # a TREC file, or per query its documents or their scores
+
+
+def logged(source: object, columns: Columns, limit: int, seed: int, notes: list[str]) -> Topics:
+    """The different queries of a log, or a seeded sample of them. None is judged yet."""
+    queries, count = logs.read(source, columns)
+    if count > len(queries):
+        notes.append(
+            f"The log's {count:,} queries are {len(queries):,} different ones. Each counts once."
+        )
+    if len(queries) > limit:
+        notes.append(f"A seeded sample of {limit:,} of the log's queries was searched.")
+    drawn = set(sorted(queries, key=lambda id_: digest(seed, queries[id_].casefold()))[:limit])
+    return Topics({id_: text for id_, text in queries.items() if id_ in drawn}, {})
 
 
 def given_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) -> Topics:
@@ -77,41 +89,43 @@ def other_runs(
                 f"{file} answers none of the {style} queries. Search those of queries/{style}.tsv, "
                 "made with the same corpus and options."
             )
-        strangers = {document for ranking in run.values() for document in ranking} - ids
-        if all(set(ranking) <= strangers for ranking in run.values()):
-            raise InputError(
-                f"{file}: none of its documents, such as {min(strangers)!r}, is in the corpus. "
-                "Use the corpus's ids."
-            )
-        if strangers:
-            notes.append(
-                f"{key}: {len(strangers):,} documents, such as {min(strangers)!r}, are not among "
-                "those searched. They count as not relevant."
-            )
+        require_known(str(file), key, run.values(), ids, notes)
         if len(run) < len(asked):
             notes.append(
                 f"{key}: {len(asked) - len(run):,} of {len(asked):,} queries have no result, and "
                 "score 0."
             )
         found[style][name] = run
+    for name in sorted(set().union(*found.values()) - set(found.get(HARD, ()))):
+        notes += [f"{name} has no run of the hard queries, so it has no label-free rank."] * (
+            HARD in found
+        )
     return found
+
+
+def require_known(
+    source: str, key: str, rankings: Collection[list[str]], ids: set[str], notes: list[str]
+) -> None:
+    """A system from elsewhere must name documents as the corpus does."""
+    found = {document for ranking in rankings for document in ranking}
+    if not found:
+        notes.append(f"{key} finds nothing for any query.")
+    elif not found & ids:
+        raise InputError(
+            f"{source}: none of its documents, such as {min(found)!r}, is in the corpus. "
+            "Use the corpus's ids."
+        )
+    elif strangers := found - ids:
+        notes.append(
+            f"{key}: {len(strangers):,} documents, such as {min(strangers)!r}, are not among "
+            "those searched. They count as not relevant."
+        )
 
 
 def _rankings(source: Run, name: str) -> Rankings:
     if not isinstance(source, Mapping):
         return trec.read_run(as_path(source, name, "a path or a dictionary"))
-    rankings = {}
-    for query, found in source.items():
-        if isinstance(found, Mapping) and all(map(_is_score, found.values())):
-            found = trec.by_score(str(query), {str(d): float(s) for d, s in found.items()})
-        elif not isinstance(found, list | tuple | np.ndarray):
-            raise InputError(f"{name}: give each query a list of ids, or a dictionary of scores.")
-        rankings[str(query)] = list(dict.fromkeys(map(str, found)))
-    return rankings
-
-
-def _is_score(value: object) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
+    return {str(query): trec.as_ranking(str(query), found, name) for query, found in source.items()}
 
 
 def leaking(

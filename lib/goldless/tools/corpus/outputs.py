@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,13 +11,17 @@ from goldless.io.output_folder import as_csv, as_json
 from goldless.io.storage import digest
 from goldless.search.data import trec
 from goldless.search.data.trec import Rankings, Topics
-from goldless.search.engines.encoders import Encoder
 from goldless.search.evaluation import leaderboard, validity
 from goldless.search.querying.holdout import HeldOut
 from goldless.search.querying.recipe import HARD
 from goldless.tools.corpus import recommendation
 from goldless.tools.corpus.given import GIVEN
+from goldless.tools.corpus.sheet import SHEET
 from goldless.tools.outcomes import SearchComparison
+
+if TYPE_CHECKING:  # marking does not wait for torch
+    from goldless.runtime.forward import ForwardPass
+    from goldless.search.engines.encoders import Encoder
 
 FORMAT = 1
 Runs = dict[str, dict[str, Rankings]]  # style -> system -> run
@@ -30,43 +34,58 @@ def systems_table(
     seed: int,
     leaking: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """A row per system, best first. The columns after the costs are nDCG@10 in each other style."""
+    """A row per system, in the label-free order. nDCG@10 in each other style follows the costs."""
     scores = {
-        s: leaderboard.ndcg_table(s, found[s], topics.qrels, s != GIVEN)
-        for s, topics in styles.items()
+        style: leaderboard.ndcg_table(style, found[style], topics.qrels, style != GIVEN)
+        for style, topics in styles.items()
+        if topics.qrels
     }
-    hard = scores.pop(HARD)
-    board = leaderboard.leaderboard(hard.drop(columns=list(leaking)), seed=seed)
-    table = board.assign(rank=pd.array(range(1, len(board) + 1), "Int64")).set_index("system")
-    table = table.reindex([*table.index, *leaking]).fillna({"ndcg": hard.mean()})
+    table = pd.DataFrame(columns=["ndcg", "low", "high", "behind", "tied", "rank"], dtype=float)
+    if (hard := scores.pop(HARD, None)) is not None:
+        board = leaderboard.leaderboard(hard.drop(columns=list(leaking)), seed=seed)
+        table = board.assign(rank=range(1, len(board) + 1)).set_index("system")
+        table = table.reindex([*table.index, *leaking]).fillna({"ndcg": hard.mean()})
     extra = {f"ndcg_{style}": own.mean() for style, own in scores.items()}
     if GIVEN in scores:
         real = leaderboard.leaderboard(scores[GIVEN], seed=seed).set_index("system")
         extra |= {"given_low": real["low"], "given_high": real["high"]}
-    table = pd.concat([table, costs.set_index("system"), pd.DataFrame(extra)], axis=1)
-    return table.rename_axis("system").reset_index()[
-        ["rank", "system", *table.columns.drop("rank")]
-    ]
+    others = leaderboard.recall_and_mrr(found.get(HARD, {}), styles.get(HARD, Topics({}, {})).qrels)
+    table = pd.concat([table, costs.set_index("system"), pd.DataFrame(extra), others], axis=1)
+    table = table.astype({"rank": "Int64"}).rename_axis("system").reset_index()
+    return table[["rank", *table.columns.drop("rank")]]
 
 
 def summarise(
     table: pd.DataFrame, documents: int, styles: dict[str, Topics], notes: list[str]
 ) -> dict[str, Any]:
-    board, count = table.dropna(subset="rank").astype({"tied": bool}), len(styles[HARD].queries)
-    for name in table.loc[table["ndcg"].isna(), "system"]:
-        notes.append(f"{name} has no run of the hard queries, so it is not in the ranking.")
+    """The label-free result. With no hard queries, it is empty."""
+    board = table.dropna(subset="rank").astype({"tied": bool})
+    choice: dict[str, Any] = {
+        "recommended": None,
+        "tied": [],
+        "verdict": "No system is ranked yet.",
+    }
+    too_small = False
+    if HARD in styles:
+        size = documents, len(styles[HARD].queries)
+        leader, *tied = board.loc[board["tied"], "system"]
+        too_small, verdict = (
+            recommendation.too_small(board, *size),
+            recommendation.verdict(board, *size),
+        )
+        choice = {"recommended": leader, "tied": tied, "verdict": verdict}
     summary = {
         "format": FORMAT,
         "ranking": list(board["system"]),
-        "recommended": board["system"].iloc[0],
-        "tied": list(board.loc[board["tied"], "system"].iloc[1:]),
-        "too_small": recommendation.too_small(board, documents, count),
-        "verdict": recommendation.verdict(board, documents, count),
+        **choice,
+        "label_free": choice,
+        "too_small": too_small,
+        "next_step": "" if GIVEN in styles else recommendation.WITHOUT_QUERIES,
         "notes": notes,
         "documents": documents,
         "queries": {style: len(topics.queries) for style, topics in styles.items()},
     }
-    if GIVEN in styles:
+    if "ndcg_given" in table and len(board):
         real, both = table.dropna(subset="ndcg_given"), board.dropna(subset="ndcg_given")
         pair = both["ndcg"].to_numpy(), both["ndcg_given"].to_numpy()
         summary[GIVEN] = {
@@ -79,7 +98,7 @@ def summarise(
     return summary
 
 
-def about_encoders(encoders: dict[str, Encoder]) -> dict[str, Any]:
+def about_encoders(encoders: Mapping[str, "Encoder"]) -> dict[str, Any]:
     roles = ("query", "document")
     return {
         "encoders": {name: encoder.version.revision for name, encoder in encoders.items()},
@@ -89,7 +108,7 @@ def about_encoders(encoders: dict[str, Encoder]) -> dict[str, Any]:
     }
 
 
-def fast_notes(encoders: dict[str, Encoder]) -> list[str]:
+def fast_notes(encoders: Mapping[str, "ForwardPass"]) -> list[str]:
     """Say what `--fast` changed."""
     notes = [encoder.route.note for encoder in encoders.values() if encoder.route.note]
     if converted := [name for name, encoder in encoders.items() if encoder.route.converted]:
@@ -100,23 +119,33 @@ def fast_notes(encoders: dict[str, Encoder]) -> list[str]:
     return notes
 
 
-def files(
-    result: SearchComparison, held: HeldOut, styles: dict[str, Topics], found: Runs
-) -> dict[str, bytes]:
-    """The held-out corpus is in BEIR's format, and queries, judgments and runs in TREC's."""
-    rows = (
-        {"_id": trec.token(d.id), "title": "", "text": re.sub(" +", " ", d.text).strip()}
-        for d in held.documents
-    )
+def results(result: SearchComparison) -> dict[str, bytes]:
+    """The files that marks change."""
     files = {
         "summary.json": as_json(result.summary),
         "systems.csv": as_csv(result.table),
-        "disagreements.csv": as_csv(result.disagreements, for_excel=True),
-        "held_out/corpus.jsonl": "".join(json.dumps(row) + "\n" for row in rows).encode(),
+        "differences.csv": as_csv(result.differences, for_excel=True),
     }
+    return files | (
+        {SHEET: as_csv(result.to_judge, for_excel=True)} if len(result.to_judge) else {}
+    )
+
+
+def files(
+    result: SearchComparison, held: HeldOut | None, styles: dict[str, Topics], found: Runs
+) -> dict[str, bytes]:
+    """The held-out corpus is in BEIR's format, and queries, judgments and runs in TREC's."""
+    files = results(result) | {"disagreements.csv": as_csv(result.disagreements, for_excel=True)}
+    if held:
+        rows = (
+            {"_id": trec.token(d.id), "title": "", "text": re.sub(" +", " ", d.text).strip()}
+            for d in held.documents
+        )
+        files["held_out/corpus.jsonl"] = "".join(json.dumps(row) + "\n" for row in rows).encode()
     for style, topics in styles.items():
         files[f"queries/{style}.tsv"] = trec.queries_file(topics.queries)
-        files[f"qrels/{style}.txt"] = trec.qrels_file(topics.qrels)
+        if topics.qrels:
+            files[f"qrels/{style}.txt"] = trec.qrels_file(topics.qrels)
         for system, run in found[style].items():
             plain = re.fullmatch(r"\w[\w.+ -]{0,150}", system)
             stem = (

@@ -1,5 +1,7 @@
 """Which system to choose, and where the systems differ."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,12 @@ from goldless.search.evaluation.leaderboard import CUT
 
 MIN_DOCUMENTS, MIN_QUERIES = 100, 50
 CEILING = 0.97  # of nDCG: above it, the queries are too easy to part the systems
+MIN_MARKS = 50  # before the choice may be called settled
+NEGLIGIBLE = 0.003  # of nDCG
+WITHOUT_QUERIES = (
+    "Real queries often rank systems otherwise. Give a log of them as --queries, and mark about a "
+    "hundred of its results."
+)
 
 
 def too_small(board: pd.DataFrame, documents: int, queries: int) -> bool:
@@ -29,11 +37,55 @@ def verdict(board: pd.DataFrame, documents: int, queries: int) -> str:
         )
         return f"The corpus is too small to say: {cause}. For what it is worth, {leader} leads."
     if len(tied) == 1:
-        return f"Use {leader}. It is ahead of every other system by more than chance."
-    quickest = tied.sort_values("query_ms")["system"].iloc[0]
+        return f"On generated queries, {leader} is ahead of every other system."
+    return f"On generated queries, {leader} leads, but cannot be told apart from {_others(tied)}"
+
+
+def on_real_queries(board: pd.DataFrame, evidence: str) -> str:
+    """`board` is a leaderboard of the real queries, with the systems' costs."""
+    leader, tied = board["system"].iloc[0], board[board["tied"]]
+    if len(board) == 1:
+        return (
+            f"{evidence}, {leader} has an nDCG@10 of {board['ndcg'].iloc[0]:.3f}. It has no rival."
+        )
+    if len(tied) == 1:
+        return f"Use {leader}. {evidence}, it is ahead of every other system by more than chance."
+    if len(tied) == len(board):
+        return f"{evidence}, {leader} leads, but no system can be ruled out."
+    return f"{evidence}, {leader} leads, but the best may also be {_others(tied, ' or ')}"
+
+
+def _others(tied: pd.DataFrame, last: str = " and ") -> str:
+    *some, final = tied["system"].iloc[1:]
+    listed = last.join(filter(None, [", ".join(some), final]))
+    if tied["query_ms"].isna().any():
+        return f"{listed}."
+    return f"{listed}. Of these, {tied.sort_values('query_ms')['system'].iloc[0]} is the quickest."
+
+
+def is_settled(state: dict[str, Any]) -> bool:
+    """Marks that are all alike have not shown which systems find the relevant documents."""
+    enough = state["marks"] >= MIN_MARKS and 0 < state["relevant"] < state["marks"]
+    return not state["unmarked"] or (enough and state["to_gain"] < NEGLIGIBLE)
+
+
+def next_step(state: dict[str, Any]) -> str:
+    """`state` is summary.json's `judgments`."""
+    if not state["marks"]:
+        return (
+            "The log decides nothing until some of its results are marked, and a hundred is a good "
+            "start. Run goldless label on the results' folder, or fill in to_judge.csv and repeat "
+            "the command with --judgments."
+        )
+    if not state["unmarked"]:
+        return "Every result is marked. Only more queries can tell more."
+    if state["settled"]:
+        return "More marks are unlikely to change the choice for a much better one."
+    if not state["relevant"]:
+        return "No result has been marked relevant yet, so this order is a guess. Mark more."
     return (
-        f"Use {leader}, though it cannot be told apart from {', '.join(tied['system'].iloc[1:])}. "
-        f"Of these, {quickest} is the quickest."
+        "More marks may change the choice. Marking everything is expected to gain "
+        f"{state['to_gain']:.3f} in nDCG@10."
     )
 
 

@@ -1,15 +1,88 @@
-"""The documents that `goldless search` was given, their language, and what was left out."""
+"""The documents, queries and marks that `goldless search` was given, and what was left out."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from goldless.errors import InputError
 from goldless.io.columns import Columns
+from goldless.io.files import as_path, is_given
 from goldless.io.tables import given_records
 from goldless.progress import tell
-from goldless.search.data import corpora
+from goldless.search.data import corpora, logs, trec
 from goldless.search.data.corpora import Document
+from goldless.search.data.trec import Topics
 from goldless.search.text.language import OTHER, detect
+from goldless.tools.corpus import given, sheet
+
+
+class Inputs:
+    """With no `corpus`, there are no documents."""
+
+    def __init__(
+        self,
+        corpus: object,
+        columns: Mapping[str, str] | None,
+        has_qrels: bool,
+        limit: int | None,
+        seed: int,
+        notes: list[str],
+    ) -> None:
+        both = (
+            Columns(corpora.COLUMNS.synonyms | logs.COLUMNS.synonyms, ()).choosing(columns).chosen
+        )
+        self.roles, self.log_roles = (
+            own.choosing({role: both[role] for role in both if role in own.synonyms})
+            for own in (corpora.COLUMNS, logs.COLUMNS)
+        )
+        if has_qrels:  # row numbers would match the wrong judgments
+            self.roles = replace(self.roles, required=tuple({*self.roles.required, "id"}))
+        self.corpus, self.has_qrels, self.seed, self.notes = corpus, has_qrels, seed, notes
+        self.documents, self.skipped = (
+            ([], {}) if corpus is None else documents(corpus, self.roles, limit, seed, notes)
+        )
+        self.ids = {document.id for document in self.documents}
+
+    def real(self, queries: object, qrels: object, limit: int) -> Topics | None:
+        """Return the real queries. Those of a log have no judgments."""
+        if self.log_roles.chosen and (self.has_qrels or not is_given(queries)):
+            raise InputError(
+                "--column query and query_id are for a log: --queries with no --qrels."
+            )
+        if not is_given(queries):
+            return None
+        if not self.has_qrels:
+            return given.logged(queries, self.log_roles, limit, self.seed, self.notes)
+        paths = as_path(queries, "queries"), as_path(qrels, "qrels")
+        if self.corpus is None:
+            return trec.read_topics(*paths)
+        return given.given_topics(*paths, self.ids, self.notes)
+
+    def marks(self, judgments: object) -> list[sheet.Row]:
+        if not is_given(judgments):
+            return []
+        if not (rows := sheet.marked(sheet.read(judgments))):
+            name = judgments if isinstance(judgments, str | PathLike) else "The table of judgments"
+            raise InputError(f"{name} has no marks. Write yes or no in its column 'relevant'.")
+        if self.has_qrels:
+            self.notes.append(f"The qrels decide, so the {len(rows):,} marks are not used.")
+        return rows
+
+    def language(self, real: Topics | None) -> str:
+        if self.documents or not real:
+            return language_of(self.documents, self.notes)
+        return detect(real.queries.values())
+
+    def summary(self) -> dict[str, Any]:
+        is_named = isinstance(self.corpus, str | PathLike)
+        return {
+            "corpus": str(self.corpus) if is_named else "a table" if self.documents else None,
+            "seed": self.seed,
+            "columns": self.roles.taken | self.log_roles.taken,
+            "skipped": self.skipped,
+        }
 
 
 def documents(

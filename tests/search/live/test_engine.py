@@ -1,0 +1,155 @@
+"""Against a stand-in on loopback, for the failures that a real server does not give on demand."""
+
+import base64
+import http.server
+import json
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+import goldless
+from goldless import InputError
+from goldless.cli import main
+from goldless.search.live import server, templates
+from goldless.search.live.engine import Engine
+
+HITS = [{"_id": "a", "_source": {"title": "Bees", "part": {"text": "They swarm."}, "v": [0.5]}}]
+WHOLE = {"timed_out": False, "_shards": {"total": 2, "successful": 2}, "hits": {"hits": HITS}}
+LATE = WHOLE | {"timed_out": True}
+HALF = WHOLE | {"_shards": {"total": 2, "successful": 1, "failed": 0}}
+
+
+@pytest.fixture
+def fake(monkeypatch):
+    """Its script holds replies, bytes, error statuses and float delays. Then it answers WHOLE."""
+    state = SimpleNamespace(script=[], seen=[])
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            state.seen.append(SimpleNamespace(path=self.path, body=body, headers=self.headers))
+            step = state.script.pop(0) if state.script else WHOLE
+            if isinstance(step, float):
+                threading.Event().wait(step)
+                return
+            status, step = (
+                (step, {"error": {"reason": "why"}}) if type(step) is int else (200, step)
+            )
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(step if isinstance(step, bytes) else json.dumps(step).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    monkeypatch.setattr(server, "BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(server, "TIMEOUT_SECONDS", 1)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
+        state.url = f"http://127.0.0.1:{running.server_port}"
+        yield state
+        running.shutdown()
+
+
+def test_a_query_is_a_json_value_and_only_search_is_called(fake):
+    query = 'a "quote" \\1 {{query}} }}, "size": 0'
+    template = {"size": 3, "from": 9, "query": {"match": {"text": "find {{ query }}"}}}
+    engine = Engine("e", f"{fake.url}/proxy/docs/_search", template)
+    assert engine.found([query, query]) == [["a"], ["a"]]
+    (request,) = fake.seen
+    assert request.path == "/proxy/docs/_search" and engine.texts == {"a": "Bees\n\nThey swarm."}
+    assert request.body == {"size": 100, "from": 0, "query": {"match": {"text": f"find {query}"}}}
+
+
+@pytest.mark.parametrize("fault", [429, 503, 1.5, LATE, HALF, b'{"hits": {"hi', b""])
+def test_a_passing_fault_is_tried_again(fake, fault):
+    fake.script = [fault | {"hits": {"hits": []}} if isinstance(fault, dict) else fault]
+    assert Engine("e", f"{fake.url}/docs").found(["bees"]) == [["a"]] and len(fake.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ([LATE] * 4, "timed out on the server"),
+        ([HALF] * 4, "only 1 of 2 shards"),
+        ([b"<html>"] * 4, "no JSON object"),
+        ([503] * 4, "status 503"),
+        ([404], "status 404. It says 'why'"),
+        ([307], "status 307"),
+        ([401], "Check GOLDLESS_ENGINE_USER"),
+        ([{"ok": True}], "as a search engine does"),
+    ],
+)
+def test_a_lasting_fault_stops_the_run(fake, script, cause):
+    fake.script = list(script)
+    with pytest.raises(InputError, match=cause):
+        Engine("e", f"{fake.url}/docs").found(["bees"])
+    assert len(fake.seen) == len(script)
+
+
+def test_credentials_come_from_the_environment_and_are_not_saved(fake, tmp_path, monkeypatch):
+    monkeypatch.setenv("GOLDLESS_ENGINE_USER", "ana")
+    monkeypatch.setenv("GOLDLESS_ENGINE_PASSWORD", "sécret")
+    monkeypatch.setenv("GOLDLESS_ENGINE_API_KEY_NEW_ONE", "secret-key")
+    engines = {"old": f"{fake.url}/docs", "new-one": f"{fake.url}/docs"}
+    goldless.compare_search(out=tmp_path, queries=["bees"], engines=engines, report=False)
+    basic = base64.b64encode("ana:sécret".encode()).decode()
+    sent = [request.headers["Authorization"] for request in fake.seen]
+    assert sent == [f"Basic {basic}", "ApiKey secret-key"]
+    assert not any(b"cret" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+    engines["other"] = fake.url.replace("127.0.0.1", "localhost") + "/docs"
+    with pytest.raises(InputError, match="same credentials would go"):
+        goldless.compare_search(queries=["bees"], engines=engines)
+
+
+@pytest.mark.parametrize(
+    "path", ["", "/", "/_bulk", "/docs/_doc", "/docs/_doc/1", "/..", "/docs?x=secret", "/_search"]
+)
+def test_an_address_must_name_an_index_and_no_more(fake, path):
+    with pytest.raises(InputError, match=r"name an index|Keep credentials") as error:
+        Engine("e", fake.url + path)
+    assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize("start", ["http://ana:secret@", "ana:secret@", "http://ana:secret/x@"])
+def test_a_password_in_the_address_is_refused_and_not_shown(fake, start):
+    with pytest.raises(InputError, match="Keep credentials") as error:
+        Engine("e", fake.url.replace("http://", start) + "/docs")
+    assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        ({"query": {"match": {"text": "bees"}}}, "as a value in it"),
+        ({"query": {"script": {"script": {"source": "doc.x == '{{query}}'"}}}}, "script's code"),
+    ],
+)
+def test_a_template_needs_a_safe_place_for_the_query(template, cause):
+    with pytest.raises(InputError, match=cause):
+        templates.load(template)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([], "Name a corpus"),
+        (["--queries", "LOG", "--chunk", "64"], "Only engines"),
+        (["sample:documents", "--max-documents", "9"], "whole index"),
+        (["--queries", "LOG", "--query-template", "LOG"], "not valid JSON"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(fake, options, cause, tmp_path, capsys):
+    (log := tmp_path / "log.txt").write_text("bees\n")
+    command = ["search", "--out", str(tmp_path / "out"), "--engine", f"e={fake.url}/docs"]
+    assert main(command + [str(log) if word == "LOG" else word for word in options]) == 2
+    assert cause in capsys.readouterr().err and not fake.seen
+
+
+def test_hits_with_no_text_cannot_be_marked(fake):
+    fake.script = [WHOLE | {"hits": {"hits": [{"_id": "a"}]}}]
+    with pytest.raises(InputError, match="no text to mark"):
+        goldless.compare_search(queries=["bees"], engines={"e": f"{fake.url}/docs"})

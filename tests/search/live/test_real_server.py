@@ -1,0 +1,135 @@
+"""Against a real OpenSearch. Each test makes indexes of its own, and deletes them."""
+
+import json
+import uuid
+
+import pandas as pd
+import pytest
+import requests
+
+import goldless
+from goldless.cli import main
+from goldless.paths import SAMPLE
+from goldless.search.data import corpora, trec
+from goldless.search.engines.encoders import Encoder
+from goldless.search.engines.retrievers import Bm25, Semantic
+from goldless.search.evaluation import leaderboard
+from goldless.search.live import sentence_index
+from goldless.search.live.engine import Engine
+from goldless.search.text.sentences import sentence_table
+
+BEIR = SAMPLE / "documents"
+DOCUMENTS = corpora.load(str(BEIR))
+GIVEN = {"queries": BEIR / "queries.jsonl", "qrels": BEIR / "qrels/test.tsv"}
+REAL = trec.read_topics(*GIVEN.values())
+PLAIN = {"encoders": [], "report": False, "max_queries": 30}
+
+
+@pytest.fixture
+def index(opensearch):
+    """Return a function that indexes sources by id, and returns the index's address."""
+    made = []
+
+    def make(sources):
+        made.append(url := f"{opensearch}/test-{uuid.uuid4().hex}")
+        lines = (line for id_, own in sources.items() for line in ({"index": {"_id": id_}}, own))
+        data = "".join(json.dumps(line) + "\n" for line in lines)
+        kind = {"Content-Type": "application/x-ndjson"}
+        assert not requests.post(f"{url}/_bulk?refresh", data, headers=kind).json()["errors"]
+        return url
+
+    yield make
+    for url in made:
+        requests.delete(url)
+
+
+def whole(documents=DOCUMENTS):
+    return {document.id: {"text": document.text, "year": 1999} for document in documents}
+
+
+def test_engines_alone_are_compared_by_marks_and_left_as_they_were(index, tmp_path, capsys):
+    url = index({d.id: {"title": d.text.partition("\n")[0], "text": d.text} for d in DOCUMENTS})
+    (tmp_path / "titles.json").write_text('{"query": {"match": {"title": "{{query}}"}}}')
+    command = ["search", "--queries", str(GIVEN["queries"]), "--out", str(out := tmp_path / "out")]
+    command += ["--engine", f"titles={url}", "--engine", f"all={url}", "--to-judge", "100"]
+    command += ["--query-template", f"titles={tmp_path / 'titles.json'}"]
+    assert main([*command, "--no-report"]) == 0 and "No system is ranked" in capsys.readouterr().out
+
+    sheet = pd.read_csv(out / "to_judge.csv")
+    texts = {document.id: " ".join(document.text.split()) for document in DOCUMENTS}
+    assert all(texts[row.document_id] in row.document for row in sheet.itertuples())
+    truth = [int(row.document_id in REAL.qrels[row.query_id]) for row in sheet.itertuples()]
+    sheet.assign(relevant=truth).to_csv(tmp_path / "marked.csv", index=False)
+    assert main([*command, "--judgments", str(tmp_path / "marked.csv")]) == 0
+    summary = goldless.SearchComparison.load(out).summary
+    assert summary["final_ranking"] == ["all", "titles"] and not (out / "held_out").exists()
+    assert url.rpartition("/")[2] in (out / "report.html").read_text()
+    stats = requests.get(f"{url}/_stats").json()["_all"]["primaries"]
+    assert stats["indexing"]["index_total"] == stats["docs"]["count"] == 64
+
+
+def test_only_an_index_without_the_sentences_is_scored_on_them(index, tmp_path):
+    goldless.compare_search(BEIR, tmp_path, **PLAIN)
+    held, original = index(whole(corpora.load(str(tmp_path / "held_out")))), index(whole())
+    hidden = {"query": {"match": {"text": "{{query}}"}}, "_source": ["year"]}
+    engines = {"held": held, "original": original, "hidden": original}
+    result = goldless.compare_search(
+        BEIR, engines=engines, query_template={"hidden": hidden}, **PLAIN, **GIVEN
+    )
+    table = result.table.set_index("system")
+    assert table.loc[["original", "hidden"], "ndcg"].isna().all()
+    plain = table.loc["bm25-unstemmed"]  # the same formula, and much the same words
+    assert table.loc["held", "ndcg"] == pytest.approx(plain["ndcg"], abs=0.03)
+    assert table.loc["original", "ndcg_given"] == pytest.approx(plain["ndcg_given"], abs=0.03)
+    assert set(engines) < set(result.summary["final_ranking"])
+
+
+def test_an_index_of_passages_names_its_documents_by_a_field(index):
+    sentences = sentence_table(DOCUMENTS, "en")
+    url = index(
+        {str(r.Index): {"text": r.text, "of": {"id": r.document}} for r in sentences.itertuples()}
+    )
+    result = goldless.compare_search(engines={"e": f"{url}#of.id"}, **GIVEN)
+    run = {}
+    for id_, text in REAL.queries.items():
+        body = {"query": {"multi_match": {"query": text}}, "size": 100}
+        hits = requests.post(f"{url}/_search", json=body).json()["hits"]["hits"]
+        run[id_] = list(dict.fromkeys(hit["_source"]["of"]["id"] for hit in hits))
+    right = sum(leaderboard.ndcg(run, REAL.qrels)) / len(run)
+    assert result.deciding["ndcg"].item() == pytest.approx(right) and right > 0.3
+    with pytest.raises(goldless.InputError, match="URL/INDEX#FIELD"):
+        goldless.compare_search(engines={"e": url}, **GIVEN)
+
+
+@pytest.mark.parametrize("clause", ["query_string", "simple_query_string"])
+def test_a_query_language_takes_the_query_as_text(index, clause):
+    url = index({"a": {"text": "bees swarm"}, "b": {"text": "wasps sting"}, "c": {"text": "hens"}})
+    engine = Engine("e", url, {"query": {clause: {"query": "{{query}}", "fields": ["text"]}}})
+    queries = [
+        "bees AND wasps",
+        "bees NOT wasps",
+        "+bees -wasps",
+        'x: ("bees / [wasps > \\',
+        "h* bees wasps",
+    ]
+    assert [set(found) for found in engine.found(queries)] == [{"a", "b"}] * len(queries)
+
+
+def test_a_missing_index_is_named(opensearch):
+    with pytest.raises(goldless.InputError, match=r"404.*no such index \[absent\]"):
+        Engine("e", f"{opensearch}/absent").found(["bees"])
+
+
+def test_the_papers_index_ranks_as_faiss_and_bm25_do(opensearch):
+    sentences, queries = sentence_table(DOCUMENTS, "en"), list(REAL.queries.values())
+    texts, encoder = list(sentences["text"]), Encoder("sentence-transformers/all-MiniLM-L6-v2")
+    with sentence_index.indexed(opensearch, sentences, encoder, "en") as (by_terms, by_cosine):
+        stored = requests.get(f"{opensearch}/{by_terms.index}/_source/0").json()
+        assert (stored["text"], stored["document"]) == (texts[0], DOCUMENTS[0].id)
+        assert sentence_index.agreement(by_cosine, Semantic(texts, encoder), queries, 5).min() == 1
+        assert sentence_index.agreement(by_cosine, by_terms, queries, 5).max() < 1
+        ours = Bm25(texts, "en")
+        for query, found in zip(queries, by_terms.search(queries, 5), strict=True):
+            scores = ours.scores(query)  # the two break ties differently
+            assert scores[found] == pytest.approx(sorted(scores[scores > 0])[::-1][:5])
+    assert requests.head(f"{opensearch}/{by_terms.index}").status_code == 404

@@ -1,0 +1,181 @@
+"""A log, its sheet, and the marks: by file, and by key."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import goldless
+from goldless import InputError
+from goldless.cli import main
+from goldless.paths import SAMPLE
+from goldless.search.data import corpora, trec
+
+BEIR = SAMPLE / "documents"
+REAL = trec.read_topics(BEIR / "queries.jsonl", BEIR / "qrels/test.tsv")
+RIGHT = {REAL.queries[query]: list(own) for query, own in REAL.qrels.items()}
+DOCUMENTS = pd.DataFrame([{"id": d.id, "text": d.text} for d in corpora.load(str(BEIR))])
+
+
+def knows_the_log(queries, depth):
+    """It is right on every real query, and useless on generated ones."""
+    return [RIGHT.get(query, []) + list(DOCUMENTS["id"][:9]) for query in queries]
+
+
+def compare(out=None, corpus=DOCUMENTS, **options):
+    plain = {"encoders": [], "report": False, "max_queries": 40, "language": "en"}
+    plain |= {"queries": list(RIGHT), "systems": {"mine": knows_the_log}}
+    return goldless.compare_search(corpus, out, **plain | options)
+
+
+def read(out):
+    return pd.read_csv(out / "to_judge.csv", dtype=str, keep_default_na=False)
+
+
+def filled(sheet):
+    truth = [d in RIGHT[q] for q, d in zip(sheet["query"], sheet["document_id"], strict=True)]
+    return sheet.assign(relevant=np.where(truth, "yes", "no"))
+
+
+@pytest.fixture
+def press(monkeypatch, capsys):
+    def run(folder, keys, status=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
+        capsys.readouterr()
+        assert main(["label", str(folder)]) == status
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+def test_rounds_of_marks_overturn_the_generated_queries(tmp_path):
+    first = compare(tmp_path)
+    assert list(read(tmp_path)) == ["query_id", "document_id", "query", "document", "relevant"]
+    assert len(read(tmp_path)) == 25 and (tmp_path / "runs/given/mine.trec").is_file()
+    assert first.summary["basis"] == "generated" and first.summary["final_ranking"][-1] == "mine"
+    for marks in (25, 50, 75, 100):
+        (before := filled(read(tmp_path))).to_csv(tmp_path / "to_judge.csv", index=False)
+        result = compare(tmp_path, judgments=tmp_path / "to_judge.csv")
+        after = read(tmp_path)
+        pd.testing.assert_frame_equal(after[:marks], before)
+        assert list(after["relevant"][marks:]) == [""] * 25 and not after.duplicated().any()
+    summary = goldless.SearchComparison.load(tmp_path).summary
+    assert summary == result.summary and summary["ranking"] == first.summary["ranking"]
+    assert (summary["basis"], summary["recommended"]) == ("judgments", "mine")
+    assert summary["final_ranking"][0] == "mine" and summary["judgments"]["settled"]
+    assert "Use mine" in str(result) and "unlikely to change" in str(result)
+    own = result.differences.query("system == 'mine' and rank == 1")
+    assert all(d in RIGHT[q] for q, d in zip(own["query"], own["document_id"], strict=True))
+    assert len(own) == 20
+
+
+@pytest.mark.parametrize("count", [3, 60])
+def test_marks_that_say_little_settle_nothing(count):
+    sheet = compare(to_judge=count).to_judge.assign(relevant="no")
+    result = compare(judgments=sheet)
+    assert not result.summary["judgments"]["settled"] and "a guess" in str(result)
+
+
+def test_marks_follow_their_texts_when_ids_shift_or_are_mangled():
+    numbered = DOCUMENTS.assign(
+        id=[f"{n:03}" for n in range(64)], text="Café: " + DOCUMENTS["text"]
+    )
+    sheet = compare(corpus=numbered, systems={}).to_judge.assign(relevant=["1", "0"] * 12 + ["1"])
+
+    def marked(corpus, judgments):
+        found = compare(corpus=corpus, systems={}, judgments=judgments).to_judge[:25]
+        return found[["query", "document", "relevant"]].to_numpy().tolist()
+
+    right = marked(numbered, sheet)
+    assert [row[2] for row in right] == ["yes", "no"] * 12 + ["yes"]
+    as_numbers = sheet.assign(document_id=sheet["document_id"].astype(int))
+    assert marked(numbered, as_numbers.drop(columns="document")) == right
+    assert marked(numbered, as_numbers.replace("é", "?", regex=True)) == right
+    assert marked(numbered.assign(id=np.roll(numbered["id"], 1)), sheet) == right
+
+
+def test_a_mark_of_a_changed_document_is_kept_but_not_used():
+    sheet = filled(compare().to_judge)
+    is_changed = DOCUMENTS["id"] == sheet["document_id"][0]
+    changed = DOCUMENTS.assign(
+        text=DOCUMENTS["text"].mask(is_changed, "Not so. " + DOCUMENTS["text"])
+    )
+    result, lost = (
+        compare(corpus=changed, judgments=sheet),
+        sheet["document_id"].eq(sheet["document_id"][0]).sum(),
+    )
+    assert result.summary["judgments"]["unused"] == lost and "are not used" in str(result)
+    assert result.to_judge["relevant"].ne("").sum() == 25
+
+
+def test_a_sheet_that_cannot_be_used_is_refused():
+    sheet = compare().to_judge
+    twice = pd.concat([sheet.assign(relevant="yes"), sheet.assign(relevant="no")])
+    for judgments, more, cause in [
+        (sheet, {}, "has no marks"),
+        (sheet.assign(relevant="maybe"), {}, "row 1: 'maybe' is no mark"),
+        (twice, {}, "row 26: an earlier row"),
+        (filled(sheet), {"queries": ["bees"]}, "neither this mark nor any other"),
+        (filled(sheet), {"queries": None}, "--queries together with"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            compare(judgments=judgments, **more)
+
+
+def test_short_items_are_compared_with_a_log():
+    titles = pd.DataFrame({"text": ["=Red shoe", "Blue shoes", "Green hat", "Red hats"]})
+    with pytest.raises(InputError, match="For short items, give real queries"):
+        compare(corpus=titles, queries=None, systems={})
+    options = {"corpus": titles, "queries": ["hats", "shoes", "zebra"], "systems": {}}
+    first = compare(**options)
+    assert first.summary["ranking"] == [] and first.summary["recommended"] is None
+    result = compare(judgments=first.to_judge.assign(relevant="yes"), **options)
+    assert result.summary["final_ranking"] == ["bm25", "bm25-unstemmed"]
+    half = 1 / (1 + 1 / np.log2(3))  # unstemmed, a query finds one of its two
+    assert list(result.deciding["ndcg"]) == pytest.approx([2 / 3, 2 / 3 * half])
+    assert "Every result is marked" in str(result)
+
+
+def test_keys_give_what_sheets_give_round_after_round(tmp_path, press):
+    compare(tmp_path)
+    sheet = filled(read(tmp_path))
+    by_file = compare(judgments=sheet)
+    keys = "".join(sheet["relevant"].str[0])
+    printed = press(tmp_path, f"nu{keys}yuq")
+    assert f"Query: {sheet['query'][0]}" in printed and "--- 26 of 50 ---" in printed
+    by_key = goldless.SearchComparison.load(tmp_path)
+    assert by_key.summary == by_file.summary
+    assert list(by_key.deciding["ndcg"]) == pytest.approx(list(by_file.deciding["ndcg"]), abs=1e-5)
+    pd.testing.assert_frame_equal(read(tmp_path), by_file.to_judge)
+    assert "26 pairs are marked" in press(tmp_path, "y") and not list(tmp_path.glob("*edited*"))
+    press(tmp_path, "u" * 26)
+    assert goldless.SearchComparison.load(tmp_path).summary["basis"] == "generated"
+
+
+def test_no_later_run_loses_the_marks(tmp_path, press):
+    other = compare(tmp_path).to_judge.tail(2).assign(relevant="no")
+    press(tmp_path, "yyn")
+    marked = (tmp_path / "to_judge.csv").read_bytes()
+    for options in ({}, {"queries": None}):
+        assert "3 marks that are not used" in str(compare(tmp_path, **options))
+        assert (tmp_path / "to_judge.csv").read_bytes() == marked
+    assert "has nothing to mark" in press(tmp_path, "", status=2)
+    compare(tmp_path, judgments=other)
+    assert (tmp_path / "to_judge.edited-1.csv").read_bytes() == marked
+
+
+def test_users_text_stays_text(tmp_path, press):
+    hostile = "=cmd() \x1b[2J<script>bees</script>"
+    corpus = pd.DataFrame({"text": [hostile, "bees"]})
+    compare(tmp_path, corpus, queries=["@bees \x1b[2J"], systems={})
+    assert {cell[:2] for cell in read(tmp_path)["query"]} == {"'@"}
+    assert "'=cmd()" in read(tmp_path)["document"][0]
+    assert "\x1b" not in (printed := press(tmp_path, "wyn")) and "2 pairs are marked" in printed
+
+
+def test_a_newer_pool_is_refused(tmp_path, press):
+    compare(tmp_path)
+    (tmp_path / ".goldless.pool.json").write_text(json.dumps({"format": 2}))
+    assert "Upgrade goldless" in press(tmp_path, "", status=2)
