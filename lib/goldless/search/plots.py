@@ -94,7 +94,7 @@ def trade_offs(table: pd.DataFrame, score: str = "nDCG@10 on the hard queries") 
             name = f"{row.rank:.0f}. {row.system}"
             ax.plot(x, row.ndcg, MARKERS[index % len(MARKERS)], color=color, label=name)
             ax.annotate(f"{row.rank:.0f}", (x, row.ndcg), (5, 3), textcoords="offset points")
-        ax.set(xlabel=label)
+        ax.set(xlabel=label, xscale="log" if rows[cost].max() > 30 * rows[cost].min() else "linear")
     axes[0, 0].set_ylabel(score)
     legend_above(axes[0, 0], columns=2)
     return figure

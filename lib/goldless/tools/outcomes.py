@@ -2,13 +2,16 @@
 
 import html
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
+from io import StringIO
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
 from goldless.display import inert
+from goldless.errors import InputError
 from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import Folder, unguarded
 from goldless.tools.marking import printable
@@ -16,6 +19,20 @@ from goldless.tools.marking import printable
 
 def columns_line(taken: dict[str, str]) -> str:
     return "Columns: " + ", ".join(f"{role} from {name!r}" for role, name in taken.items()) + "."
+
+
+def _table(path: Path, column: str) -> pd.DataFrame:
+    """Read one of the search tool's own tables, which has this column."""
+    names = ["system", "query", "query_id", "document", "document_id", "best", "relevant"]
+    texts, ranks = dict.fromkeys(names, unguarded), dict.fromkeys(["rank", "final_rank"], "Int64")
+    with suppress(ValueError):
+        if column in (
+            table := pd.read_csv(StringIO(read_text(path)), converters=texts, dtype=ranks)
+        ):
+            return table
+    raise InputError(
+        f"{path} was saved in another layout. Run goldless search again to rewrite it."
+    )
 
 
 def _as_html(lines: list[str], table: pd.DataFrame) -> str:
@@ -96,17 +113,14 @@ class SearchComparison:
         """Open what `goldless search` wrote, but for the sheet, which its user may have changed."""
         summary, path = Folder(folder, "search").summary(), Path(folder).expanduser()
         summary = {"basis": "generated", "final_ranking": summary["ranking"]} | summary
-        names = ["system", "query", "query_id", "document", "document_id", "best", "relevant"]
-        texts, ranks = (
-            dict.fromkeys(names, unguarded),
-            dict.fromkeys(["rank", "final_rank"], "Int64"),
+        table, missed = (
+            _table(path / "systems.csv", "system"),
+            _table(path / "disagreements.csv", "query"),
         )
-        table = pd.read_csv(path / "systems.csv", converters=texts, dtype=ranks)
-        missed = pd.read_csv(path / "disagreements.csv", converters=texts)
         missed = missed.astype(dict.fromkeys(missed.columns[3:], "Int64"))
         if "systems" not in summary:  # release 0.1's
             return cls(table, summary, missed)
-        return cls(table, summary, missed, pd.read_csv(path / "differences.csv", converters=texts))
+        return cls(table, summary, missed, _table(path / "differences.csv", "query"))
 
     @property
     def deciding(self) -> pd.DataFrame:
@@ -126,6 +140,11 @@ class SearchComparison:
             lines.append(
                 f"{unused:,} marks are not used: their query is not in the log, or no system now "
                 "has their document, with that text, in its top ten. They stay in the sheet."
+            )
+        if count := self.summary.get("marks_not_given"):
+            lines.append(
+                f"to_judge.csv has {count:,} marks that are not used here, and is left as it is. "
+                "Pass it as --judgments."
             )
         if given := self.summary.get("given"):
             lines.append(

@@ -35,6 +35,13 @@ def test_a_repeat_counts_once_and_an_id_outlasts_the_order(kind):
     assert logs.read(["new", "deposit", "late rent"])[0].items() > queries.items()
 
 
+def test_an_empty_cell_and_a_tag_do_not_change_the_layout(tmp_path):
+    (tmp_path / "tabs.txt").write_text("query_id\tquery\n1\tlate rent\n2\t\n")
+    assert logs.read(tmp_path / "tabs.txt") == ({"1": "late rent"}, 1)
+    (tmp_path / "lines.txt").write_text("dita <topic> element\n")
+    assert list(logs.read(tmp_path / "lines.txt")[0].values()) == ["dita <topic> element"]
+
+
 def test_ids_are_kept_only_if_they_name_queries():
     assert logs.read({7: "a", 8: "b"})[0] == {"7": "a", "8": "b"}
     visits = pd.DataFrame({"id": ["u1", "u1"], "query": ["a", "b"]})

@@ -98,6 +98,7 @@ def test_a_function_is_given_the_held_out_corpus_and_one_with_its_own_index_is_c
         ({"mine": lambda queries, depth: ["doc-01" for _ in queries]}, "a list of ids"),
         ({"mine": lambda queries, depth: [[("doc-01", 0.5)] for _ in queries]}, "a list of ids"),
         ({"mine": lambda queries, depth: [[0, 1] for _ in queries]}, "Use the corpus's ids"),
+        ({"best": by_bm25}, "heads a column"),
         ({"BM25": by_bm25}, "Two systems are named"),
     ],
 )

@@ -153,3 +153,23 @@ def test_hits_with_no_text_cannot_be_marked(fake):
     fake.script = [WHOLE | {"hits": {"hits": [{"_id": "a"}]}}]
     with pytest.raises(InputError, match="no text to mark"):
         goldless.compare_search(queries=["bees"], engines={"e": f"{fake.url}/docs"})
+
+
+def test_a_mark_outlasts_a_change_of_fields_and_clashing_ids_are_pointed_out(fake):
+    options = {"queries": ["bees"], "engines": dict.fromkeys("xy", f"{fake.url}/docs")}
+    first = goldless.compare_search(**options)
+    fake.script = [
+        WHOLE | {"hits": {"hits": [{"_id": "a", "_source": {"t": "Tides rise twice a day."}}]}}
+    ]
+    result = goldless.compare_search(judgments=first.to_judge.assign(relevant="yes"), **options)
+    assert result.summary["judgments"]["marks"] == 1
+    assert "different texts" in str(result) and "different texts" not in str(first)
+
+
+def test_hits_are_matched_to_the_corpuss_own_ids_escaped_or_not(fake):
+    options = {"queries": ["bees"], "engines": {"e": f"{fake.url}/docs"}, "encoders": []}
+    with pytest.raises(InputError, match="--column id=NAME"):
+        goldless.compare_search([{"product": "a", "text": "hives"}], **options)
+    fake.script = [WHOLE | {"hits": {"hits": [{"_id": "my%20file"}]}}]
+    result = goldless.compare_search([{"id": "my file", "text": "hives"}], **options)
+    assert list(result.to_judge["document_id"]) == ["my file"]

@@ -117,7 +117,7 @@ def test_a_sheet_that_cannot_be_used_is_refused():
         (sheet, {}, "has no marks"),
         (sheet.assign(relevant="maybe"), {}, "row 1: 'maybe' is no mark"),
         (twice, {}, "row 26: an earlier row"),
-        (filled(sheet), {"queries": ["bees"]}, "neither this mark nor any other"),
+        (filled(sheet), {"queries": ["bees"]}, "matches no result"),
         (filled(sheet), {"queries": None}, "--queries together with"),
     ]:
         with pytest.raises(InputError, match=cause):
@@ -173,6 +173,44 @@ def test_users_text_stays_text(tmp_path, press):
     assert {cell[:2] for cell in read(tmp_path)["query"]} == {"'@"}
     assert "'=cmd()" in read(tmp_path)["document"][0]
     assert "\x1b" not in (printed := press(tmp_path, "wyn")) and "2 pairs are marked" in printed
+
+
+def test_a_correction_in_the_sheet_counts_and_a_long_round_stays_whole(tmp_path, press):
+    compare(tmp_path, to_judge=60)
+    press(tmp_path, "yyn")
+    assert "not used here" in str(compare(tmp_path))
+    read(tmp_path).replace("yes", "no").to_csv(tmp_path / "to_judge.csv", index=False)
+    shown = tmp_path / "differences.csv"
+    shown.write_bytes(shown.read_text("utf-8-sig").encode("cp1252"))
+    press(tmp_path, "q")
+    result = goldless.SearchComparison.load(tmp_path)
+    assert (result.summary["judgments"]["marks"], result.summary["judgments"]["relevant"]) == (3, 0)
+    assert len(read(tmp_path)) == 60 and "not used here" not in str(result)
+    result.table.to_csv(tmp_path / "systems.csv", sep=";")
+    assert "systems.csv was saved in another layout" in press(tmp_path, "", status=2)
+
+
+def test_marked_queries_stay_when_the_log_outgrows_the_sample():
+    sheet = filled(compare().to_judge)
+    result = compare(judgments=sheet, queries=[*RIGHT, *(f"bees {n}" for n in range(500))])
+    assert result.summary["judgments"]["marks"] == 25
+
+
+def test_a_mark_with_no_text_does_not_move_to_a_like_id():
+    corpus = pd.DataFrame({"id": ["2.1.3", "a b"], "text": ["bees", "bees and wasps"]})
+    options = {"queries": {"q": "bees"}, "systems": {"escaped": lambda queries, depth: [["a%20b"]]}}
+    sheet = pd.DataFrame({"query_id": "q", "document_id": ["3.1.2", "a b"], "relevant": "yes"})
+    result = compare(corpus=corpus, judgments=sheet, **options)
+    assert result.summary["judgments"]["unused"] == 1
+    assert result.deciding.set_index("system").loc["escaped", "mrr"] == 1
+
+
+def test_one_judged_query_names_no_sure_winner(tmp_path):
+    query, right = next(iter(REAL.qrels.items()))
+    (tmp_path / "qrels").write_text("".join(f"{query} 0 {d} 1\n" for d in right))
+    assert "no system can be ruled out" in str(
+        compare(queries=BEIR / "queries.jsonl", qrels=tmp_path / "qrels")
+    )
 
 
 def test_a_newer_pool_is_refused(tmp_path, press):

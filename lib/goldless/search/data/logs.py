@@ -67,14 +67,15 @@ def _lines(path: Path, columns: Columns) -> list[tuple[str, str, str]]:
     """Read plain lines or TREC's topics, or nothing if the file is a table."""
     if suffix(path) not in (*LINES, ".xml"):
         return []
-    if topics := list(trec.tagged_topics(path)):
+    text = read_text(path)
+    if text.lstrip().startswith("<") and (topics := list(trec.tagged_topics(path))):
         return [(str(path), *topic) for topic in topics]
-    numbered = enumerate(re.split(r"\r\n?|\n", read_text(path)), start=1)
-    lines = [(f"{path}, line {n}", "", line.strip()) for n, line in numbered if line.strip()]
-    texts = [text for *_, text in lines]
-    headings = re.split("[,;|]", texts[0]) if texts else []
+    numbered = enumerate(re.split(r"\r\n?|\n", text), start=1)
+    lines = [(f"{path}, line {n}", "", line) for n, line in numbered if line.strip()]
+    texts = [line for *_, line in lines]
+    headings = re.split("[,;|\t]", texts[0]) if texts else []
     is_headed = columns.has("query", headings)
-    is_table = all("\t" in text for text in texts) or all(re.match(r'\{\s*"', t) for t in texts)
+    is_table = all("\t" in t for t in texts) or all(re.match(r'\s*\{\s*"', t) for t in texts)
     if is_table or (is_headed and len(headings) > 1):
         return []
     return lines[is_headed:]

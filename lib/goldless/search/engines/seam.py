@@ -62,7 +62,7 @@ class Function(System):
         except (TypeError, ValueError):
             raise InputError(f"{wanted}, or search(queries, depth, documents).") from None
         super().__init__({"function": getattr(search, "__qualname__", type(search).__name__)})
-        self.function, self.wanted = search, wanted
+        self.function, self.wanted, self.known = search, wanted, {d.id for d in documents}
 
     def search(self, queries: Sequence[str], depth: int) -> list[list[str]]:
         found = self.function(list(queries), depth, **self.given)
@@ -74,4 +74,5 @@ class Function(System):
                 f"for {len(queries):,}."
             )
         pairs = zip(queries, found, strict=True)
-        return [trec.as_ranking(query, own, self.wanted)[:depth] for query, own in pairs]
+        rankings = (trec.as_ranking(query, own, self.wanted)[:depth] for query, own in pairs)
+        return [[trec.resolve_judged(id_, self.known) for id_ in own] for own in rankings]

@@ -16,8 +16,13 @@ from goldless.search.evaluation.pooling import Pair, Pool
 
 DRAWS = 4000
 SURE = 0.95  # the model's chance behind a promise of 9 in 10, which leaves room for its own error
-IDEAL = np.cumsum(1 / np.log2(np.arange(2, CUT + 2)))  # DCG@10 with 1 to 10 relevant documents
 ONE_MORE_QUERY = 0.1  # a variance of scores, so that a handful of queries never seems to be certain
+
+
+def _ideal(relevant: np.ndarray) -> np.ndarray:
+    """The best DCG@10 with this many relevant documents, which may be an expected number."""
+    ranks = np.arange(1, CUT + 1)
+    return np.interp(relevant, ranks, np.cumsum(1 / np.log2(1 + ranks)))
 
 
 class Estimate:
@@ -37,15 +42,18 @@ class Estimate:
         self.p[self.marked] = y
 
         self._relevant = pool.by_query(self.p).clip(min=1)
-        ideal = np.interp(self._relevant, np.arange(1, CUT + 1), IDEAL)
-        self._credit = pool.discounts / ideal[pool.owners, None]  # to nDCG, were the pair relevant
-        self.scores = pool.by_query(self._credit * self.p[:, None])  # queries x systems
+        ideal = _ideal(self._relevant)
+        credit = pool.discounts / ideal[pool.owners, None]
+        self.scores = pool.by_query(credit * self.p[:, None])  # queries x systems
         self.ndcg = self.scores.mean(axis=0)
 
+        # A relevant document earns its credit, but it also raises the ideal for every system.
+        raised = np.where(self._relevant > 1, _ideal(self._relevant + 1) / ideal - 1, 0)
+        self._effect = credit - (self.scores * raised[:, None])[pool.owners]
         self._variance = self.p * (1 - self.p)
-        moved = self._credit.T * self._variance
+        moved = self._effect.T * self._variance
         self._by_weights = moved @ self._x  # how each system's total moves with each weight
-        self._by_luck = moved @ self._credit
+        self._by_luck = moved @ self._effect
 
     def _draws(self, other_queries: bool) -> np.ndarray:
         """Draw the mean scores that marking every pair would give, here or on other queries."""
@@ -89,7 +97,7 @@ class Estimate:
         A mark tells about its own pair, and through the weights about all the others.
         """
         through = self._x @ self._doubt
-        moves = self._credit + through @ self._by_weights.T
+        moves = self._effect + through @ self._by_weights.T
         care = (self.chance_best + 1 / len(self.ndcg)) / 2
         gaps = (moves - moves @ care[:, None]) ** 2 @ care
         tells = self._variance * gaps / (1 + self._variance * (through * self._x).sum(axis=1))

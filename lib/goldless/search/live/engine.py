@@ -1,14 +1,14 @@
 """An existing index as a search system. It is only ever searched."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
 
 from goldless.errors import InputError
 from goldless.io.files import LONE_SURROGATE
 from goldless.progress import bar
-from goldless.search.data.trec import Topics
+from goldless.search.data.trec import Topics, resolve_judged
 from goldless.search.engines.seam import System
 from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.live import templates
@@ -33,6 +33,7 @@ class Engine(System):
         self.name, self.index, self.field = name, parts[2], parts[3]
         self.template = templates.load(template)
         self.texts: dict[str, str] = {}  # of the documents that came in a top ten
+        self.known: Collection[str] = ()  # the corpus's ids, which held_out/ writes escaped
         where = {"url": self.server.url, "index": self.index, "id_field": self.field or "_id"}
         super().__init__(where | {"request": self.template})
 
@@ -83,7 +84,7 @@ class Engine(System):
             raise InputError(f"--engine {self.name}: a hit has no field {self.field!r} for its id.")
         texts = (value for value in source.values() if isinstance(value, str) and value != id_)
         id_, text = (LONE_SURROGATE.sub("\ufffd", t) for t in (str(id_), "\n\n".join(texts)))
-        return id_, text
+        return resolve_judged(id_, self.known) if self.known else id_, text
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:

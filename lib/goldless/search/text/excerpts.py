@@ -24,6 +24,7 @@ class Excerpts:
         wanted = set(self.terms(query))
         spread = Counter(term for *_, terms in windows for term in terms & wanted)
         start, end, _ = max(windows, key=lambda w: sum(1 + 1 / spread[t] for t in wanted & w[2]))
+        start = start if start > OPENING else 0
         opening = f"{text[: _at_a_space(text, OPENING)].strip()} {GAP} " if start else ""
         return opening + text[start:end].strip() + f" {GAP}" * (end < len(text))
 

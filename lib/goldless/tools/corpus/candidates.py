@@ -38,6 +38,8 @@ class Candidates:
         folded = [name.casefold() for name in found]  # each names a file, too
         if twice := [name for name in found if folded.count(name.casefold()) > 1]:
             raise InputError(f"Two systems are named {twice[-1]!r}. Give each its own name.")
+        if taken := {"query", "document", "best"} & set(found):
+            raise InputError(f"{min(taken)!r} heads a column of the results. Rename that system.")
         return found
 
     def on(
@@ -99,10 +101,10 @@ def chunks(
     found = {}
     for size in several(sizes):
         require_count(chunk=size)
-        if size < MIN_CHUNK or not chosen:
-            raise InputError(
-                f"--chunk {size}: it takes an encoder, and {MIN_CHUNK} tokens or more."
-            )
+        if size < MIN_CHUNK:
+            raise InputError(f"--chunk {size} is too small. Give {MIN_CHUNK} tokens or more.")
+        if not chosen:
+            raise InputError("--chunk cuts passages for an encoder, and there is none.")
         for name, encoder in chosen.items():
             if size < encoder.room:
                 found[f"{name}-chunk{size}"] = encoder, int(size)

@@ -79,9 +79,13 @@ def compare_search(
     if chosen.engines and max_documents:
         raise InputError("An engine searches its whole index, so leave out --max-documents.")
     notes: list[str] = []
-    inputs = sources.Inputs(corpus, columns, is_given(qrels), max_documents, seed, notes)
-    documents, real = inputs.documents, inputs.real(queries, qrels, max_queries)
-    marks = inputs.marks(judgments)
+    inputs = sources.Inputs(
+        corpus, columns, is_given(qrels), bool(chosen.engines), max_documents, seed, notes
+    )
+    documents, marks = inputs.documents, inputs.marks(judgments)
+    real = inputs.real(queries, qrels, max_queries, marks)
+    for engine in chosen.engines.values():
+        engine.known = inputs.ids
 
     folder = None if out is None else _folder(out, corpus)
     wanted = FILES + REPORT * report + [sheet.SHEET] * bool(real and not real.qrels)

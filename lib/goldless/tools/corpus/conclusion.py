@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
+from statistics import median
 from typing import Any
 
 import pandas as pd
@@ -16,6 +18,7 @@ from goldless.search.engines.seam import HYBRID
 from goldless.search.engines.systems import PLAIN_BM25
 from goldless.search.querying.holdout import HeldOut
 from goldless.search.querying.recipe import HARD
+from goldless.search.text.terms import words
 from goldless.tools.corpus import (
     differences,
     evidence,
@@ -29,6 +32,13 @@ from goldless.tools.corpus.given import GIVEN
 from goldless.tools.corpus.searching import Searches
 from goldless.tools.corpus.sheet import SHEET
 from goldless.tools.outcomes import SearchComparison
+
+SAME_DOCUMENT = 0.7  # of the shorter text's words
+
+
+def _shared_words(first: str, second: str) -> float:
+    one, two = set(words(first)), set(words(second))
+    return len(one & two) / max(min(len(one), len(two)), 1)
 
 
 @dataclass
@@ -51,7 +61,9 @@ class Conclusion:
             texts |= {d: t for d, t in engine.texts.items() if len(t) >= len(texts.get(d, ""))}
         fused = [name for name, settings in own.settings.items() if settings["kind"] == HYBRID]
         queries = self.styles[style].queries
-        return logged.Logged.of(queries, own.runs[style], fused, texts, own.language)
+        return logged.Logged.of(
+            queries, own.runs[style], fused, texts, own.language, not self.documents
+        )
 
     def result(self, marks: list[sheet.Row], count: int) -> SearchComparison:
         if not self.documents:
@@ -61,8 +73,8 @@ class Conclusion:
             result = evidence.by_marks(result, self.found, marks, count)
             if marks and not result.summary["judgments"]["marks"]:
                 raise InputError(
-                    f"{marks[0].place}: neither this mark nor any other is of a result of these "
-                    "queries. Use the log and the corpus that the sheet was made from."
+                    f"{marks[0].place}: this mark matches no result of these queries, nor does "
+                    "any other. Use the log and the corpus that the sheet was made from."
                 )
             return result
         if real := self.styles.get(GIVEN):
@@ -84,10 +96,7 @@ class Conclusion:
         used = {(row.query_id, row.document_id, row.relevant) for row in marks}
         unused = [r for r in earlier if (r.query_id, r.document_id, r.relevant) not in used]
         if earlier and not marks:
-            result.summary["notes"].append(
-                f"{SHEET} has {len(earlier):,} marks that are not used here, and is left as it is. "
-                "Pass it as --judgments."
-            )
+            result.summary["marks_not_given"] = len(earlier)
         files = outputs.files(result, held, self.styles, self.searches.runs)
         if self.has_log:
             files[logged.FILE] = self.found.as_file()
@@ -120,6 +129,14 @@ class Conclusion:
                 raise InputError(
                     f"--engine {name}: its hits hold no text to mark. Ask for it in the "
                     "template's _source, or name the corpus."
+                )
+        for (name, one), (other, two) in combinations(self.searches.candidates.engines.items(), 2):
+            texts = ((one.texts[d], two.texts[d]) for d in one.texts.keys() & two.texts.keys())
+            shared = [_shared_words(*pair) for pair in texts if all(pair)]
+            if shared and median(shared) < SAME_DOCUMENT:
+                self.searches.notes.append(
+                    f"{name} and {other} return different texts under the same ids. This comparison "
+                    "holds only if an id is the same document in both. If not, name a #FIELD."
                 )
         ids = {name: {d for found in run.values() for d in found} for name, run in runs.items()}
         known = set().union(*ids.values())

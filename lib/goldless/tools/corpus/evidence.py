@@ -16,6 +16,7 @@ from goldless.tools.corpus.logged import Logged
 from goldless.tools.outcomes import SearchComparison
 
 GENERATED, JUDGMENTS, QRELS = "generated", "judgments", "qrels"
+MIN_JUDGED = 10  # queries. With fewer, the bootstrap takes luck for a lead
 ON_REAL = {  # a board's columns, and their names in systems.csv
     "ndcg": "ndcg_given",
     "low": "given_low",
@@ -44,7 +45,9 @@ def by_qrels(
     scores = leaderboard.ndcg_table(GIVEN, runs, topics.qrels, by_document=False)
     board = leaderboard.leaderboard(scores, seed=seed)
     board = board.join(leaderboard.recall_and_mrr(runs, topics.qrels), on="system")
-    return _decided(result, board, QRELS, f"On {len(scores):,} judged queries")
+    board["tied"] |= len(scores) < MIN_JUDGED
+    asked = "1 judged query" if len(scores) == 1 else f"{len(scores):,} judged queries"
+    return _decided(result, board, QRELS, f"On {asked}")
 
 
 def by_marks(
@@ -56,13 +59,14 @@ def by_marks(
     estimate = Estimate(logged.pool, marks, result.summary["seed"])
     result, left = by_generated(result), len(logged.pool.pairs) - len(marks)
     if marks:
-        evidence = f"By {len(marks):,} marks on a log of {len(logged.queries):,} queries"
+        evidence = "By 1 mark" if len(marks) == 1 else f"By {len(marks):,} marks"
         result = _decided(result, estimate.board(), JUDGMENTS, evidence)
     state: dict[str, Any] = {"marks": len(marks), "relevant": sum(marks.values())}
     state |= {"unused": len(strays), "unmarked": left, "to_gain": round(estimate.to_gain, 5)}
     state["settled"] = recommendation.is_settled(state)
     summary = result.summary | {JUDGMENTS: state, "sheet_format": sheet.FORMAT}
-    summary["next_step"] = recommendation.next_step(state)
+    summary.pop("marks_not_given", None)
+    summary["next_step"] = recommendation.next_step(state, len(logged.runs))
     kept = [sheet.row_of(pair, logged, mark) for pair, mark in marks.items()]
     new = [sheet.row_of(pair, logged) for pair in estimate.to_mark(count)]
     return replace(

@@ -18,16 +18,21 @@ MIN_RESCUED = 3
 Run = str | Path | Mapping[Any, Any]  # a TREC file, or per query its documents or their scores
 
 
-def logged(source: object, columns: Columns, limit: int, seed: int, notes: list[str]) -> Topics:
-    """The different queries of a log, or a seeded sample of them. None is judged yet."""
+def logged(
+    source: object, columns: Columns, limit: int, seed: int, marked: set[str], notes: list[str]
+) -> Topics:
+    """A log's distinct queries, or a seeded sample. The `marked` texts or ids are always in it."""
     queries, count = logs.read(source, columns)
     if count > len(queries):
         notes.append(
-            f"The log's {count:,} queries are {len(queries):,} different ones. Each counts once."
+            f"The log has {count:,} queries, of which {len(queries):,} are distinct. "
+            "Each counts once."
         )
-    if len(queries) > limit:
-        notes.append(f"A seeded sample of {limit:,} of the log's queries was searched.")
-    drawn = set(sorted(queries, key=lambda id_: digest(seed, queries[id_].casefold()))[:limit])
+    folded = {id_: text.casefold() for id_, text in queries.items()}
+    drawn = set(sorted(queries, key=lambda id_: digest(seed, folded[id_]))[:limit])
+    drawn |= {id_ for id_ in queries if id_ in marked or folded[id_] in marked}
+    if len(drawn) < len(queries):
+        notes.append(f"A seeded sample of {len(drawn):,} of the log's queries was searched.")
     return Topics({id_: text for id_, text in queries.items() if id_ in drawn}, {})
 
 

@@ -1,6 +1,7 @@
 """`goldless label`: mark a folder's to_judge.csv in rounds, and bring its results up to date."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -23,7 +24,7 @@ def label(folder: str | Path) -> str:
     with own.held([]):
         logged, path = Logged.load(own.path), own.path / SHEET
         found, strays = sheet.matched(sheet.read(path) if path.is_file() else [], logged)
-        pairs, marks, earlier = list(found), list(found.values()), dict(found)
+        pairs, marks = list(found), list(found.values())
 
         def rows() -> list[sheet.Row]:
             return strays + [sheet.row_of(p, logged, m) for p, m in zip(pairs, marks, strict=True)]
@@ -43,12 +44,12 @@ def label(folder: str | Path) -> str:
             marks, lambda at, whole: _described(pairs[at], logged, whole), save, next_round
         )
 
-        count = len(marks) - marks.count(None)
-        saved = f"\n{count} pairs are marked in {path}."
-        is_same = all(earlier.get(pair) == mark for pair, mark in zip(pairs, marks, strict=True))
-        if is_same and count == before.summary["judgments"]["marks"]:
-            return saved
+        saved = f"\n{len(marks) - marks.count(None)} pairs are marked in {path}."
         result = evidence.by_marks(before, logged, rows(), sheet.ROUND)
+        if None in marks:  # the round is not over
+            result = replace(result, to_judge=sheet.as_table(rows()))
+        if result.summary == before.summary:
+            return saved
         own.write(outputs.results(result), add=True)
         if (own.path / REPORT[0]).exists():
             write_report(own, "your_corpus")

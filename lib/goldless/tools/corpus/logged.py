@@ -24,6 +24,7 @@ class Logged:
     fused: list[str]
     texts: dict[str, str]
     language: str
+    is_live: bool  # the texts are engines' hits, which vary with the request
 
     @classmethod
     def of(
@@ -33,12 +34,18 @@ class Logged:
         fused: list[str],
         texts: Mapping[str, str],
         language: str,
+        is_live: bool,
     ) -> Self:
         """Keep only the ranks and the documents that the pool needs."""
         cut = {name: {q: found[:SEEN] for q, found in run.items()} for name, run in runs.items()}
         pooled = {id_ for run in runs.values() for found in run.values() for id_ in found[:CUT]}
         return cls(
-            queries, cut, fused, {d: texts[d] for d in sorted(pooled) if d in texts}, language
+            queries,
+            cut,
+            fused,
+            {d: texts[d] for d in sorted(pooled) if d in texts},
+            language,
+            is_live,
         )
 
     @classmethod

@@ -45,9 +45,7 @@ def on_real_queries(board: pd.DataFrame, evidence: str) -> str:
     """`board` is a leaderboard of the real queries, with the systems' costs."""
     leader, tied = board["system"].iloc[0], board[board["tied"]]
     if len(board) == 1:
-        return (
-            f"{evidence}, {leader} has an nDCG@10 of {board['ndcg'].iloc[0]:.3f}. It has no rival."
-        )
+        return f"{leader} is the only system, so there is nothing to choose."
     if len(tied) == 1:
         return f"Use {leader}. {evidence}, it is ahead of every other system by more than chance."
     if len(tied) == len(board):
@@ -69,8 +67,10 @@ def is_settled(state: dict[str, Any]) -> bool:
     return not state["unmarked"] or (enough and state["to_gain"] < NEGLIGIBLE)
 
 
-def next_step(state: dict[str, Any]) -> str:
+def next_step(state: dict[str, Any], systems: int) -> str:
     """`state` is summary.json's `judgments`."""
+    if systems == 1:
+        return "Add another --engine, or name the corpus, to compare it with something."
     if not state["marks"]:
         return (
             "The log decides nothing until some of its results are marked, and a hundred is a good "
@@ -83,6 +83,8 @@ def next_step(state: dict[str, Any]) -> str:
         return "More marks are unlikely to change the choice for a much better one."
     if not state["relevant"]:
         return "No result has been marked relevant yet, so this order is a guess. Mark more."
+    if state["to_gain"] < NEGLIGIBLE:
+        return f"It takes {MIN_MARKS} marks, with a yes and a no among them, to settle the choice."
     return (
         "More marks may change the choice. Marking everything is expected to gain "
         f"{state['to_gain']:.3f} in nDCG@10."

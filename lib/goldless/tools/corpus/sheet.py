@@ -85,7 +85,11 @@ def matched(rows: Iterable[Row], logged: Logged) -> tuple[dict[Pair, bool | None
             return None
         documents = pooled[query]
         named = [d for d in documents if d == row.document_id]
-        named = named or [d for d in documents if rewritten.same(row.document_id, d)]
+        if named and logged.is_live:
+            return query, named[0]
+        named = named or [
+            d for d in documents if d.isdecimal() and d.lstrip("0") == row.document_id
+        ]
         for choices in (named, documents if row.document else []):
             if len(fits := [d for d in choices if _shows(row.document, (query, d), logged)]) == 1:
                 return query, fits[0]

@@ -26,6 +26,7 @@ class Inputs:
         corpus: object,
         columns: Mapping[str, str] | None,
         has_qrels: bool,
+        has_engines: bool,
         limit: int | None,
         seed: int,
         notes: list[str],
@@ -37,7 +38,7 @@ class Inputs:
             own.choosing({role: both[role] for role in both if role in own.synonyms})
             for own in (corpora.COLUMNS, logs.COLUMNS)
         )
-        if has_qrels:  # row numbers would match the wrong judgments
+        if has_qrels or has_engines:  # row numbers would match the wrong judgments or hits
             self.roles = replace(self.roles, required=tuple({*self.roles.required, "id"}))
         self.corpus, self.has_qrels, self.seed, self.notes = corpus, has_qrels, seed, notes
         self.documents, self.skipped = (
@@ -45,7 +46,9 @@ class Inputs:
         )
         self.ids = {document.id for document in self.documents}
 
-    def real(self, queries: object, qrels: object, limit: int) -> Topics | None:
+    def real(
+        self, queries: object, qrels: object, limit: int, marks: list[sheet.Row]
+    ) -> Topics | None:
         """Return the real queries. Those of a log have no judgments."""
         if self.log_roles.chosen and (self.has_qrels or not is_given(queries)):
             raise InputError(
@@ -54,7 +57,8 @@ class Inputs:
         if not is_given(queries):
             return None
         if not self.has_qrels:
-            return given.logged(queries, self.log_roles, limit, self.seed, self.notes)
+            marked = {" ".join(row.query.split()).casefold() or row.query_id for row in marks}
+            return given.logged(queries, self.log_roles, limit, self.seed, marked, self.notes)
         paths = as_path(queries, "queries"), as_path(qrels, "qrels")
         if self.corpus is None:
             return trec.read_topics(*paths)
