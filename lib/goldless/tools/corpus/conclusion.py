@@ -135,8 +135,9 @@ class Conclusion:
             shared = [_shared_words(*pair) for pair in texts if all(pair)]
             if shared and median(shared) < SAME_DOCUMENT:
                 self.searches.notes.append(
-                    f"{name} and {other} return different texts under the same ids. This comparison "
-                    "holds only if an id is the same document in both. If not, name a #FIELD."
+                    f"{name} and {other} return different texts under the same ids. This "
+                    "comparison holds only if an id is the same document in both. If not, name "
+                    "a #FIELD."
                 )
         ids = {name: {d for found in run.values() for d in found} for name, run in runs.items()}
         known = set().union(*ids.values())
