@@ -52,8 +52,9 @@ def test_08_and_10_every_style_and_its_bm25_ranks(published, rulings):
         assert len(now.merge(ranks[ranks["style"] == style])) == len(now) > 150
 
 
-def test_09_the_cosines_before_training(published, public_data):
+def test_09_the_cosines_before_training(published, public_data, needs_measurements):
     """Those in 8 bits differ a little between processors, so they are made again in 32."""
+    needs_measurements("09_encoders")
     values = published.parameters("09_encoders")
     pairs = pd.concat(map(sts.load, values["pair_sets"]), ignore_index=True)
     test = sts.train_and_test(pairs, values["test_pairs"])[1].iloc[::100]
