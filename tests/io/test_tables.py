@@ -189,7 +189,7 @@ def test_a_chosen_column_settles_a_doubt(tmp_path):
         ("a.csv.gz", gzip.compress(b"a" * 3 * 10**6), "over the limit of 1 MB"),
         ("a.xlsx", workbook([HEADER])[:300], "not a readable xlsx"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
 def test_a_fault_is_one_line_that_names_the_file(tmp_path, name, data, message):
     with pytest.raises(InputError, match=message) as error:
