@@ -38,7 +38,7 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True)
     for name, text, describe in [
         ("run", "run the study's notebooks", _run),
-        ("qa", "answer your questions, and say which answers to trust", _qa),
+        ("qa", "answer your questions or judge any system's answers, and say which to trust", _qa),
         ("calibrate", "fit a calibrator for another reader, or to your labelled files", _calibrate),
         ("search", "choose a search system for your documents", _search),
         ("label", "mark answers or search results, one key each, and update the results", _label),
@@ -105,6 +105,16 @@ def _qa(add: Any) -> None:
     add("questions", metavar="FILE", help="SQuAD JSON, JSON Lines, CSV, TSV, xlsx or Parquet")
     _tool(add, "id, question, context or answers", "read in 8 bits, and skim long contexts")
     add("--model", metavar="M", help="an extractive reader's name or folder")
+    _checker(add)
+    add(
+        "--answers",
+        action="append",
+        metavar="[NAME=]SOURCE",
+        help="judge these answers: a column of FILE, a SQuAD predictions file, or a table of id "
+        "and answer; repeat it to compare systems",
+    )
+    add("--corpus", metavar="PATH", help="documents to search, for questions that have no context")
+    add("--by", action="append", metavar="COLUMN", help="break the result down by this column")
     add("--calibrator", metavar="C", help="a file made by goldless calibrate")
     add("--labels", metavar="FILE", help="to_label.csv, once you have marked it")
     add("--to-label", type=int, metavar="N", help="rows in to_label.csv (default: 100)")
@@ -115,12 +125,18 @@ def _qa(add: Any) -> None:
         help="what counts as right: F1 of 0.5 or more (the default), or exact match",
     )
     add("--precision", type=float, default=0.9, help="asked of accepted answers (default: 0.9)")
+    add("--threshold", type=float, metavar="P", help="accept from this p_correct, as marks set it")
+
+
+def _checker(add: Any) -> None:
+    add("--checker", metavar="M|none", help="a second reader, which can say 'no answer'")
 
 
 def _calibrate(add: Any) -> None:
     add("files", nargs="*", metavar="LABELLED_FILE", help="by default, the public data sets")
     add("--out", required=True, type=Path, metavar="C", help="the JSON file to write")
     add("--model", metavar="M", help="an extractive reader's name or folder")
+    _checker(add)
     _columns(add, "id, question, context or answers")
 
 

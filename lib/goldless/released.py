@@ -47,12 +47,14 @@ MOVED = {
     for item in items.split()
 }
 # Constants that nothing uses any more.
-KEPT = {"goldless.search.advice": {"CHARACTERS_PER_TOKEN": 4.5, "EFFICIENCY": 0.55}}
+KEPT: dict[str, dict[str, float]] = {
+    "goldless.search.advice": {"CHARACTERS_PER_TOKEN": 4.5, "EFFICIENCY": 0.55},
+    "goldless.tools.qa": {"MIN_TO_SHIFT": 100},
+    "goldless.tools.calibrate": {"UNANSWERABLE": 170},
+}
 # Per old module, the names that have changed. "module:name" is now in another module.
 RENAMED = {
-    "goldless.tools.qa": {
-        name: f"goldless.tools.answers.judgement:{name}" for name in ("MIN_TO_SHIFT", "CONFIDENCE")
-    },
+    "goldless.tools.qa": {"CONFIDENCE": "goldless.tools.answers.acceptance:CONFIDENCE"},
     "goldless.tables": {"as_cell": "goldless.io.cells:as_cell"},
     "goldless.qa.labels": {
         name: f"goldless.tools.rewritten:{name}" for name in ("MONTH", "NUMERIC")

@@ -14,6 +14,7 @@ loss_questions: 500
 score_questions: null
 shift_questions: null
 unanswerable_questions: null
+checked_questions: null
 deep_tokens: null
 deep_questions: null
 

@@ -19,9 +19,13 @@ seeds: 10
 
 shift_sets: ["squadshifts:amazon", "squadshifts:new-wiki", "policyqa:dev"]
 unanswerable_questions: 1000
+further_sets: ["bipar:test", "sleepqa:test", "molweni:test", "clapnq:dev"]
+checked_questions: 500
+system_questions: 500
+corpus_questions: 200
 deep_model: google-bert/bert-base-cased
 label_counts: [50, 100, 200]
-simulations: 2000
+simulations: 1000
 precision: 0.9
 
 corpus: stj

@@ -1,5 +1,7 @@
 """A few rows of each published measurement, made again by today's library."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,11 @@ from goldless.qa.data import datasets, splits
 from goldless.qa.reading.measurement import measure
 from goldless.qa.reading.reader import Reader
 from goldless.qa.replication import classifier, classifier_inputs, network, protocols, tsne
+from goldless.qa.trust import checking
 from goldless.qa.trust.calibrator import Calibrator
 from goldless.qa.trust.evidence import Evidence
-from goldless.qa.trust.graded_answers import GradedAnswers, equal_weights, in_halves
+from goldless.qa.trust.graded_answers import GradedAnswers, as_they_come, equal_weights, in_halves
+from goldless.qa.trust.judges import ALONE, CHECKED, COLUMNS, Judge
 from goldless.qa.trust.logistic import Linear
 
 
@@ -82,14 +86,40 @@ def test_05_and_06_a_classifier(published, table, method):
     assert (both["probability_x"] - both["probability_y"]).abs().mean() < 0.01
 
 
-def test_06_the_truth_and_the_calibrators_view_of_it(published, public_data, real_reader):
+def test_06_one_readers_truth(published, public_data, real_reader):
     examples = in_halves(datasets.load("policyqa:dev"), 1000)["development"][:8]
     now = GradedAnswers.of(real_reader, examples, data_set="PolicyQA", half="development")
     rows = published.table("confidence_truth.parquet").query("data_set == 'PolicyQA'").index[:8]
     same(now.truth, published.table("confidence_truth.parquet").loc[rows])
-    models = Calibrator.load(published.path("tables/calibrator.json")).models
-    found = pd.DataFrame({name: model.probability(now.evidence) for name, model in models.items()})
-    same(found, published.table("calibrator_fitted.parquet").loc[rows], atol=5e-3)
+
+
+@pytest.mark.parametrize("source", ["subjqa:test", "molweni:test", "clapnq:dev", "sleepqa:test"])
+def test_06_two_readers_and_the_calibrators_view(published, public_data, real_reader, source):
+    calibrator = Calibrator.load(published.path("tables/calibrator.json"))
+    examples, name = as_they_come(source, 500)["development"][:3], datasets.TITLES[source]
+    checker, questions = Reader(calibrator.checker["name"]), [e.question for e in examples]
+    now, _ = checking.graded(checking.Readings.of(real_reader, checker, questions), examples)
+    truth = published.table("checked_truth.parquet")
+    rows = truth.index[truth["data_set"] == name][:3]
+    same(now.truth, truth.loc[rows])
+    same(now.evidence.numbers, published.table("checked_support.parquet").loc[rows])
+    found = {ALONE: calibrator.models["overlap"].probability(now.evidence)}
+    found[CHECKED] = calibrator.judges[CHECKED].on(now, "overlap")["p_correct"]
+    same(pd.DataFrame(found), published.table("calibrator_fitted.parquet").loc[rows], atol=5e-3)
+
+
+def test_06_two_readers_on_a_left_out_data_set(published):
+    truth, numbers = (published.table(f"checked_{name}.parquet") for name in ("truth", "support"))
+    data = GradedAnswers(Evidence(numbers, np.zeros((len(truth), 0))), truth)
+    judge = Judge.fit(data[truth["family"] != "Wikipedia"], COLUMNS[CHECKED])
+    now, own = (
+        judge.on(data.where(data_set="SQuAD", half="reserved"), "overlap"),
+        "data_set == 'SQuAD' and criterion == 'overlap'",
+    )
+    saved = published.table("checked_left_out.parquet").query(own)[CHECKED]
+    assert list(now["p_correct"]) == pytest.approx(list(saved), abs=2e-3)
+    saved = published.table("checked_estimates.parquet").query(own)[["estimate", "low", "high"]]
+    assert astuple(judge.estimate(now, "overlap")) == pytest.approx(list(saved.iloc[0]), abs=2e-3)
 
 
 def test_06_a_method_on_a_left_out_data_set(published):

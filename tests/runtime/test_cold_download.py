@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pooch
 
 from goldless.paths import PACKAGE, outputs_folder
+from goldless.qa.data import published_answers
 from goldless.runtime import downloads
 from goldless.runtime.provenance import used
 from goldless.search.data import corpora
@@ -24,8 +25,26 @@ TCU = f"{RAW}/marcusborela/ind-ir/332313761c2cda17f75a7dba2c78809515a15c77/data/
 STJ = f"{RAW}/duarteparente/ENGWEB2023-Projeto/c6ad573187bc3218669ee294f94bdd32f3ae2c2d/datasets"
 SUBJQA = f"{RAW}/megagonlabs/SubjQA/6ea88c77802798b4a09a8218bd6bbde5b9cf4278/SubjQA"
 GLASGOW = "ir.dcs.gla.ac.uk/resources/test_collections"
+SQUAD = f"{RAW}/rajpurkar/SQuAD-explorer/eee5fdbf62f8613a7812b03419e6b29617b74fd1"
+BIPAR = f"{RAW}/sharejing/BiPaR/f6f01ee166871bf8a9b47afeb5f418f48bc61815"
+SLEEPQA = f"{RAW}/IvaBojic/SleepQA/abd19e33a08e4d0ee4d868f7d95a50378d8bdc62/data"
+FINANCE = f"{RAW}/patronus-ai/financebench/cc39aeb4afdf33909ee1412188bf89035950c2eb"
+MOLWENI = f"{RAW}/HIT-SCIR/Molweni/2eb681d7e610ee3fda4ab3b4cc364554bd17ee67"
+ANSWERS = {
+    f"{BIPAR}/The performance results of BiPaR on BERT/BiPaR_Monolingual_EN": "bipar",
+    f"{SLEEPQA}/processed/reader/oracle": "sleepqa",
+    f"{FINANCE}/data": "financebench",
+    f"{FINANCE}/results": "financebench",
+} | {
+    f"{SQUAD}/models/{theirs}.json": f"squad/predictions/{own}.json"
+    for own, theirs in published_answers.SQUAD.values()
+}
 FOLDERS = {
-    "squad": f"{RAW}/rajpurkar/SQuAD-explorer/eee5fdbf62f8613a7812b03419e6b29617b74fd1/dataset",
+    "squad": f"{SQUAD}/dataset",
+    "bipar": f"{BIPAR}/Monolingual/EN",
+    "sleepqa": f"{SLEEPQA}/training/oracle",
+    "molweni": f"{MOLWENI}/MRC(withDiscourse)",
+    "clapnq": f"{RAW}/primeqa/clapnq/eb26840d130f4dcf4c4c5c12a47d0beffc9cc586/annotated_data/dev",
     "squadshifts": SHIFTS,
     "policyqa": f"{RAW}/wasiahmad/PolicyQA/775538bc6d932e9d0dd16975d4373659cf8964fe/data",
     "assin": f"{RAW}/ruanchaves/assin/f8ed74afb10dbc9e588e66c764ca66b002a50fc5/sources",
@@ -44,6 +63,8 @@ def lay_out(data, served):
 
     for folder, upstream in FOLDERS.items():
         place(upstream).symlink_to(data / folder)
+    for upstream, own in ANSWERS.items():
+        place(upstream).symlink_to(data / own)
     for domain in (data / "subjqa").iterdir():
         place(f"{SUBJQA}/{domain.name}/splits").symlink_to(domain)
     place(f"{THESAURUS}/th_pt_PT.dat").symlink_to(data / "thesaurus/th_pt_PT_v2.dat")
@@ -98,6 +119,8 @@ def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatc
     whole = {name for name in published if not re.search("^sample:|stj$|bundled|^paraph", name)}
     assert len(whole) >= 17
     assert {name: used.data[name] for name in whole} == {name: published[name] for name in whole}
+    systems = [published_answers.load(s) for s in ("squad:dev", "bipar:test", "sleepqa:test")]
+    assert list(map(len, systems)) == [6, 1, 2] and len(published_answers.financebench()) == 450
     downloaded = corpora.load("stj")
     monkeypatch.setenv("GOLDLESS_DATA", str(public_data))
     assert downloaded == corpora.load("stj")

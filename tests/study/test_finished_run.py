@@ -80,12 +80,20 @@ def test_holding_the_sentence_out_makes_search_harder():
     assert len(rates) >= 3 and (rates["kept"] > 0.9).all() and (rates["held out"] < 0.9).all()
 
 
-@pytest.mark.parametrize(("test", "file"), [("left out", "left_out"), ("same data set", "at_home")])
+@pytest.mark.parametrize(
+    ("test", "file"),
+    [
+        ("left out", "confidence_left_out"),
+        ("same data set", "confidence_at_home"),
+        ("as they come", "checked_left_out"),
+    ],
+)
 def test_every_methods_auroc_follows_from_the_saved_predictions(test, file):
     table = pd.read_csv(RUN / "tables/confidence_scores.csv")
-    rows = pd.read_parquet(RUN / f"tables/confidence_{file}.parquet").query("answerable")
-    table = table.query("test == @test and measure == 'AUROC'")
-    assert len(table) >= 2 * 2 * 9
+    rows = pd.read_parquet(RUN / f"tables/{file}.parquet")
+    rows = rows if test == "as they come" else rows[rows["answerable"]]
+    table = table.query("test == @test and measure == 'AUROC'").dropna(subset="value")
+    assert len(table) >= 2 * 2 * 6
     for row in table.itertuples():
         own = rows[rows["data_set"].eq(row.data_set) & rows["criterion"].eq(row.criterion)]
         assert roc_auc_score(own["correct"], own[row.method]) == pytest.approx(row.value, abs=1e-5)

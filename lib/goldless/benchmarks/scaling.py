@@ -70,6 +70,7 @@ def memory(sample: bool) -> pd.DataFrame:
                 "-m",
                 "goldless",
                 "qa",
+                "--checker=none",
                 str(path),
                 "--out",
                 folder,

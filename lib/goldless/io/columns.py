@@ -56,7 +56,8 @@ class Columns:
             candidates = self._candidates(role, names)
             if role not in self.required:
                 candidates = [index for index in candidates if index not in found.values()]
-            option = f", or name one with --column {role}=NAME" if self.can_choose else ""
+            can_name = self.can_choose and role.isidentifier()
+            option = f", or name one with --column {role}=NAME" if can_name else ""
             if len(candidates) > 1:
                 rivals = " and ".join(repr(names[index]) for index in candidates)
                 raise InputError(f"{place}: {rivals} could each be the {role}. Rename one{option}.")

@@ -12,6 +12,8 @@ from goldless.stats import proportion
 
 USEFUL_ERROR = 0.03  # of an estimated accuracy, for every method and criterion
 METHODS = ("MaxProb", "paper's features", "calibrator")
+CHECKED = "two readers"
+ESTIMATES = ["trend", "thresholded", "mean MaxProb", "agreement, fitted", CHECKED]
 
 
 def readers(measures: pd.DataFrame) -> Iterator[Named]:
@@ -89,9 +91,25 @@ def _over_rows(values: pd.Series) -> Measured:
     return values.mean(), max(values.mean() - reach, 0), values.mean() + reach
 
 
+def two_readers(table: pd.DataFrame) -> Iterator[Named]:
+    """Mean AUROC over the data sets as they come: each method's own, and the two readers' lead."""
+    areas = table[table["measure"].eq("AUROC") & table["test"].eq("as they come")].dropna()
+    for (criterion, method), rows in areas.groupby(["criterion", "method"], sort=False):
+        about = (
+            f"Ours: left-out data sets as they come: mean {criterion} AUROC of {method} is above"
+        )
+        if not method.startswith(f"{CHECKED} +"):
+            mean = mean_of(list(rows[["value", "low", "high"]].itertuples(index=False)))
+            yield threshold(f"{about} 0.5", mean, 0.5).named(OURS, "checked", criterion, method)
+        if method != CHECKED:
+            gain = mean_of(list(rows[["gain", "gain_low", "gain_high"]].itertuples(index=False)))
+            found = direction(f"{about} that of {CHECKED}", gain)
+            yield found.named(OURS, "checked-rival", criterion, method)
+
+
 def estimation(table: pd.DataFrame) -> Iterator[Named]:
     for criterion, rows in table[table["whole"]].groupby("criterion", sort=False):
-        for method in ("trend", "thresholded", "mean MaxProb"):
+        for method in rows.columns.intersection(ESTIMATES):
             text = (
                 f"Ours: with no labels, the mean error of '{method}' in {criterion} accuracy is "
                 f"below {USEFUL_ERROR}"
@@ -100,6 +118,16 @@ def estimation(table: pd.DataFrame) -> Iterator[Named]:
             yield threshold(text, error, USEFUL_ERROR, above=False).named(
                 OURS, "estimate", criterion, method
             )
+
+
+def other_systems(table: pd.DataFrame) -> Iterator[Named]:
+    for (name, criterion), rows in table.groupby(["data_set", "criterion"], sort=False):
+        if len(rows) > 2:
+            text = (
+                f"Ours: {name}: two readers' mean {criterion} AUROC on other systems is above 0.5"
+            )
+            found = threshold(text, _over_rows(rows["AUROC"]), 0.5)
+            yield found.named(OURS, "other-systems", name, criterion)
 
 
 def intervals(table: pd.DataFrame) -> Iterator[Named]:

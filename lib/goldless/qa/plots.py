@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from goldless.display import MARKERS, PALETTE, PAPER, grid, legend_above
 
@@ -207,6 +208,26 @@ def trend(points: pd.DataFrame, curves: dict[str, Callable[[Any], float]]) -> Fi
     return figure
 
 
+def estimates_against_truth(table: pd.DataFrame, titles: dict[str, str]) -> Figure:
+    """A panel per method, and a line per data set: its estimate, its interval and the truth."""
+    table = table.sort_values("truth", ascending=False)
+    height = 1.5 + 0.3 * table["data_set"].nunique()
+    figure, axes = grid(1, len(titles), 4.8, height, sharex=True, sharey=True)
+    for ax, (method, title) in zip(axes[0], titles.items(), strict=True):
+        own = table[table["method"] == method]
+        style = {"color": PALETTE[0], "linewidth": 6, "alpha": 0.25, "label": "its interval"}
+        ax.hlines(own["data_set"], own["low"], own["high"], **style)
+        ax.plot(own["estimate"], own["data_set"], "o", color=PALETTE[0], label="with no labels")
+        ax.plot(own["truth"], own["data_set"], "D", color="black", ms=5, label="the truth")
+        held = f"its interval holds on {own['holds'].sum():.0f} of {len(own)}"
+        ax.set_title(f"{title}:\noff by {100 * own['error'].mean():.0f} points on average; {held}")
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    axes[0, 0].invert_yaxis()
+    figure.supxlabel("share of the reader's answers that is right", fontsize="medium")
+    legend_above(axes[0, 0])
+    return figure
+
+
 def confidence_spread(answers: pd.DataFrame, summary: dict[str, Any]) -> Figure:
     """The histogram of p_correct, and beside it the estimate with its interval."""
     figure, ((spread, estimate),) = grid(1, 2, 5.5, 3.2, width_ratios=[3, 2])
@@ -226,4 +247,22 @@ def confidence_spread(answers: pd.DataFrame, summary: dict[str, Any]) -> Figure:
     estimate.set(xlim=(-0.02, 1.02), xlabel=f"accuracy ({summary['criterion']})")
     estimate.margins(y=1)
     legend_above(spread)
+    return figure
+
+
+def precision_against_coverage(thresholds: pd.DataFrame, precision: float) -> Figure:
+    """What accepting more answers costs. Without marks there is no band."""
+    figure, ((ax,),) = grid(1, 1, 7, 3.4)
+    rows = thresholds.astype(float)
+    is_marked = rows["labels"].any()
+    rows = rows[rows["labels"] > 0] if is_marked else rows
+    label = "by the marks, with a 95% band" if is_marked else "expected, which is no promise"
+    ax.plot(rows["coverage"], rows["precision"], "o-", color=PALETTE[0], label=label)
+    ax.fill_between(rows["coverage"], rows["low"], rows["high"], color=PALETTE[0], alpha=0.15, lw=0)
+    ax.axhline(precision, color="0.3", linestyle="--", linewidth=1, label="asked for")
+    ax.set(xlim=(0, 1.02), xlabel="share of the answers accepted, most trusted first")
+    ax.set(ylabel="share of those that is right")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    legend_above(ax)
     return figure

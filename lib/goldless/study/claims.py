@@ -23,6 +23,8 @@ SOURCES = [
     ("04_significance", "table1_length_controlled.csv", findings.gaps),
     ("04_significance", "table1_between_spans.csv", findings.spans),
     ("06_confidence", "confidence_scores.csv", findings.confidence),
+    ("06_confidence", "confidence_scores.csv", findings.two_readers),
+    ("06_confidence", "other_systems.csv", findings.other_systems),
     ("07_accuracy_estimation", "estimation.csv", findings.estimation),
     ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
     ("09_encoders", "encoder_sts.csv", search_findings.training),

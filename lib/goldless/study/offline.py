@@ -8,6 +8,7 @@ from huggingface_hub import snapshot_download
 from goldless.errors import InputError
 from goldless.io.storage import copy_folder, write_files
 from goldless.progress import tell
+from goldless.qa.data import published_answers
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.runtime import models
 from goldless.runtime.provenance import used
@@ -26,8 +27,18 @@ def gather(profile: str | None, to: Path) -> str:
     used.clear()
     for name, parameter in declared.items():
         preflight.found(parameter, given.get(name, parameter.default))
-    for model in [Calibrator.load(SHIPPED).reader["name"], *ENCODERS["en"], *ENCODERS["pt"]]:
+    shipped = Calibrator.load(SHIPPED)
+    for model in [
+        shipped.reader["name"],
+        shipped.checker["name"],
+        *ENCODERS["en"],
+        *ENCODERS["pt"],
+    ]:
         models.locate(model)
+    if given.get("system_questions"):
+        published_answers.financebench()
+        for source in used.data.copy():
+            published_answers.load(source)
     for model in given.get("optional_encoders", []):
         try:
             models.locate(model)

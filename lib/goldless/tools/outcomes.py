@@ -14,6 +14,7 @@ from goldless.display import inert
 from goldless.errors import InputError
 from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import Folder, unguarded
+from goldless.tools.answers import wording
 from goldless.tools.marking import printable
 
 
@@ -60,42 +61,25 @@ class AnswerAssessment:
         """Open what `goldless qa` wrote."""
         summary, path = Folder(folder, "qa").summary(), Path(folder).expanduser()
         rows = pd.DataFrame(map(json.loads, read_text(path / "answers.jsonl").splitlines()))
-        table = rows.astype({"start": "Int64", "end": "Int64"})
+        numbers = dict.fromkeys(rows.columns.intersection(["max_prob", "p_answerable"]), float)
+        table = rows.astype({"start": "Int64", "end": "Int64"} | numbers)
         return cls(table, summary, pd.DataFrame(read_json(path / "examples.json")))
 
     def _lines(self) -> list[str]:
-        s, (low, high) = self.summary, self.summary["interval"]
-        lines = [
-            f"Estimated accuracy ({s['criterion']}) of {s['answered']:,} answers: "
-            f"{s['estimated_accuracy']:.1%}, between {low:.1%} and {high:.1%}.",
-            f"Method: {s['method']}.",
-            f"Accepted: {s['accepted']:,}. {s['acceptance']}",
-        ]
-        if measured := s.get("measured"):
-            among = (
-                ""
-                if measured["precision"] is None
-                else f", and {measured['precision']:.1%} of the accepted"
-            )
-            lines.append(
-                f"Against the file's {measured['questions']:,} gold answers: "
-                f"{measured['accuracy']:.1%} are right{among}."
-            )
-            if blank := measured.get("blank"):
-                lowest = measured["accuracy"] * measured["questions"] / s["answered"]
-                lines.append(
-                    f"{blank:,} rows have a blank gold cell, and are left out of that. If they "
-                    f"have no answer, {lowest:.1%} are right: say so in a column is_impossible."
-                )
+        s = self.summary
+        lines = wording.estimate(s) + wording.against_gold(s)
         if taken := s.get("columns"):
             lines.append(columns_line(taken | s.get("measured", {}).get("columns", {})))
-        return lines + s["notes"]
+        return [*lines, *s["notes"], *filter(None, [s.get("next_step")])]
 
     def __str__(self) -> str:
-        return "\n".join(self._lines())
+        tables = wording.tables(self.summary).items()
+        shown = (f"\n{title}:\n{table.to_string(index=False)}" for title, table in tables)
+        return printable("\n".join([*self._lines(), *shown]))
 
     def _repr_html_(self) -> str:
-        return _as_html(self._lines(), self.table.drop(columns=["start", "end"]).head())
+        first = self.table.drop(columns=["start", "end"]).head()
+        return _as_html(self._lines(), wording.tables(self.summary).get("The systems", first))
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,3 +53,25 @@ def test_twenty_nine_right_answers_vouch_for_ninety_percent_and_twenty_eight_do_
     scores = np.full(100, 0.7)  # 0.9 ** 29 < 0.05 < 0.9 ** 28
     cuts = [with_labels.threshold(scores, np.arange(n), np.ones(n, bool), 0.9) for n in (28, 29)]
     assert cuts == [np.inf, 0.7] and with_labels.labels_needed(0.9) == 29
+
+
+@pytest.mark.parametrize("rates", [(0.95, 0.5), (0.6, 0.1)])
+def test_parts_that_are_labelled_unequally_still_cover(rates):
+    rng, covered = np.random.default_rng(0), []
+    parts = [rng.random(size) < rate for size, rate in zip((1600, 400), rates, strict=True)]
+    scores = [0.3 * right + 0.7 * rng.random(len(right)) for right in parts]
+    for _ in range(500):
+        rows = [
+            rng.choice(len(own), n, replace=False) for own, n in zip(parts, (20, 40), strict=True)
+        ]
+        found = with_labels.stratified(
+            [(s, r, y[r]) for s, r, y in zip(scores, rows, parts, strict=True)]
+        )
+        covered.append(found.low <= np.concatenate(parts).mean() <= found.high)
+    assert np.mean(covered) >= 0.93
+
+
+def test_a_part_without_labels_may_be_anything():
+    half, none = np.full(10, 0.5), np.array([], int)
+    found = with_labels.stratified([(half, np.arange(10), np.ones(10, bool)), (half, none, none)])
+    assert (found.accuracy, found.low, found.high) == pytest.approx((0.75, 0.5, 1))

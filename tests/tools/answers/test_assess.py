@@ -20,11 +20,17 @@ from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.logistic import Linear
 from goldless.search.data import corpora
 from goldless.tools.answers import answering
+from goldless.tools.answers.calibrate import calibrate
 
 EXAMPLES = datasets.load("sample:encyclopedia-test")
 TABLE = pd.DataFrame((e.id, e.question.text, e.question.context, e.gold.texts[0]) for e in EXAMPLES)
 TABLE.columns = ["id", "question", "context", "answer"]
 FILES = ["answers.jsonl", "answers.csv", "to_label.csv", "summary.json"]
+
+
+@pytest.fixture
+def alone(tiny):
+    return {"model": tiny(), "checker": "none"}
 
 
 def test_the_shipped_calibrator_judges_at_once_and_gold_answers_change_nothing(tmp_path):
@@ -76,7 +82,15 @@ def test_the_shipped_calibrator_judges_at_once_and_gold_answers_change_nothing(t
 def test_fast_is_named_and_says_how_many_contexts_it_skimmed(tiny, tmp_path, capsys):
     contexts = ["Rui lives in Porto.", "The sky was grey. " * 600]
     pd.DataFrame({"question": "Where?", "context": contexts}).to_csv(tmp_path / "q.csv")
-    options = ["--out", str(tmp_path / "out"), "--model", str(tiny()), "--no-report", "--fast"]
+    options = [
+        "--out",
+        str(tmp_path / "out"),
+        "--model",
+        str(tiny()),
+        "--checker=none",
+        "--no-report",
+        "--fast",
+    ]
     assert main(["qa", str(tmp_path / "q.csv"), *options]) == 0
     summary, said = json.loads((tmp_path / "out/summary.json").read_text()), capsys.readouterr().out
     assert summary["fast"] and summary["route"].startswith("onnxruntime, int")
@@ -97,14 +111,52 @@ def test_a_copy_of_the_reader_is_known_by_its_weights(real_reader, tmp_path):
     assert Calibrator.load(SHIPPED).fits(Reader(tmp_path / "copy"))
 
 
-def test_from_a_hundred_answers_on_p_correct_is_shifted_to_the_estimate():
-    few = goldless.assess_answers(TABLE.head(4))
-    many = goldless.assess_answers(pd.concat([TABLE.head(4)] * 25).drop(columns="id"))
-    assert many.table["p_correct"].mean() == pytest.approx(
-        many.summary["estimated_accuracy"], abs=1e-4
+def test_a_row_is_judged_alike_in_a_file_of_any_size():
+    many = pd.concat([TABLE.head(4)] * 25).drop(columns="id")
+    tables = [goldless.assess_answers(many.head(size)).table.head(1) for size in (1, 99, 100)]
+    assert all(table.equals(tables[0]) for table in tables)
+
+
+def test_only_the_checker_sees_questions_without_an_answer():
+    none = datasets.unanswerable("sample:encyclopedia-test")[:8]
+    table = [
+        {"question": e.question.text, "context": e.question.context} for e in EXAMPLES[:8] + none
+    ]
+    both, one = (goldless.assess_answers(table, checker=name) for name in (None, "none"))
+    assert both.table["answer"].equals(one.table["answer"]) and both.table["answer"].ne("").all()
+    answerable = both.table["p_answerable"]
+    assert answerable[:8].mean() > 0.9 and answerable[8:].mean() < 0.5
+    assert "seem to have no answer" in str(both) and "cannot see questions" in str(one)
+    assert one.table["p_answerable"].isna().all() and one.summary["checker"] is None
+    assert both.summary["estimated_accuracy"] < 0.6
+
+    own = goldless.assess_answers(
+        table, model=both.summary["checker"]["name"], checker="none"
+    ).table
+    assert own["answer"][:8].ne("").all() and own["answer"][8:].eq("").sum() >= 6
+    assert (own.loc[own["answer"] == "", "p_correct"] > 0.5).all()
+
+
+def test_without_the_default_checker_a_run_goes_on_and_says_so(tiny, monkeypatch, capsys):
+    shipped = Calibrator.load(SHIPPED)
+    shipped.checker["name"] = "./no/such/model"
+    monkeypatch.setattr(Calibrator, "load", lambda path: shipped)
+    assert "cannot see questions" in str(goldless.assess_answers(TABLE.head(1), model=tiny()))
+    assert "Going on without a checker" in capsys.readouterr().err
+
+
+def test_marks_set_a_threshold_that_serves_the_next_batch(alone):
+    first = goldless.assess_answers(TABLE, **alone).table
+    right = first["p_correct"] > first["p_correct"].quantile(0.4)
+    summary = goldless.assess_answers(TABLE, labels=first.assign(correct=right), **alone).summary
+    cut, curve = summary["threshold"], pd.DataFrame(summary["thresholds"])
+    assert f"--threshold {cut:g}." in summary["acceptance"] and summary["best_precision"] == 0.95
+    assert list(curve["precision"]) == pytest.approx(
+        list((0.6 / curve["coverage"]).clip(0, 1)), abs=0.01
     )
-    assert list(few.table["p_correct"].rank()) == list(many.table["p_correct"][:4].rank())
-    assert few.table["p_correct"][0] == goldless.assess_answers(TABLE.head(1)).table["p_correct"][0]
+    again = goldless.assess_answers(TABLE[::2], threshold=cut, **alone).table
+    assert list(again["accept"]) == list(first["p_correct"][::2] >= cut)
+    assert right[first["p_correct"] >= cut].mean() >= 0.9 and again["accept"].any()
 
 
 def test_the_bundled_rulings_draw_a_warning_and_the_encyclopedia_does_not():
@@ -123,9 +175,9 @@ def test_real_portuguese_questions_draw_a_warning(public_data):
 
 
 def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
-    tiny, tmp_path, monkeypatch
+    alone, tmp_path, monkeypatch
 ):
-    options = {"model": tiny(), "report": False}
+    options = alone | {"report": False}
     first = goldless.assess_answers(TABLE, tmp_path, **options)
     assert not first.summary["calibrated"] and "uncalibrated" in first.summary["method"]
     assert first.table["p_correct"].equals(first.table["max_prob"])
@@ -165,59 +217,98 @@ def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
     assert "pass over 49 rows" in note
 
 
-def test_a_fitted_calibrator_serves_its_reader_alone(tiny, tmp_path, capsys):
-    answers = goldless.assess_answers(TABLE, model=tiny()).table["answer"]
+def test_a_fitted_calibrator_serves_its_reader_alone(tiny, alone, tmp_path, capsys):
+    answers = goldless.assess_answers(TABLE, **alone).table["answer"]
     short = answers.str.len() < answers.str.len().median()
     TABLE.assign(answer=answers.where(short, "xyzzy")).to_csv(tmp_path / "gold.csv", index=False)
     path = tmp_path / "mine.json"
     assert (
-        main(["calibrate", str(tmp_path / "gold.csv"), "--out", str(path), "--model", str(tiny())])
+        main(
+            [
+                "calibrate",
+                str(tmp_path / "gold.csv"),
+                "--out",
+                str(path),
+                "--model",
+                str(tiny()),
+                "--checker=none",
+            ]
+        )
         == 0
     )
     moved = shutil.copytree(tiny(), tmp_path / "moved")
     (moved / "README.md").write_text("Only the weights count.")
-    result = goldless.assess_answers(TABLE, model=moved, calibrator=path)
+    result = goldless.assess_answers(TABLE, model=moved, calibrator=path, checker="none")
     assert result.table["p_correct"][short].mean() > result.table["p_correct"][~short].mean() + 0.1
     assert result.summary["estimated_accuracy"] == pytest.approx(short.mean(), abs=0.02)
     with pytest.raises(InputError, match="has other weights"):
         goldless.assess_answers(TABLE, model=tiny("bert"), calibrator=path)
-    path.write_text(path.read_text().replace('calibrator":1', 'calibrator":2'))
-    with pytest.raises(InputError, match=r"format 2\. Upgrade"):
+    path.write_text(path.read_text().replace('calibrator":2', 'calibrator":3'))
+    with pytest.raises(InputError, match=r"format 3\. Upgrade"):
         Calibrator.load(path)
     assert main(["calibrate", str(tmp_path / "gold.csv"), "--out", str(tmp_path / "gold.csv")]) == 2
     assert "is not a calibrator" in capsys.readouterr().err
 
 
-def test_chunks_do_not_change_the_answers(tiny, monkeypatch, tmp_path):
-    whole = goldless.assess_answers(TABLE.head(20), model=tiny()).table
+def test_calibrate_learns_from_unanswerable_rows_of_any_number_of_files(tiny, tmp_path):
+    models = {"model": tiny(), "checker": tiny("bert")}
+    answers = goldless.assess_answers(TABLE, **models).table["answer"]
+    table = TABLE.assign(answer=answers, is_impossible=TABLE.index % 5 < 2)
+    files = [tmp_path / f"{name}.csv" for name in "abc"]
+    for at, file in enumerate(files):
+        table[at::3].to_csv(file, index=False)
+    said = calibrate(list(map(str, files)), tmp_path / "c.json", columns={}, **models)
+    assert "56 of them have no answer" in said
+    options = {"model": tiny(), "calibrator": tmp_path / "c.json"}
+    for checker in (None, "none"):
+        result = goldless.assess_answers(TABLE, checker=checker or tiny("bert"), **options)
+        assert result.summary["estimated_accuracy"] == pytest.approx(0.6, abs=0.03)
+    with pytest.raises(InputError, match="made for the checker"):
+        goldless.assess_answers(TABLE, checker=tiny("roberta"), **options)
+
+
+def test_chunks_do_not_change_the_answers(alone, monkeypatch, tmp_path):
+    whole = goldless.assess_answers(TABLE.head(20), **alone).table
     monkeypatch.setattr(answering, "CHUNK", 7)
     monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "cold"))
-    pd.testing.assert_frame_equal(
-        goldless.assess_answers(TABLE.head(20), model=tiny()).table, whole
-    )
+    pd.testing.assert_frame_equal(goldless.assess_answers(TABLE.head(20), **alone).table, whole)
 
 
-def test_a_run_says_what_it_took_what_it_ignored_and_how_blank_gold_counts(tiny):
+def test_a_run_says_what_it_took_what_it_ignored_and_how_blank_gold_counts(alone):
     table = TABLE.head(4).rename(columns={"context": "Passage"}).assign(model_answer="x")
-    answers = goldless.assess_answers(table, model=tiny()).table["answer"]
+    answers = goldless.assess_answers(table, **alone).table["answer"]
     table["answer"] = [answers[0], "xyzzy", "", None]
-    said = str(goldless.assess_answers(table, model=tiny()))
+    said = str(goldless.assess_answers(table, **alone))
     assert "2 gold answers: 50.0% are right" in said
     assert "2 rows have a blank gold cell" in said and "no answer, 25.0% are right" in said
     assert "context from 'Passage', answers from 'answer'." in said
     assert "Not taken as gold answers: 'model_answer'." in said
 
 
-def test_results_join_a_shuffled_frame_and_labels_may_be_one(tiny, capsys):
+def test_results_join_a_shuffled_frame_and_labels_may_be_one(alone, capsys):
     shuffled = TABLE.head(8).sample(frac=1, random_state=0)
     marks = pd.DataFrame({"id": shuffled["id"], "correct": [True, False] * 4})
-    result = goldless.assess_answers(shuffled, model=tiny(), labels=marks)
+    result = goldless.assess_answers(shuffled, **alone, labels=marks)
     assert shuffled.assign(back=result.aligned["id"]).eval("back == id").all()
     assert result.table["id"][0] == shuffled["id"].iloc[0] and ".aligned" in capsys.readouterr().err
     assert result.summary["labels"] == 8 and "no answer or check" in result.summary["notes"][0]
 
 
-@pytest.mark.parametrize("name", ["questions", "labels", "model", "calibrator", "columns", "out"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "questions",
+        "labels",
+        "model",
+        "calibrator",
+        "columns",
+        "out",
+        "checker",
+        "answers",
+        "corpus",
+        "by",
+    ],
+)
 def test_another_type_is_refused_without_showing_the_data(name):
     with pytest.raises(InputError, match="must be") as error:
         goldless.assess_answers(**{"questions": TABLE.head(1)} | {name: {"secret"}})
@@ -232,7 +323,15 @@ def test_a_run_killed_beside_another_resumes_to_the_same_files(tiny, tmp_path, c
         ]
     )
     many.to_csv(tmp_path / "q.csv", index=False)
-    arguments = ["qa", str(tmp_path / "q.csv"), "--model", str(tiny()), "--no-report", "--out"]
+    arguments = [
+        "qa",
+        str(tmp_path / "q.csv"),
+        "--model",
+        str(tiny()),
+        "--checker=none",
+        "--no-report",
+        "--out",
+    ]
     killed, other = (
         subprocess.Popen([sys.executable, "-m", "goldless", *arguments, tmp_path / name])
         for name in "ab"
@@ -254,6 +353,9 @@ def test_a_run_killed_beside_another_resumes_to_the_same_files(tiny, tmp_path, c
         ("sample:reviews-test --precision 90", "above 0 and below 1"),
         ("sample:reviews-test --column contxt=a", "Did you mean 'context'"),
         ("sample:reviews-test --column context", "needs an ="),
+        ("sample:reviews-test --threshold 80", "from 0 to 1"),
+        ("sample:reviews-test --by topic", "no column 'topic'"),
+        ("sample:reviews-test --checker ./no/such/model", "Check its name and the network"),
         ("sample:reviews-test --criterion fuzzy", "invalid choice"),
         ("sample:reviews-test --model ./no/such/model", "Check its name and the network"),
     ],

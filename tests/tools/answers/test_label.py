@@ -14,6 +14,7 @@ from goldless.tools import marking
 ROWS = [(e.id, e.question.text, e.question.context) for e in datasets.load("sample:reviews-test")]
 TABLE = pd.DataFrame(ROWS[:6], columns=["id", "asked", "context"])
 OPTIONS = {"columns": {"question": "asked"}, "criterion": "exact", "seed": 3, "report": False}
+OPTIONS |= {"checker": "none"}
 
 
 @pytest.fixture

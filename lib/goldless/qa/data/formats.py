@@ -81,7 +81,7 @@ def subjqa_rows(path: Path) -> pd.DataFrame:
     return rows
 
 
-def read_subjqa(path: Path, domain: str) -> list[Example]:
+def read_subjqa(path: Path, domain: str, answerable: bool = True) -> list[Example]:
     """Gather each question's rows, one per annotator. It is answerable if any found an answer.
 
     The answer is the text at its indices: the file's own copy of it has other spacing.
@@ -93,8 +93,9 @@ def read_subjqa(path: Path, domain: str) -> list[Example]:
         indices = [re.findall(r"\d+", pair) for pair in annotations["human_ans_indices"]]
         spans = [(int(start), min(int(end), len(context))) for start, end in indices]
         spans = [(start, end) for start, end in spans if context[start:end].strip()]
-        if spans:
-            gold = Gold(tuple(context[start:end] for start, end in spans), *spans[0])
+        if bool(spans) == answerable:
+            texts = tuple(context[start:end] for start, end in spans)
+            gold = Gold(texts, *spans[0]) if spans else NO_GOLD
             question = Question(first["question"], context)
             examples.append(Example(str(id_), first["review_id"], domain, question, gold))
     return examples

@@ -43,6 +43,7 @@ class Entry:
     start: int | None  # of the first gold answer, if the file says
     title: str
     domain: str
+    cells: dict[str, Any]  # of the roles that the caller added
 
 
 def read_questions(
@@ -51,8 +52,13 @@ def read_questions(
     """Return every row, in order. Without an id, a row is known by its number."""
     roles = columns if isinstance(columns, Columns) else COLUMNS.choosing(columns)
     entries = read_entries(source, roles)
-    asked, golds = [entry.asked for entry in entries], [entry.golds for entry in entries]
-    return asked, golds if any(golds) else [None] * len(golds)  # or they are only placeholders
+    return [entry.asked for entry in entries], golds_of(entries)
+
+
+def golds_of(entries: list[Entry]) -> list[Golds]:
+    """If no row has a gold answer, the empty ones are only placeholders."""
+    golds = [entry.golds for entry in entries]
+    return golds if any(golds) else [None] * len(golds)
 
 
 def read_entries(source: object, roles: Columns) -> list[Entry]:
@@ -65,20 +71,21 @@ def read_entries(source: object, roles: Columns) -> list[Entry]:
     contexts: dict[str, str] = {}  # one copy of each
     records = given_records(source, "questions", roles, _unnest, MAX_BYTES)
     for number, (place, row) in enumerate(records, start=1):
-        row["context"] = _joined(row["context"])
+        row["context"] = _joined(row.get("context"))
         for role in ("id", "question", "context"):
             if not isinstance(row.get(role), str) and hasattr(row.get(role), "__len__"):
                 raise InputError(f"{place}: the {role} must be text, not a list or an object.")
         text, context = as_cell(row["question"]), as_cell(row["context"])
         question = Question(text, contexts.setdefault(context, context))
         id_ = as_cell(row.get("id", number)).strip() or f"row-{number}"
-        asked = Asked(id_, question, _fault(question))
+        asked = Asked(id_, question, fault(question))
         gold, count = gold_answers.of_row(row, context, place, doubts), len(entries)
         if gold_answers.is_span(row) and (at := spans.setdefault(asked, count)) < count:
             entries[at].golds = (*(entries[at].golds or ()), *gold) if gold else entries[at].golds
             continue
         title, domain = (as_cell(row.get(role)).strip() for role in ("title", "domain"))
-        entries.append(Entry(asked, gold, gold_answers.first_start(row), title, domain))
+        cells = {role: row[role] for role in row.keys() - COLUMNS.synonyms.keys()}
+        entries.append(Entry(asked, gold, gold_answers.first_start(row), title, domain, cells))
         places.append(place)
     if not entries:
         name = source if isinstance(source, str | PathLike) else "The table"
@@ -97,7 +104,7 @@ def _joined(context: Any) -> Any:
     return context
 
 
-def _fault(question: Question) -> str:
+def fault(question: Question) -> str:
     for name, text in [("question", question.text), ("context", question.context)]:
         if len(text) > MAX_CHARACTERS:
             return f"the {name} is over the limit of {MAX_CHARACTERS:,} characters"

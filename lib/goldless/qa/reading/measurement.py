@@ -19,13 +19,15 @@ Job = tuple[Question, tuple[int, int] | None]  # and a second span to take cosin
 
 
 def answer_all(
-    reader: Reader, questions: list[Question], variance: float | None = 0.95
+    reader: Reader, questions: list[Question], variance: float | None = 0.95, spans: bool = False
 ) -> pd.DataFrame:
     """Return a row per question: the answer, its signals and its cosines per layer.
 
-    Without a `variance` there are no cosines, which saves a PCA per layer.
+    Without a `variance` there are no cosines, which saves a PCA per layer. With `spans`, a row
+    also holds the reader's likeliest answers.
     """
-    return _pass("answering", reader, [(question, None) for question in questions], variance)
+    rows = _pass("answering", reader, [(question, None) for question in questions], variance)
+    return rows if spans else rows.drop(columns=model_signals.BEST_SPANS)
 
 
 def measure(
@@ -64,10 +66,13 @@ def _independent(rows: pd.DataFrame, examples: list[Example]) -> pd.DataFrame:
     return found.join(rows[["independent_predicted_tokens", "independent_question_cosine"]])
 
 
-def read_ahead(reader: Reader, questions: list[Question], variance: float | None = 0.95) -> None:
+def read_ahead(
+    reader: Reader, questions: list[Question], variance: float | None = 0.95, title: str = "reading"
+) -> None:
     """Put the rows of `answer_all` in the cache, under one progress bar and in bounded memory."""
     jobs: list[Job] = [(question, None) for question in questions]
-    fill("answering", _settings(reader, variance), jobs, _content, partial(_rows, reader, variance))
+    compute = partial(_rows, reader, variance, title=title)
+    fill("answering", _settings(reader, variance), jobs, _content, compute)
 
 
 def _pass(step: str, reader: Reader, jobs: list[Job], variance: float | None) -> pd.DataFrame:
@@ -82,17 +87,19 @@ def _pass(step: str, reader: Reader, jobs: list[Job], variance: float | None) ->
 def _settings(reader: Reader, variance: float | None) -> dict[str, object]:
     if variance is not None and not 0 < variance <= 1:
         raise InputError(f"variance must be above 0 and at most 1, not {variance}.")
-    return {"version": 2, "reader": reader.settings, "variance": variance}
+    return {"version": 3, "reader": reader.settings, "variance": variance}
 
 
 def _content(job: Job) -> object:
     return job[0].text, job[0].context, *(job[1] or ())
 
 
-def _rows(reader: Reader, variance: float | None, jobs: list[Job]) -> Iterator[Row]:
+def _rows(
+    reader: Reader, variance: float | None, jobs: list[Job], title: str = "reading"
+) -> Iterator[Row]:
     windows = reader.window_counts([question for question, _ in jobs])
     reader.prepare()
-    with bar("reading", sum(windows), "windows") as advance:
+    with bar(title, sum(windows), "windows") as advance:
 
         def work(group: list[Job]) -> list[Row]:
             questions, golds = zip(*group, strict=True)
@@ -125,6 +132,5 @@ def _row(reading: Reading, gold: tuple[int, int] | None, variance: float | None)
         row[f"{name}_tokens"] = len(tokens[name])
         for layer, pair in enumerate(cosines.get(name, []), start=1):
             row[f"{name}_cos_{layer}"], row[f"{name}_std_{layer}"] = pair
-    return (
-        row | model_signals.vectors(reading) | (model_signals.independent(reading) if gold else {})
-    )
+    more = model_signals.independent if gold else model_signals.best_spans
+    return row | model_signals.vectors(reading) | more(reading)

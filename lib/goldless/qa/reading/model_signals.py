@@ -8,6 +8,7 @@ from goldless.qa.data.squad_metrics import f1
 from goldless.qa.reading.reader import N_BEST, Reading
 
 VECTORS = ["question_vector", "answer_vector", "start_vector", "end_vector"]
+BEST_SPANS = ["span_starts", "span_ends", "span_probabilities"]
 
 
 def confidence(reading: Reading) -> dict[str, float]:
@@ -27,6 +28,13 @@ def confidence(reading: Reading) -> dict[str, float]:
         "start_entropy": entr(starts).sum(),
         "end_entropy": entr(ends).sum(),
     }
+
+
+def best_spans(reading: Reading) -> dict[str, np.ndarray]:
+    """The reader's likeliest answers, by which any other answer can be judged."""
+    spans = reading.spans
+    parts = spans.start, spans.end, spans.probability
+    return {name: part[:N_BEST].copy() for name, part in zip(BEST_SPANS, parts, strict=True)}
 
 
 def independent(reading: Reading) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """A calibrator: all that is learnt about one reader, kept as versioned JSON."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,15 +12,16 @@ from goldless.io.files import read_json
 from goldless.qa.data.squad_metrics import CRITERIA
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.drift import Drift
-from goldless.qa.trust.graded_answers import GradedAnswers
+from goldless.qa.trust.graded_answers import GradedAnswers, families
+from goldless.qa.trust.judges import CHECKED, COLUMNS, MIN_DATA_SETS, Judge
 from goldless.qa.trust.logistic import Linear
 from goldless.qa.trust.methods import same_data_set
 from goldless.qa.trust.with_labels import Estimate
 from goldless.qa.trust.without_labels import Trend, left_out_errors, rule_of_thumb
 
-FORMAT = 1
+FORMAT = 2  # 1 had no checker and no judges, and its reader never abstained
 SHIPPED = Path(__file__).with_name("calibrator.json")
-MIN_DATA_SETS = 3  # to fit a trend, and test it on one left out
+IDENTITY = ("name", "revision", "weights")
 MIN_SPAN = 0.15  # of their mean MaxProb: files of one domain would give a slope of noise
 
 
@@ -32,16 +33,17 @@ class Calibrator:
     trends: dict[str, Trend]  # empty if there were too few data sets, or too alike
     errors: dict[str, dict[str, float]]  # of the estimate, on what was left out
     drift: Drift
+    checker: dict[str, Any] = field(default_factory=dict)  # the second reader, if it had one
+    judges: dict[str, Judge] = field(default_factory=dict)  # those of `COLUMNS`, with a checker
 
     @classmethod
     def fit(cls, reader: Reader, data: GradedAnswers) -> Self:
         truth, weights = data.truth, data.weights
         models = {c: Linear.fit(data.evidence, truth[c].to_numpy(), weights) for c in CRITERIA}
-        answerable = truth[truth["answerable"]]
-        means = answerable.groupby("data_set")["max_prob"].mean()
+        means = truth.groupby(families(truth))["max_prob"].mean()
         if len(means) >= MIN_DATA_SETS and means.max() - means.min() >= MIN_SPAN:
-            trends = {c: Trend.fit(answerable, c) for c in CRITERIA}
-            errors = {c: left_out_errors(answerable, c) for c in CRITERIA}
+            trends = {c: Trend.fit(truth, c) for c in CRITERIA}
+            errors = {c: left_out_errors(truth, c) for c in CRITERIA}
         else:
             trends, errors = {}, {c: _fold_errors(data, c) for c in CRITERIA}
         trained_on = {
@@ -49,19 +51,20 @@ class Calibrator:
             "unanswerable": int((~truth["answerable"]).sum()),
             "unanswerable_weight": float(np.average(~truth["answerable"], weights=weights)),
         }
-        about: dict[str, Any] = {
-            "name": reader.version.name,
-            "revision": reader.version.revision,
-            "weights": reader.weights,
-        }
-        about |= asdict(reader.windowing) | {"max_answer_tokens": reader.max_answer_tokens}
+        about = _identity(reader) | asdict(reader.windowing)
+        about |= {"max_answer_tokens": reader.max_answer_tokens, "may_abstain": reader.may_abstain}
         return cls(about, trained_on, models, trends, errors, Drift.fit(data))
 
+    def with_checker(self, checker: Reader, own: GradedAnswers, given: GradedAnswers) -> Self:
+        """Add the judges that need a second reader. `checking.graded` gives the data."""
+        judges = {m: Judge.fit(own if m == CHECKED else given, c) for m, c in COLUMNS.items()}
+        return replace(self, checker=_identity(checker), judges=judges)
+
     def fits(self, reader: Reader) -> bool:
-        return (
-            self.reader["revision"] == reader.version.revision
-            or self.reader["weights"] == reader.weights
-        )
+        return _is_same(self.reader, reader)
+
+    def fits_checker(self, checker: Reader) -> bool:
+        return bool(self.checker) and _is_same(self.checker, checker)
 
     def estimate(self, max_prob: np.ndarray, p_correct: np.ndarray, criterion: str) -> Estimate:
         accuracy = self.trends[criterion](max_prob) if self.trends else float(p_correct.mean())
@@ -79,23 +82,23 @@ class Calibrator:
         record = read_json(path)
         if not isinstance(record, dict) or "goldless_calibrator" not in record:
             raise InputError(f"{path} is not a calibrator. Make one with goldless calibrate.")
-        if record["goldless_calibrator"] != FORMAT:
+        if record["goldless_calibrator"] not in (1, FORMAT):
             raise InputError(
                 f"{path} has format {record['goldless_calibrator']}. Upgrade goldless."
             )
         try:
-            models = {c: _built(Linear, record["models"][c]) for c in CRITERIA}
+            models = {c: _linear(record["models"][c]) for c in CRITERIA}
             trends = {c: Trend(**trend) for c, trend in record["trends"].items()}
             errors = {c: dict(record["errors"][c]) for c in CRITERIA}
             reader = {
                 key: record["reader"][key]
-                for key in ("name", "revision", "weights", "length", "overlap", "max_answer_tokens")
+                for key in (*IDENTITY, "length", "overlap", "max_answer_tokens")
             }
-            if any(not len(m.centre) == len(m.spread) == len(m.weights) for m in models.values()):
-                raise ValueError("lengths")
-            return cls(
-                reader, record["trained_on"], models, trends, errors, _built(Drift, record["drift"])
-            )
+            reader["may_abstain"] = record["reader"].get("may_abstain", False)
+            checker = {key: record["checker"][key] for key in IDENTITY if record.get("checker")}
+            judges = {mode: _judge(record["judges"][mode]) for mode in COLUMNS if checker}
+            drift = _built(Drift, record["drift"])
+            return cls(reader, record["trained_on"], models, trends, errors, drift, checker, judges)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
                 f"{path} is a damaged calibrator. Make it again with goldless calibrate."
@@ -105,6 +108,31 @@ class Calibrator:
 def _built(kind: Any, record: dict[str, Any]) -> Any:
     arrays = {f.name: np.array(record[f.name], float) for f in fields(kind) if f.type is np.ndarray}
     return kind(**record | arrays)
+
+
+def _linear(record: dict[str, Any]) -> Linear:
+    model = _built(Linear, record)
+    if not len(model.centre) == len(model.spread) == len(model.weights):
+        raise ValueError("lengths")
+    return model
+
+
+def _judge(record: dict[str, Any]) -> Judge:
+    return Judge(
+        {c: _linear(record["models"][c]) for c in CRITERIA},
+        record["answerable"] and _linear(record["answerable"]),
+        float(record["prior"]),
+        {c: dict(record["errors"][c]) for c in CRITERIA},
+    )
+
+
+def _identity(reader: Reader) -> dict[str, Any]:
+    own = reader.version.name, reader.version.revision, reader.weights
+    return dict(zip(IDENTITY, own, strict=True))
+
+
+def _is_same(about: dict[str, Any], reader: Reader) -> bool:
+    return about["revision"] == reader.version.revision or about["weights"] == reader.weights
 
 
 def _fold_errors(data: GradedAnswers, criterion: str) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """A reader's answers with the truth about them, each data set in two halves."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from goldless.io.storage import digest
-from goldless.qa.data import splits
+from goldless.qa.data import datasets, splits
 from goldless.qa.data.examples import Example
 from goldless.qa.data.squad_metrics import OVERLAP
 from goldless.qa.reading.measurement import measure
@@ -30,7 +31,12 @@ class GradedAnswers:
 
     @classmethod
     def of_rows(cls, rows: pd.DataFrame, examples: list[Example], **tags: str) -> Self:
-        truth = rows[["id", "start", "end", "max_prob", "exact"]].assign(
+        evidence = Evidence.of(rows, [e.question for e in examples])
+        return cls(evidence, cls.truth_of(rows, examples, **tags))
+
+    @staticmethod
+    def truth_of(rows: pd.DataFrame, examples: list[Example], **tags: str) -> pd.DataFrame:
+        return rows[["id", "start", "end", "max_prob", "exact"]].assign(
             overlap=rows["f1"] >= OVERLAP,
             answerable=[bool(e.gold.texts) for e in examples],
             domain=[e.domain for e in examples],
@@ -38,7 +44,6 @@ class GradedAnswers:
             context=[digest(e.question.context)[:12] for e in examples],
             **tags,
         )
-        return cls(Evidence.of(rows, [e.question for e in examples]), truth)
 
     @classmethod
     def stack(cls, parts: list[Self]) -> Self:
@@ -55,6 +60,11 @@ class GradedAnswers:
 
     def where(self, **values: object) -> "GradedAnswers":
         return self[(self.truth[list(values)] == pd.Series(values)).all(axis=1)]
+
+
+def families(truth: pd.DataFrame) -> pd.Series:
+    """Data sets that are too alike to test on each other share a `family`, and go out together."""
+    return truth["family" if "family" in truth else "data_set"]
 
 
 def equal_weights(truth: pd.DataFrame) -> np.ndarray:
@@ -81,3 +91,14 @@ def in_halves(
         others = [example for example in unanswerable or [] if example.group in groups]
         found[name] = half_of(half, limit) + half_of(others, unanswerable_limit)
     return found
+
+
+def as_they_come(
+    source: str, limit: int | None = None, seed: int = 0, seen: Collection[str] = ()
+) -> dict[str, list[Example]]:
+    """The same for a data set's questions with and without an answer, in their own proportion.
+
+    The contexts that a reader has `seen` in training are left out.
+    """
+    examples = datasets.load(source) + datasets.unanswerable(source)
+    return in_halves([e for e in examples if e.question.context not in seen], limit, seed=seed)

@@ -20,6 +20,7 @@ LEFT_OUT = (
     "log_question",
     "overlap_",
     "bleu",
+    "checker_",  # which only a judge of two readers may see
 )
 STRENGTH = 0.03  # scikit-learn's C
 STATE_SCALE = 0.07  # there are thousands of states, so each is held much closer to zero
@@ -43,6 +44,7 @@ class Linear:
         weights: np.ndarray | None = None,
         columns: list[str] | None = None,
         state_scale: float = STATE_SCALE,
+        strength: float = STRENGTH,
     ) -> Self:
         if columns is None:
             columns = [name for name in evidence.numbers if not name.startswith(LEFT_OUT)]
@@ -53,7 +55,7 @@ class Linear:
         blank = cls(columns, state_scale, centre, spread, np.zeros(len(centre)), rate)
         if len(set(correct)) < 2:
             return blank
-        found = LogisticRegression(C=STRENGTH, max_iter=1000).fit(
+        found = LogisticRegression(C=strength, max_iter=1000).fit(
             blank.inputs(evidence), correct, weights
         )
         return replace(

@@ -1,12 +1,14 @@
 """What a few random labels prove: an interval for accuracy, and a threshold to accept by."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy.special import betaincinv, ndtri
 
 THRESHOLDS = 40  # tried at most, evenly spaced among the scores
+LEVELS = (0.99, 0.98, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5)  # of precision
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,22 @@ def prediction_powered(
     return _wilson(float(np.clip(rate, 0, 1)), worth, alpha)
 
 
+def stratified(strata: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Estimate:
+    """The same where each part has its own random labels: its scores, their rows and the labels.
+
+    Each side's margins add in squares (Zou and Donner, 2008). A part with no label may be anything.
+    """
+    weights = np.array([len(scores) for scores, *_ in strata]) / sum(len(s[0]) for s in strata)
+    known = np.array([len(rows) > 0 for _, rows, _ in strata])
+    parts = [prediction_powered(*s) if len(s[1]) else Estimate(s[0].mean(), 0, 1) for s in strata]
+    rates, lows, highs = np.array([astuple(part) for part in parts], float).T * weights
+    below, above = (
+        np.linalg.norm(m[known]) + m[~known].sum() for m in (rates - lows, highs - rates)
+    )
+    rate = float(rates.sum().clip(0, 1))
+    return Estimate(rate, max(rate - below, 0.0), min(rate + above, 1.0))
+
+
 def threshold(
     scores: np.ndarray,
     rows: np.ndarray,
@@ -78,6 +96,14 @@ def threshold(
         run = np.logical_and.accumulate(passes[tested])
         lowest = min(lowest, cuts[tested][run].min(initial=math.inf))
     return float(lowest)
+
+
+def best_vouched(
+    scores: np.ndarray, rows: np.ndarray, correct: np.ndarray, confidence: float = 0.9
+) -> float:
+    """The highest of `LEVELS` for which `threshold` accepts something, or 0."""
+    vouched = (p for p in LEVELS if threshold(scores, rows, correct, p, confidence) < math.inf)
+    return next(vouched, 0.0)
 
 
 def labels_needed(precision: float, confidence: float = 0.9) -> int:

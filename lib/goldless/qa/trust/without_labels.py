@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from goldless.qa.trust.graded_answers import equal_weights
+from goldless.qa.trust.graded_answers import equal_weights, families
 from goldless.qa.trust.with_labels import Estimate
 
 
@@ -67,7 +67,8 @@ def left_out_errors(truth: pd.DataFrame, criterion: str) -> dict[str, float]:
     """The trend's estimate less the truth on each domain, fitted without its whole data set."""
     errors: dict[str, float] = {}
     for name, own in truth.groupby("data_set", sort=False):
-        trend = Trend.fit(truth[truth["data_set"] != name], criterion)
+        others = truth[families(truth) != families(own).iloc[0]]
+        trend = Trend.fit(others if len(others) else truth[truth["data_set"] != name], criterion)
         errors |= {
             n: trend(part["max_prob"]) - float(part[criterion].mean())
             for n, part in domains(own).items()

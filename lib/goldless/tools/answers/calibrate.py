@@ -9,21 +9,26 @@ from goldless.progress import tell
 from goldless.qa.data import datasets
 from goldless.qa.data.examples import Example, Gold
 from goldless.qa.data.golds import taken_and_ignored
-from goldless.qa.data.question_files import COLUMNS, read_questions
+from goldless.qa.data.question_files import COLUMNS, golds_of, read_entries
 from goldless.qa.data.squad_metrics import CRITERIA
-from goldless.qa.reading.measurement import measure
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
-from goldless.qa.trust.graded_answers import GradedAnswers, in_halves
+from goldless.qa.trust.checking import Readings, graded
+from goldless.qa.trust.graded_answers import GradedAnswers, as_they_come
+from goldless.qa.trust.judges import CHECKED
+from goldless.tools.answers.panel import as_trained, named_checker
 from goldless.tools.outcomes import columns_line
 
 MIN_QUESTIONS = 30
-PUBLIC = ["squad:dev", "subjqa:test", "squadshifts:amazon", "squadshifts:new-wiki", "policyqa:dev"]
-PER_PUBLIC_SET, UNANSWERABLE = 1000, 170  # the shipped calibrator's share of those
+PUBLIC, PER_PUBLIC_SET = list(datasets.TITLES), 500  # as the shipped calibrator had them
 
 
 def calibrate(
-    files: Sequence[str], out: Path, model: str | None, columns: Mapping[str, str]
+    files: Sequence[str],
+    out: Path,
+    model: str | None,
+    columns: Mapping[str, str],
+    checker: str | None = None,
 ) -> str:
     """Write the calibrator to `out`, and describe it. Each file counts as one data set."""
     if out.is_dir() or (
@@ -37,17 +42,22 @@ def calibrate(
     if len(everything) < MIN_QUESTIONS or len({example.group for example in everything}) < 2:
         raise InputError(
             f"A calibrator needs at least {MIN_QUESTIONS} labelled questions, on two or more "
-            "contexts, "
-            f"and there are {len(everything)}. Several hundred are better."
+            f"contexts, and there are {len(everything)}. Several hundred are better."
         )
-    reader = Reader(model or Calibrator.load(SHIPPED).reader["name"])
+    shipped = Calibrator.load(SHIPPED)
+    reader = as_trained(Reader(model or shipped.reader["name"]))
+    second = named_checker(checker, shipped.checker["name"])
     tell(f"Reading {len(everything):,} questions.")
-    data = GradedAnswers.stack(
-        [
-            GradedAnswers.of_rows(measure(reader, examples, variance=None), examples, data_set=name)
-            for name, examples in data_sets.items()
-        ]
-    )
+    parts = [
+        graded(
+            Readings.of(reader, second, [example.question for example in examples]),
+            examples,
+            data_set=name,
+            family=datasets.FAMILIES.get(name, name),
+        )
+        for name, examples in data_sets.items()
+    ]
+    data, given = (GradedAnswers.stack(list(own)) for own in zip(*parts, strict=True))
     if data.truth["overlap"].nunique() < 2:
         kind = "right" if data.truth["overlap"].all() else "wrong"
         raise InputError(
@@ -55,20 +65,27 @@ def calibrate(
             "questions."
         )
     calibrator = Calibrator.fit(reader, data)
+    if second:
+        calibrator = calibrator.with_checker(second, data, given)
     write_files({out: calibrator.to_json()})
-    lines = [f"Wrote {out}, for {reader.version.name}, from {len(everything):,} questions."]
+    lines = [
+        f"Wrote {out}, for {reader.version.name}, from {len(everything):,} questions. "
+        f"{calibrator.trained_on['unanswerable']:,} of them have no answer."
+    ]
     for criterion in CRITERIA:
-        worst = max(map(abs, calibrator.errors[criterion].values()))
+        errors = (calibrator.judges.get(CHECKED) or calibrator).errors[criterion]
         lines.append(
             f"{criterion}: {data.truth[criterion].mean():.1%} are right. On left-out data, the "
-            f"estimate was off by up to {100 * worst:.1f} points."
+            f"estimate was off by up to {100 * max(map(abs, errors.values())):.1f} points."
         )
     return "\n".join(lines)
 
 
 def _labelled(file: str, columns: Mapping[str, str]) -> list[Example]:
     roles = COLUMNS.choosing(columns)
-    asked, golds = read_questions(file, roles)
+    entries = read_entries(file, roles)
+    asked, says_so = [entry.asked for entry in entries], "is_impossible" in roles.taken
+    golds = [entry.golds for entry in entries] if says_so else golds_of(entries)
     gold, ignored = taken_and_ignored(roles)
     taken = {role: roles.taken[role] for role in roles.required} | gold
     tell(f"{file}: {columns_line(taken)}" + f" Not taken as gold: {ignored[:5]}." * bool(ignored))
@@ -90,7 +107,4 @@ def _labelled(file: str, columns: Mapping[str, str]) -> list[Example]:
 
 
 def _public(name: str) -> list[Example]:
-    halves = in_halves(
-        datasets.load(name), PER_PUBLIC_SET, datasets.unanswerable(name), UNANSWERABLE
-    )
-    return [example for half in halves.values() for example in half]
+    return [example for half in as_they_come(name, PER_PUBLIC_SET).values() for example in half]

@@ -1,128 +1,185 @@
-"""Estimate the accuracy of a table of answers, with or without marks, and accept some of them."""
+"""Sum up a table of answers, with or without marks: estimates, a winner, and what to do next."""
 
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from goldless.errors import InputError
 from goldless.qa.trust import with_labels
-from goldless.qa.trust.calibrator import Calibrator
-from goldless.qa.trust.with_labels import Estimate
-from goldless.qa.trust.without_labels import shifted
+from goldless.tools.answers import comparison, estimates
 from goldless.tools.answers import label_sheet as sheet
+from goldless.tools.answers.acceptance import accept
 from goldless.tools.answers.answering import Answers
+from goldless.tools.answers.panel import Panel
 
-MIN_TO_SHIFT = 100  # answers: with fewer, the estimate is too noisy to set the level of p_correct
-CONFIDENCE = 0.9  # with which the labels vouch for the precision
+MANY_UNANSWERABLE = 0.22  # of the questions. The checker doubts some of any data set's
+MANY_UNCHECKED = 0.05
+MAX_GROUPS = 20
+
+
+@dataclass(frozen=True)
+class Wanted:
+    criterion: str
+    precision: float
+    threshold: float | None
+    seed: int
 
 
 def judge(
     answers: Answers,
-    fitted: Calibrator | None,
+    panel: Panel,
     marks: pd.DataFrame | None,
-    criterion: str,
-    precision: float,
-    seed: int,
+    wanted: Wanted,
+    by: dict[str, list[str]],
 ) -> tuple[dict[str, Any], pd.Series]:
-    """Set `p_correct` and `accept` in place. Return the summary, and the marks by row."""
-    table, answered = answers.table, answers.table["note"] == ""
-    if not answered.any():
+    """Set `accept` in place. Return the summary, and the marks by row.
+
+    With several systems, the summary's own figures are those of the leader.
+    """
+    table = answers.table
+    if table["note"].ne("").all():
         raise InputError(
             f"No question can be answered: in the first, {table['note'].iloc[0]}. Check the "
             "columns."
         )
-    estimate, method, notes = _unlabelled(answers, fitted, criterion)
-    known = pd.Series(dtype=bool) if marks is None else sheet.matched(marks, table)
-    if len(known):
-        estimate, method, acceptance = _with_labels(table, known, precision)
-        notes = []
-        if marks is not None and (loose := sheet.unchecked(marks)):
-            notes.append(
-                f"{loose:,} marks have no answer or check beside them, so nothing shows that they "
-                "were made for these answers."
-            )
-        if passed_over := sheet.skipped(table, known, seed):
-            notes.append(
-                f"The marks pass over {passed_over:,} rows of the random order of to_label.csv. "
-                "Unless you chose the marked rows at random, neither the interval nor the "
-                "precision holds."
-            )
-    if len(known) or (fitted and answered.sum() >= MIN_TO_SHIFT):
-        moved = shifted(table.loc[answered, "p_correct"].to_numpy(), estimate.accuracy)
-        table.loc[answered, "p_correct"] = moved.round(6)
-    if not len(known):
-        table["accept"] = table["p_correct"] >= precision
-        acceptance = f"Accepted means p_correct of {precision} or more, which promises nothing."
-    if not answered.all():
-        notes.append(
-            f"{(~answered).sum():,} questions have no answer, for the reason in their note. The "
-            "estimate is of the others."
-        )
+    table["item"], table["differs"] = comparison.same_answer(table), comparison.differing(table)
+    table["accept"], answered = False, table[table["note"] == ""]
+    marked = pd.Series(dtype=bool) if marks is None else sheet.spread(marks, table)
+    known = comparison.whole_questions(table, marked)
+    drawn = sheet.plain_draw(answered, known, wanted.seed) if table["differs"].any() else known
+    systems = []
+    for name, rows in answered.groupby("system", sort=False):
+        cut, about = accept(rows, drawn, wanted.precision, wanted.threshold)
+        accepted = marked.reindex(rows.index).fillna(rows["p_correct"] >= cut).astype(bool)
+        table.loc[rows.index, "accept"] = accepted
+        found = estimates.estimate(rows, known, panel, wanted.criterion)
+        systems.append({"name": name, **_entries(found), "accepted": int(accepted.sum()), **about})
 
+    leader = max(systems, key=lambda own: own["estimated_accuracy"])
+    own, used = answered[answered["system"] == leader["name"]], table["item"][known.index].nunique()
     summary: dict[str, Any] = {
-        "questions": len(table),
-        "answered": int(answered.sum()),
-        "criterion": criterion,
-        "estimated_accuracy": float(estimate.accuracy),
-        "interval": [float(estimate.low), float(estimate.high)],
-        "method": method,
-        "calibrated": fitted is not None,
+        "questions": int(table["row"].nunique()),
+        "answered": len(own),
+        "criterion": wanted.criterion,
+        "method": estimates.method(panel, used, bool(table["differs"].any())),
+        "calibrated": panel.calibrated,
         "labels": 0 if marks is None else len(marks),
-        "precision": precision,
-        "accepted": int(table["accept"].sum()),
-        "acceptance": acceptance,
-        "notes": notes,
+        "precision": wanted.precision,
+        **{key: value for key, value in leader.items() if key != "name"},
+        "unanswerable": estimates.unanswerable(own, panel),
     }
-    return summary, known
+    if leader["name"]:
+        summary["system"] = leader["name"]
+    if len(systems) > 1:
+        summary |= {"systems": systems, "differing": int(own["differs"].sum())}
+        summary["best"] = _best(answered, known, leader["name"], panel.calibrated)
+    if by:
+        summary["breakdown"] = _breakdown(table[table["note"] == ""], by, known, panel, wanted)
+    summary["next_step"] = _next_step(summary, used)
+    summary["notes"] = _notes(answers, panel, summary, bool(used))
+    if marks is not None:
+        summary["notes"] += _on_marks(marks, table, marked, known, wanted.seed)
+    return summary, marked
 
 
-def _unlabelled(
-    answers: Answers, fitted: Calibrator | None, criterion: str
-) -> tuple[Estimate, str, list[str]]:
-    max_prob, p_correct = answers.table[["max_prob", "p_correct"]].dropna().to_numpy().T
-    if fitted is None:
-        note = (
-            "This reader is uncalibrated: p_correct is its own MaxProb, and nothing bounds the "
-            "estimate. Run goldless calibrate, or label to_label.csv."
-        )
-        return Estimate(max_prob.mean(), 0, 1), "mean MaxProb, uncalibrated", [note]
-    basis = "trend of accuracy on mean MaxProb" if fitted.trends else "mean of p_correct"
-    left_out = "domains" if fitted.trends else "articles of the calibrator's own data"
-    method = (
-        f"{basis}; the interval is a rule of thumb from errors on left-out {left_out}, not a "
-        "guarantee"
-    )
-    warning = fitted.drift.warning(answers.mean_state, max_prob)
-    return fitted.estimate(max_prob, p_correct, criterion), method, [warning] * bool(warning)
+def _entries(found: with_labels.Estimate) -> dict[str, Any]:
+    interval = [float(found.low), float(found.high)]
+    return {"estimated_accuracy": float(found.accuracy), "interval": interval}
 
 
-def _with_labels(
-    table: pd.DataFrame, known: pd.Series, precision: float
-) -> tuple[Estimate, str, str]:
-    """Estimate from the marks, and set `accept` in place by them."""
-    scores = table["p_correct"].dropna()
-    sample = scores.to_numpy(), scores.index.get_indexer(known.index), known.to_numpy()
-    estimate = with_labels.prediction_powered(*sample)
-    cut = with_labels.threshold(*sample, precision, CONFIDENCE)
-    table["accept"] = table["p_correct"] >= cut
-    vouched = table["accept"].any()
-    table.loc[known.index, "accept"] = known
-    if vouched:
-        acceptance = (
-            f"With {CONFIDENCE:.0%} confidence, at least {precision:.0%} of the accepted answers "
-            "are right."
-        )
-    else:
-        acceptance = (
-            "Only answers marked right are accepted: these labels cannot vouch for a precision of "
-            f"{precision:.0%} at any threshold, "
-            f"with {CONFIDENCE:.0%} confidence. That takes at least "
-            f"{with_labels.labels_needed(precision, CONFIDENCE)} "
-            "labelled answers above one, all right. Lower --precision, or mark more with "
-            "--to-label."
-        )
+def _best(answered: pd.DataFrame, known: pd.Series, leader: str, calibrated: bool) -> str | None:
+    if len(known):
+        return comparison.best_by_marks(answered, known, leader)
+    return comparison.best_without_marks(answered, leader) if calibrated else None
+
+
+def _breakdown(
+    answered: pd.DataFrame, by: dict[str, list[str]], known: pd.Series, panel: Panel, wanted: Wanted
+) -> list[dict[str, Any]]:
+    """A row per column, value and system. The rarest values of a column share one."""
+    found = []
+    for column, cells in by.items():
+        values = answered["row"].map(dict(enumerate(cells)))
+        common = values.value_counts().index[:MAX_GROUPS]
+        values = values.where(values.isin(common), "(all others)")
+        for (value, name), rows in answered.groupby([values, "system"], sort=False):
+            about = {"column": column, "value": value} | ({"system": name} if name else {})
+            counts = {"questions": len(rows), "labels": int(rows.index.isin(known.index).sum())}
+            estimate = estimates.estimate(rows, known, panel, wanted.criterion)
+            found.append(about | counts | _entries(estimate) | {"accepted": int(rows.accept.sum())})
+    return found
+
+
+def _next_step(summary: dict[str, Any], marks: int) -> str:
+    count, (low, high) = summary["answered"], summary["interval"]
+    if marks:
+        is_open = "systems" in summary and summary["best"] is None and high > low
+        return "Marking more, with --to-label, may tell the systems apart." * is_open
+    rough = "Without marks this is rough. Mark to_label.csv, as goldless label lets you do quickly:"
+    if "systems" in summary:
+        return f"{rough} it asks mostly where the systems differ, which is what decides."
+    if count <= sheet.SIZE:
+        return f"{rough} its {count} marks would give the exact figure."
+    likely = np.arange(sheet.SIZE) < sheet.SIZE * summary["estimated_accuracy"]
+    then = with_labels.labels_alone(likely, count)
     return (
-        estimate,
-        f"prediction-powered, from {len(known)} labels; a 95% confidence interval",
-        acceptance,
+        f"{rough} {sheet.SIZE} marks would narrow the range from {100 * (high - low):.0f} points "
+        f"to about {100 * (then.high - then.low):.0f}, and make it a 95% confidence interval."
     )
+
+
+def _notes(answers: Answers, panel: Panel, summary: dict[str, Any], is_marked: bool) -> list[str]:
+    table, notes = answers.table, []
+    if (summary["unanswerable"] or 0) >= MANY_UNANSWERABLE:
+        notes.append(
+            f"About {summary['unanswerable']:.0%} of the questions seem to have no answer in their "
+            "context: see p_answerable. Text that is strange to the checker can also look so."
+        )
+    if left := summary["questions"] - summary["answered"]:
+        notes.append(
+            f"{left:,} questions have no answer, for the reason in their note. The estimate is of "
+            "the others."
+        )
+    if is_marked:
+        return notes
+    if (unchecked := 1 - table.loc[table["note"] == "", "checkable"].mean()) >= MANY_UNCHECKED:
+        notes.append(
+            f"The readers cannot check {unchecked:.0%} of the answers, such as sums and free "
+            "wording. The estimate may count those wrong, and only marks can settle them."
+        )
+    if not (panel.calibrator and panel.calibrated):
+        basis = "learnt for other models" if panel.calibrator else "its own MaxProb"
+        notes.append(
+            f"This reader or checker is uncalibrated: p_correct is {basis}, and nothing bounds "
+            "the estimate. Run goldless calibrate, or label to_label.csv."
+        )
+    elif answers.max_prob is not None:
+        notes += filter(
+            None, [panel.calibrator.drift.warning(answers.mean_state, answers.max_prob)]
+        )
+    return notes + panel.notes
+
+
+def _on_marks(
+    marks: pd.DataFrame, table: pd.DataFrame, marked: pd.Series, known: pd.Series, seed: int
+) -> list[str]:
+    notes = []
+    if loose := sheet.unchecked(marks):
+        notes.append(
+            f"{loose:,} marks have no answer or check beside them, so nothing shows that they "
+            "were made for these answers."
+        )
+    if partly := table["row"][marked.index.difference(known.index)].nunique():
+        notes.append(
+            f"{partly:,} questions have marks for only some of their answers, and do not count "
+            "towards the estimates yet."
+        )
+    if passed_over := sheet.skipped(table, known, seed):
+        notes.append(
+            f"The marks pass over {passed_over:,} rows of the random order of to_label.csv. "
+            "Unless you chose the marked rows at random, neither the interval nor the "
+            "precision holds."
+        )
+    return notes

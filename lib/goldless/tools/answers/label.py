@@ -29,11 +29,13 @@ def label(folder: str | Path) -> str:
     with own.held([]):
         rows, marks = label_sheet.read_sheet(path)
         earlier, is_ours = list(marks), _as_file(rows, marks) == read_bytes(path)
-        starts = dict(zip(before.table["id"], before.table["start"], strict=True))
+        starts = {(row.id, row.answer): row.start for row in before.table.itertuples()}
 
         def describe(at: int, whole: bool) -> str:
             row = rows.iloc[at]
-            shown = _described(row, starts.get(row["id"]), None if whole else REACH)
+            shown = _described(
+                row, starts.get((row["id"], row["answer"])), None if whole else REACH
+            )
             return f"{shown}\n{ASKED[before.summary['criterion']]}"
 
         def save() -> None:
@@ -84,6 +86,7 @@ def _described(row: pd.Series, start: Any, reach: int | None) -> str:
     if pd.isna(start) or not context.startswith(answer, start):
         start = context.find(answer, label_sheet.AROUND * context.startswith("… "))
     span = (int(start), int(start) + len(answer)) if start >= 0 else (0, 0)
-    passage = marking.highlighted(context, *span, reach)
+    passage = marking.highlighted(context, *span, reach if span[1] else reach and 4 * reach)
     question, answer = (marking.printable(" ".join(t.split())) for t in (row["question"], answer))
+    answer = answer or "(none: it is right if the passage does not answer the question)"
     return f"{passage}\n\nQuestion: {question}\nAnswer:   {answer}\n"

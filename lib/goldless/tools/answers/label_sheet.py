@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from goldless.errors import InputError, require_unique
@@ -22,6 +23,7 @@ SHEET, SIZE = "to_label.csv", 100
 OPTIONS, OPTIONS_FORMAT = ".goldless.options.json", 1  # with which `goldless label` runs qa again
 AROUND = 2000  # characters on each side of an answer, where a context is cut
 CELL = 30_000  # characters: Excel breaks a longer cell across rows
+DIFFERING = 2
 FORMAT = 2  # 1 had no check column
 MARKS = YES_OR_NO | {"correct": True, "right": True, "incorrect": False, "wrong": False}
 TIES = ("question", "answer", "context", "check")  # what ties a mark to one answer
@@ -41,15 +43,31 @@ def check(row: Any) -> str:
 def random_order(answers: pd.DataFrame, seed: int = 0) -> pd.Index:
     """Shuffle the answered rows by a hash of their ids, blind to everything else."""
     answered = answers.loc[answers["note"] == "", "id"]
-    return answered.map(lambda id_: digest(seed, id_)).sort_values().index
+    return answered.map(lambda id_: digest(seed, id_)).sort_values(kind="stable").index
+
+
+def _strata(answers: pd.DataFrame, seed: int) -> dict[bool, pd.DataFrame]:
+    """Each distinct answer in random order: apart, those to questions on which systems differ."""
+    rows = answers.loc[random_order(answers, seed)]
+    if "item" not in rows:
+        return {False: rows}
+    return dict(list(rows.drop_duplicates("item").groupby("differs")))
 
 
 def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) -> pd.DataFrame:
-    """`answers` has the tool's columns and the `context`. The sheet shows no confidence."""
-    rows = answers.loc[random_order(answers, seed)[:size]]
+    """`answers` has the tool's columns and the `context`. The sheet shows no confidence or system.
+
+    `DIFFERING` questions on which systems differ come for each one on which they agree.
+    """
+    strata = _strata(answers, seed)
+    turns = [
+        own.groupby("id", sort=False).ngroup() // (DIFFERING if differ else 1) - differ / 2
+        for differ, own in strata.items()
+    ]
+    rows = answers.loc[pd.concat(turns).sort_values(kind="stable").index[:size]]
     shown = [
         text if len(text) <= CELL else f"… {text[max(at - AROUND, 0) : at + AROUND]} …"
-        for text, at in zip(rows["context"], rows["start"], strict=True)
+        for text, at in zip(rows["context"], rows["start"].fillna(0), strict=True)
     ]
     marks = known.map({True: "yes", False: "no"}).reindex(rows.index).fillna("")
     sheet = rows.assign(context=shown, correct=marks, check=list(map(check, rows.itertuples())))
@@ -58,7 +76,20 @@ def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) 
 
 def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
     """How many rows of the random order were passed over before the last marked one."""
-    return int(random_order(answers, seed).get_indexer(known.index).max()) + 1 - len(known)
+    places = (own.index.isin(known.index).nonzero()[0] for own in _strata(answers, seed).values())
+    return sum(int(own.max(initial=-1)) + 1 - len(own) for own in places)
+
+
+def plain_draw(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> pd.Series:
+    """The marks that are a plain random sample: those of the random order, up to its first gap."""
+    order = random_order(answers, seed)
+    return known[order[np.logical_and.accumulate(order.isin(known.index))]]
+
+
+def spread(marks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
+    """Return the marks by row. One mark serves every system that gave its answer."""
+    by_item = matched(marks, answers.drop_duplicates("item")).rename(answers["item"])
+    return answers["item"].map(by_item).dropna().astype(bool)
 
 
 def read_sheet(path: Path) -> tuple[pd.DataFrame, list[bool | None]]:
@@ -112,7 +143,9 @@ def matched(marks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
         if (found := next((fits for fits in choices if len(fits) == 1), None)) is None:
             raise InputError(f"{mark.place}: {_misfit(mark, alike[keys[0]])}")
         rows.append(found[0].Index)
-    require_unique(answers.loc[rows, "id"], list(marks["place"]))
+    turn = answers.groupby("id").cumcount()  # several systems may answer one question
+    names = answers["id"] + turn.map(lambda number: f", answer {number + 1}" * bool(number))
+    require_unique(names[rows], list(marks["place"]))
     return pd.Series(marks["correct"].to_numpy(bool), rows)
 
 
@@ -141,6 +174,8 @@ def _changed(mark: Any, now: Any) -> str:
 def _misfit(mark: Any, with_that_id: list[Any]) -> str:
     if not with_that_id:
         return f"no one question has the id {mark.id!r}. Copy its id from answers.jsonl, as text."
+    if sum(not _changed(mark, now) for now in with_that_id) > 1:
+        return f"{mark.id!r} has several answers. Say which is marked, in a column 'answer'."
     column = _changed(mark, now := with_that_id[0])
     if column == "note":
         return f"{mark.id!r} has no answer to mark. Remove the row."

@@ -11,23 +11,27 @@ from goldless.qa.data import squad_metrics
 from goldless.qa.data.formats import as_squad
 from goldless.qa.data.golds import Golds
 from goldless.qa.reading.reader import Reader
+from goldless.qa.trust import prose
+from goldless.tools.answers.panel import Panel
 from goldless.tools.outcomes import AnswerAssessment
 
 EXAMPLES = 5
+AROUND = 300  # characters on each side of an example
 
 
 def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dict[str, Any]:
-    """Gold answers come in only here, when everything else is settled."""
+    """Gold answers come in only here, when everything else is settled. `table` is one system's."""
+    answers = table["answer"].mask(table.get("abstains", table["answer"] == ""), "")
     rows = [
-        (squad_metrics.exact_match(text, gold), squad_metrics.f1(text, gold), accept)
+        (squad_metrics.exact_match(text, gold), squad_metrics.f1(text, gold), accept, text, gold)
         for text, gold, accept, note in zip(
-            table["answer"], golds, table["accept"], table["note"], strict=True
+            answers, golds, table["accept"], table["note"], strict=True
         )
         if gold is not None and not note
     ]
     if not rows:
         return {}
-    exact, f1, accepted = map(np.array, zip(*rows, strict=True))
+    exact, f1, accepted = (np.array([row[at] for row in rows]) for at in range(3))
     correct = exact if criterion == "exact" else f1 >= squad_metrics.OVERLAP
     precision = float(correct[accepted].mean()) if accepted.any() else None
     measured = {
@@ -35,17 +39,28 @@ def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dic
         "exact_match": float(exact.mean()),
         "f1": float(f1.mean()),
     }
+    if (table["start"].isna() & answers.ne("")).any():  # sentences, which F1 underrates
+        holds = [any(prose.contains(text, own) for own in gold) for *_, text, gold in rows]
+        measured["right_or_contains_gold"] = float((correct | holds).mean())
     blank = int((table["note"] == "").sum()) - len(rows)
-    none = sum(gold == () and not note for gold, note in zip(golds, table["note"], strict=True))
+    none = sum(gold == () for *_, gold in rows)
     counts = {"questions": len(rows), "unanswerable": none, "blank": blank}
     return {"measured": counts | measured | {"precision": precision}}
+
+
+def models(panel: Panel) -> dict[str, Any]:
+    def named(own: Reader | None) -> dict[str, str] | None:
+        return {"name": own.version.name, "revision": own.version.revision} if own else None
+
+    found = {"model": named(panel.reader), "checker": named(panel.checker)}
+    return found | {"fast": panel.reader.fast, "route": panel.reader.route.name}
 
 
 def fast_notes(reader: Reader, skimmed: int) -> list[str]:
     """Say what `--fast` changed."""
     notes = [reader.route.note] if reader.route.note else []
     if reader.route.converted:
-        notes.append("With --fast the reader ran in 8 bits, which changes a few of its answers.")
+        notes.append("With --fast the reading ran in 8 bits, which changes a few answers.")
     if skimmed:
         notes.append(
             f"With --fast, {skimmed:,} of the contexts were long, and read only where their words "
@@ -61,17 +76,37 @@ def examples(answered: pd.DataFrame) -> pd.DataFrame:
     kinds = {"least": ordered.head(count), "most": ordered.iloc[count:].iloc[::-1].head(count)}
     return pd.DataFrame(
         {"trusted": kind, "id": row.id, "question": row.question, "p_correct": row.p_correct}
-        | {
-            "before": "…" * int(row.start > 300) + row.context[max(row.start - 300, 0) : row.start],
-            "answer": row.answer,
-        }
-        | {
-            "after": row.context[row.end : row.end + 300]
-            + "…" * int(len(row.context) > row.end + 300)
-        }
+        | _in_context(row)
         for kind, rows in kinds.items()
         for row in rows.itertuples()
     )
+
+
+def _in_context(row: Any) -> dict[str, str]:
+    """An answer that is not in its context comes first, and the context's opening after it."""
+    is_inside = pd.notna(row.start)
+    start, end = (row.start, row.end) if is_inside else (0, 0)
+    after = row.context[end : end + AROUND] + "…" * int(len(row.context) > end + AROUND)
+    return {
+        "before": "…" * int(start > AROUND) + row.context[max(start - AROUND, 0) : start],
+        "answer": row.answer if is_inside else row.answer or "(no answer)",
+        "after": after if is_inside else f" The context: {after}",
+    }
+
+
+def shown(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """The rows of answers.jsonl. With a corpus, the offsets count from the document's start."""
+    if "document" in table:
+        table = table.assign(**{name: table[name] + table["offset"] for name in ("start", "end")})
+    more = ["system"] * bool(table["system"].any()) + ["document"] * ("document" in table)
+    return table[[*columns, "p_answerable", *more]]
+
+
+def _accepted(table: pd.DataFrame) -> pd.DataFrame:
+    """Each question's most trusted accepted answer, among those that are spans."""
+    spans = table[table["accept"] & table["start"].notna()]
+    best = spans.sort_values("p_correct", ascending=False, kind="stable").drop_duplicates("id")
+    return best.sort_index()
 
 
 def files(result: AnswerAssessment, table: pd.DataFrame) -> dict[str, bytes]:
@@ -79,7 +114,7 @@ def files(result: AnswerAssessment, table: pd.DataFrame) -> dict[str, bytes]:
     return {
         "answers.jsonl": "".join(json.dumps(row) + "\n" for row in rows).encode(),
         "answers.csv": as_csv(result.table, for_excel=True),
-        "accepted.json": json.dumps(as_squad(table[table["accept"]])).encode(),
+        "accepted.json": json.dumps(as_squad(_accepted(table))).encode(),
         "examples.json": as_json(result.examples.to_dict("records")),
         "summary.json": as_json(result.summary),
     }

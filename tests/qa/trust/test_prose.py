@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from goldless.qa.data.examples import Question
+from goldless.qa.trust import prose, support
+
+CONTEXT = "The cause is unknown. The bridge opened in 1987, not in 19870. Nobody paid."
+QUESTION = Question("When did the bridge open?", "The bridge opened in 1987. It cost $5.")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (" ", True),
+        ("I don\u2019t know", True),
+        ("N/A", True),
+        ("Sorry, I cannot answer that.", True),
+        ("The provided context does not mention it. Try the council.", True),
+        ("This is not mentioned in the given text.", True),
+        ("There is not enough information to say.", True),
+        ("unknown", False),  # the context says so
+        ("No", False),
+        ("Nobody", False),
+        ("None of the three bridges", False),
+        ("In 1987. I don't know the month.", False),
+    ],
+)
+def test_a_refusal_is_no_answer(answer, expected):
+    assert prose.is_no_answer(answer, CONTEXT) == expected
+
+
+def test_an_answer_is_found_as_whole_words():
+    assert prose.located("1987.", CONTEXT) == [(43, 47)] and not prose.located("198", CONTEXT)
+    assert prose.located("THE  bridge", CONTEXT) == [(22, 32)]
+    assert prose.located("北京", "他住在北京市") == [(3, 5)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("The bridge opened in 1987.", ("1987", True)),
+        ("opened in 1987", ("opened in 1987", True)),  # a span stays as it is
+        ("The bridge opened in 1990.", ("The bridge opened in 1990.", False)),
+        ("It never opened in 1987.", ("It never opened in 1987.", False)),
+        ("It was 1987. That is not certain.", ("1987", True)),
+        ("no answer", ("", True)),
+    ],
+)
+def test_a_sentence_is_judged_by_the_span_that_it_asserts(answer, expected):
+    held = support.Opinion(["The bridge", "1987"], np.array([0.6, 0.3]), -1, 5)
+    assert support.as_judged(answer, QUESTION, [held]) == expected
+
+
+def test_support_by_hand():
+    held = support.Opinion(["1987", "in 1987", "1990"], np.array([0.5, 0.25, 0.2]), -1, 5)
+    found = held.on("1987")
+    assert found["expected_f1"] == pytest.approx(0.5 + 0.25 * 2 / 3)
+    assert (found["near_odds"], found["same_odds"]) == pytest.approx((np.log(3), 0))
+    assert found["agrees"] and not held.on("1990")["agrees"]
