@@ -18,6 +18,15 @@ QUESTION = Question("When did the bridge open?", "The bridge opened in 1987. It 
         ("The provided context does not mention it. Try the council.", True),
         ("This is not mentioned in the given text.", True),
         ("There is not enough information to say.", True),
+        ("I'm sorry. I don't know.", True),
+        ("There is no mention of that in the passage.", True),
+        ("The context doesn't indicate when.", True),
+        ("Unable to determine.", True),
+        ("**Answer:** N/A", True),
+        ("The information is not available.", True),
+        ("No relevant information found.", True),
+        ("... in 1987", False),
+        ("She was unable to find work.", False),
         ("unknown", False),  # the context says so
         ("No", False),
         ("Nobody", False),
@@ -44,6 +53,11 @@ def test_an_answer_is_found_as_whole_words():
         ("It never opened in 1987.", ("It never opened in 1987.", False)),
         ("It was 1987. That is not certain.", ("1987", True)),
         ("no answer", ("", True)),
+        ("It opened in 1987, but the passage does not give the month.", ("1987", True)),
+        ("The passage does not say whether it was 1987.", ("", True)),
+        ("It opened in 1987[1].", ("1987", True)),
+        ("The answer is \u201c**1987**\u201d.", ("1987", True)),
+        ("It cost 1987.5 then.", ("It cost 1987.5 then.", False)),
     ],
 )
 def test_a_sentence_is_judged_by_the_span_that_it_asserts(answer, expected):

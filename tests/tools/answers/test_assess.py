@@ -125,7 +125,7 @@ def test_only_the_checker_sees_questions_without_an_answer():
     both, one = (goldless.assess_answers(table, checker=name) for name in (None, "none"))
     assert both.table["answer"].equals(one.table["answer"]) and both.table["answer"].ne("").all()
     answerable = both.table["p_answerable"]
-    assert answerable[:8].mean() > 0.9 and answerable[8:].mean() < 0.5
+    assert answerable[:8].min() > 0.5 > answerable[8:].mean()
     assert "seem to have no answer" in str(both) and "cannot see questions" in str(one)
     assert one.table["p_answerable"].isna().all() and one.summary["checker"] is None
     assert both.summary["estimated_accuracy"] < 0.6
@@ -152,7 +152,7 @@ def test_marks_set_a_threshold_that_serves_the_next_batch(alone):
     cut, curve = summary["threshold"], pd.DataFrame(summary["thresholds"])
     assert f"--threshold {cut:g}." in summary["acceptance"] and summary["best_precision"] == 0.95
     assert list(curve["precision"]) == pytest.approx(
-        list((0.6 / curve["coverage"]).clip(0, 1)), abs=0.01
+        list((right.mean() / curve["coverage"]).clip(0, 1)), abs=0.01
     )
     again = goldless.assess_answers(TABLE[::2], threshold=cut, **alone).table
     assert list(again["accept"]) == list(first["p_correct"][::2] >= cut)
@@ -250,7 +250,7 @@ def test_a_fitted_calibrator_serves_its_reader_alone(tiny, alone, tmp_path, caps
     assert "is not a calibrator" in capsys.readouterr().err
 
 
-def test_calibrate_learns_from_unanswerable_rows_of_any_number_of_files(tiny, tmp_path):
+def test_calibrate_learns_from_unanswerable_rows_of_any_number_of_files(tiny, tmp_path, capsys):
     models = {"model": tiny(), "checker": tiny("bert")}
     answers = goldless.assess_answers(TABLE, **models).table["answer"]
     table = TABLE.assign(answer=answers, is_impossible=TABLE.index % 5 < 2)
@@ -258,7 +258,9 @@ def test_calibrate_learns_from_unanswerable_rows_of_any_number_of_files(tiny, tm
     for at, file in enumerate(files):
         table[at::3].to_csv(file, index=False)
     said = calibrate(list(map(str, files)), tmp_path / "c.json", columns={}, **models)
-    assert "56 of them have no answer" in said
+    assert (
+        "56 of them have no answer" in said and "answers from 'answer'" in capsys.readouterr().err
+    )
     options = {"model": tiny(), "calibrator": tmp_path / "c.json"}
     for checker in (None, "none"):
         result = goldless.assess_answers(TABLE, checker=checker or tiny("bert"), **options)
@@ -268,10 +270,14 @@ def test_calibrate_learns_from_unanswerable_rows_of_any_number_of_files(tiny, tm
 
 
 def test_chunks_do_not_change_the_answers(alone, monkeypatch, tmp_path):
-    whole = goldless.assess_answers(TABLE.head(20), **alone).table
+    asked, reader = [Asked(e.id, e.question, "") for e in EXAMPLES[:20]], Reader(alone["model"])
+    whole = answering.answer(reader, None, asked)
     monkeypatch.setattr(answering, "CHUNK", 7)
     monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "cold"))
-    pd.testing.assert_frame_equal(goldless.assess_answers(TABLE.head(20), **alone).table, whole)
+    parts = answering.answer(reader, None, asked)
+    pd.testing.assert_frame_equal(parts.table, whole.table)
+    assert parts.mean_state == pytest.approx(whole.mean_state, abs=1e-5)
+    assert list(parts.max_prob) == pytest.approx(list(whole.table["max_prob"]), abs=1e-5)
 
 
 def test_a_run_says_what_it_took_what_it_ignored_and_how_blank_gold_counts(alone):

@@ -69,7 +69,9 @@ def test_a_column_a_predictions_file_and_a_table_give_the_same(tmp_path, quick):
     table, by_id = TABLE.head(6), dict(zip(TABLE["id"], TABLE["good"], strict=True))
     (tmp_path / "a=b.json").write_text(json.dumps(by_id), "utf-8-sig")
     own = table[::-1][["id", "good"]].set_axis(["QID", "Prediction"], axis=1)
-    own.to_csv(tmp_path / "c.csv", sep=";", index=False, encoding="utf-16")
+    own.assign(answer="the gold one").to_csv(
+        tmp_path / "c.csv", sep=";", index=False, encoding="utf-16"
+    )
     sources = ["good", str(tmp_path / "a=b.json"), f"x={tmp_path}/c.csv", own, {"x": by_id}]
     results = [goldless.assess_answers(table, answers=source, **quick) for source in sources]
     assert [r.summary["system"] for r in results] == ["good", "a=b", "x", "answers", "x"]
@@ -96,6 +98,7 @@ def test_a_judged_column_is_not_gold_and_a_missing_row_counts_for_no_system(quic
         ("=good", "text on both sides"),
         ({"x": {"other": "a"}}, "none of its ids is a question's"),
         ({"x": {TABLE["id"][0]: ["a"]}}, "must be text"),
+        ([{"id": "1", "text": "a"}], "no column 'answer' or 'prediction'"),
         ([{"id": "1", "answer": "a"}] * 2, "occurs twice"),
         ({str(n): "a" for n in range(30)}, "give one system's answers by id"),
     ],
@@ -134,13 +137,35 @@ def test_label_marks_a_comparison_and_the_report_shows_it(tmp_path, tiny, monkey
     assert main(["qa", str(tmp_path / "q.csv"), *options]) == 0
     monkeypatch.setattr("sys.stdin", io.StringIO("ny" * 4))
     assert main(["label", str(tmp_path / "out")]) == 0
-    assert "(none: it is right if" in capsys.readouterr().out
+    assert "Is it right to give no answer?" in capsys.readouterr().out
     summary = goldless.AnswerAssessment.load(tmp_path / "out").summary
     assert [own["interval"] for own in summary["systems"]] == [[0, 0], [1, 1]]
     parts = [(own["value"], own["questions"]) for own in summary["breakdown"]]
     assert parts == [("no", 1), ("no", 1), ("", 3), ("", 3)]
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "good is the best" in page and "By is_impossible" in page and "<i>" not in page
+
+
+def test_answers_numbered_from_zero_are_not_paired_with_the_next_question():
+    with pytest.raises(InputError, match="count from 0"):
+        goldless.assess_answers(TABLE.drop(columns="id"), answers={"x": dict(enumerate("abc"))})
+
+
+def test_a_mark_serves_only_its_own_wording_and_a_group_without_marks_is_open(tmp_path, quick):
+    table = TABLE.head(3).assign(a="It is 5, but I don't know.", b="I don't know.", kind=[*"xyz"])
+    options = {"answers": ["a", "b"], "by": "kind", **quick}
+    assert goldless.assess_answers(table, tmp_path, **options).summary["differing"] == 3
+    parts = goldless.assess_answers(table, labels=marked(tmp_path)[:2], **options).summary[
+        "breakdown"
+    ]
+    assert [own["interval"] for own in parts if not own["labels"]] == [[0, 1]] * 4
+
+
+def test_the_sheet_shows_the_part_of_a_long_context_that_a_sentence_rests_on(tmp_path):
+    context = ("The sky was grey." + " " * 400) * 80 + "The Linden Bridge opened in 1987."
+    row = {"question": "When did the bridge open?", "context": context, "a": "It was 1987."}
+    goldless.assess_answers([row], tmp_path, answers="a", checker="none", report=False)
+    assert "opened in 1987" in marked(tmp_path)["context"][0]
 
 
 def test_of_equal_systems_one_is_seldom_called_the_best():

@@ -28,13 +28,14 @@ def read_sleepqa(path: Path) -> list[Example]:
 
 
 def read_clapnq(path: Path) -> list[Example]:
-    """Each sentence that an annotator selected is one gold answer."""
-    return [
-        _example(row["id"], passage["title"], row["input"], passage["text"], texts)
-        for row in map(json.loads, filter(None, read_text(path).split("\n")))
-        for passage in row["passages"][:1]
-        for texts in [[text for own in row["output"] for text in own["selected_sentences"]]]
-    ]
+    """The gold answers are the sentences that annotators selected, or else what they wrote."""
+    examples = []
+    for row in map(json.loads, filter(None, read_text(path).split("\n"))):
+        passage, written = row["passages"][0], [own["answer"] for own in row["output"]]
+        selected = [text for own in row["output"] for text in own["selected_sentences"]]
+        texts = selected or list(filter(None, written))
+        examples.append(_example(row["id"], passage["title"], row["input"], passage["text"], texts))
+    return examples
 
 
 def _example(id_: str, group: str, question: str, context: str, texts: list[str]) -> Example:

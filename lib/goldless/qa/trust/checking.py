@@ -43,10 +43,10 @@ class Readings:
         return cls(questions, rows, held, evidence)
 
     def on(self, answers: Sequence[str]) -> tuple[Evidence, pd.DataFrame]:
-        """The evidence on another system's answers, and which `abstains` or is `checkable`."""
+        """The evidence on given answers, with the text that is `judged`, and if `checkable`."""
         each = zip(answers, self.questions, zip(*self.held.values(), strict=True), strict=True)
         texts, checkable = zip(*(support.as_judged(*own) for own in each), strict=True)
-        about = pd.DataFrame({"abstains": [not text for text in texts], "checkable": checkable})
+        about = pd.DataFrame({"judged": texts, "checkable": checkable})
         return _without_states(support.numbers(texts, self.held)), about
 
 

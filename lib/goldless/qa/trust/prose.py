@@ -2,25 +2,34 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from goldless.qa.data.examples import Question
 from goldless.qa.data.formats import occurrences
-from goldless.qa.data.squad_metrics import words
 from goldless.qa.trust.text_signals import NEGATION, SENTENCE_END
 from goldless.scripts import UNSPACED
 
 _SOURCE = r"(context|passage|text|document|information|article|paragraph|excerpt|evidence)s?"
-_NOT = r"( not|n't)"
-REFUSAL = re.compile(
+_NOT, _CANNOT = r"( not|n't)", r"(can ?not|can't|could not|couldn't|unable to|not able to)"
+_GIVEN = r"(found|stated|mentioned|specified|provided|given|known|available)"
+BARE_REFUSAL = re.compile(
     r"\W*(n/?a|none|null|unknown|unanswerable|no[ _]?answer|cannot ?answer|answernotfound"
-    r"|not (found|stated|mentioned|specified|provided|given|known|sure|available))\W*$"
-    rf"|.*\b(i (do{_NOT} (know|have)|dont know|have no idea|(can ?not|can't|could{_NOT}) "
-    r"(answer|tell|find|say|determine|provide))|i('m| am) (not sure|unable|not able)"
-    rf"|{_SOURCE}( \w+){{0,3}} (do|does){_NOT} (\w+ly )?(say|state|mention|specify|contain|"
-    r"provide|include|give)|(not enough|insufficient|no) information|there is no answer"
-    rf"|not (\w+ ){{0,2}}in the (\w+ )?{_SOURCE}|(can ?not|can't) be (answered|determined))\b",
+    rf"|not sure|not {_GIVEN})\W*",
     re.IGNORECASE,
 )
+REFUSAL = re.compile(
+    rf"\b(i (do{_NOT} (know|have)|dont know|have no idea)|i('m| am) not sure"
+    rf"|(^|(?<=i )|(?<=i'm )|(?<=i am )){_CANNOT} (answer|tell|find|say|determine|provide)"
+    rf"|{_SOURCE}( \w+){{0,3}} (do|does){_NOT} (\w+ly )?(say|state|mention|specify|contain|provide"
+    rf"|include|give|answer|indicate)|(information|answer) is{_NOT} {_GIVEN}"
+    r"|(not enough|insufficient|no)( relevant)? information|there is no (answer|mention)"
+    rf"|not (\w+ ){{0,2}}in the (\w+ )?{_SOURCE}|{_CANNOT} be (answered|determined))\b",
+    re.IGNORECASE,
+)
+PREAMBLE = re.compile(r"^(\W|answer\W*:|(i'm |i am )?sorry\b|i apologi[sz]e\b)*", re.IGNORECASE)
+CLAUSE_END = re.compile(r"[,;(\u2014]|\b(but|(al)?though)\b", re.IGNORECASE)
+CITATION = re.compile(r"\[\^?\d+(, ?\d+)*\]|\u3010[^\u3011]*\u3011")
+TERM = re.compile(rf"{UNSPACED.pattern.removesuffix('+')}|\d+(?:\.\d+)?|[^\W\d_]+")
 OPENING = 300  # characters of the first sentence, in which a refusal is looked for
 MIN_SENTENCE_WORDS = 3
 LONGEST_SPAN = 2000  # characters
@@ -42,8 +51,21 @@ def located(answer: str, context: str) -> list[tuple[int, int]]:
 
 def is_no_answer(answer: str, context: str) -> bool:
     """An empty answer, or one that opens with an English refusal that the context does not hold."""
-    opening = SENTENCE_END.split(" ".join(answer.replace("\u2019", "'").split()))[0][:OPENING]
-    return not opening or (bool(REFUSAL.match(opening)) and not located(answer, context))
+    opening = _opening(answer)
+    refuses = BARE_REFUSAL.fullmatch(opening) or REFUSAL.search(opening)
+    return not answer.strip() or (bool(refuses) and not located(answer, context))
+
+
+def before_refusal(answer: str) -> str:
+    """The whole clauses that come first, as "1987" does in "1987, but I am not sure"."""
+    found = REFUSAL.search(opening := _opening(answer))
+    ends = CLAUSE_END.finditer(opening, 0, found.start() if found else 0)
+    return opening[: max((end.start() for end in ends), default=0)]
+
+
+def _opening(answer: str) -> str:
+    plain = " ".join(answer.replace("\u2019", "'").split())
+    return SENTENCE_END.split(PREAMBLE.sub("", plain))[0][:OPENING]
 
 
 def is_sentence(answer: str, context: str) -> bool:
@@ -55,7 +77,15 @@ def is_sentence(answer: str, context: str) -> bool:
 
 def contains(sentence: str, span: str) -> bool:
     """Whether the span's words stand together in the sentence."""
-    return bool(words(span)) and f" {' '.join(words(span))} " in f" {' '.join(words(sentence))} "
+    return bool(_terms(span)) and f" {_terms(span)} " in f" {_terms(sentence)} "
+
+
+@lru_cache(maxsize=256)
+def _terms(text: str) -> str:
+    """Its words and numbers, without articles, citations or the commas between thousands."""
+    plain = re.sub(r"(?<=\d),(?=\d{3})", "", CITATION.sub(" ", text.casefold()))
+    spaced = UNSPACED.sub(lambda run: f" {run[0]} ", plain)
+    return " ".join(term for term in TERM.findall(spaced) if term not in ("a", "an", "the"))
 
 
 def span_within(answer: str, question: Question, spans: Sequence[str]) -> str | None:

@@ -73,12 +73,12 @@ def as_judged(answer: str, question: Question, held: Sequence[Opinion]) -> tuple
     A refusal becomes empty, and a sentence becomes the readers' likeliest span that it contains.
     An answer that is neither in the context nor holds such a span cannot be checked.
     """
+    spans = [pair for own in held for pair in zip(own.probabilities, own.texts, strict=True)]
+    likeliest = [text for probability, text in sorted(spans, reverse=True) if probability >= FLOOR]
     if prose.is_no_answer(answer, question.context):
-        return "", True
+        return prose.span_within(prose.before_refusal(answer), question, likeliest) or "", True
     if not prose.is_sentence(answer, question.context):
         return answer, True
-    spans = [pair for own in held for pair in zip(own.probabilities, own.texts, strict=True)]
-    likeliest = [text for _, text in sorted(spans, reverse=True)]
     span = prose.span_within(answer, question, likeliest)
     return span or answer, bool(span or prose.located(answer, question.context))
 

@@ -39,10 +39,11 @@ def accept(
         )
     else:
         said = (
-            "Only answers marked right are accepted: these labels cannot vouch for a precision of "
-            f"{precision:.0%} at any threshold, with {CONFIDENCE:.0%} confidence. "
-            + (f"They can vouch for --precision {best:g}. " if best else "")
-            + "Marking more, with --to-label, may raise that."
+            f"Only answers marked right are accepted: a random {len(marked):,} labels cannot vouch "
+            f"for a precision of {precision:.0%} at any threshold, with {CONFIDENCE:.0%} "
+            "confidence."
+            + (f" They can vouch for --precision {best:g}." if best else "")
+            + " Marking more, with --to-label, may help." * (len(marked) < len(scores))
         )
     about = {
         "acceptance": said,

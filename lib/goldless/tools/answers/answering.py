@@ -26,6 +26,7 @@ UNPAIRED = "a system has no row for it"
 TYPES = {
     "start": "Int64",
     "end": "Int64",
+    "focus": "Int64",
     "max_prob": float,
     "p_correct": float,
     "p_answerable": float,
@@ -38,7 +39,7 @@ class Answers:
     """`table` has a row per question and `system`, with its `context` and `note`.
 
     `row` is the question's position. An answer `abstains` if it says that there is none, and is
-    `checkable` unless the readers can know nothing of it.
+    `checkable` unless the readers can know nothing of it. `focus` is where a marker should look.
     """
 
     table: pd.DataFrame
@@ -98,6 +99,12 @@ def _answerable(panel: Panel, readings: Readings) -> np.ndarray:
     return own if panel.reader.may_abstain else np.full(len(own), np.nan)
 
 
+def _located(texts: list[str], readings: Readings) -> tuple[pd.Series, pd.Series]:
+    found = (prose.located(t, q.context) for t, q in zip(texts, readings.questions, strict=True))
+    spans = pd.DataFrame([own[0] if own else (None, None) for own in found], dtype="Int64")
+    return spans[0], spans[1]
+
+
 def _judged(
     readings: Readings,
     model: Linear | None,
@@ -108,16 +115,14 @@ def _judged(
     """To abstain is right if the question has no answer. If nothing can tell, that is a toss-up."""
     if texts is None:
         evidence, rows = readings.evidence, readings.rows[["answer", "start", "end", "max_prob"]]
-        rows = rows.assign(abstains=rows["answer"] == "", checkable=True)
+        rows = rows.assign(abstains=rows["answer"] == "", checkable=True, focus=rows["start"])
     else:
         evidence, rows = readings.on(texts)
-        found = (
-            prose.located(t, q.context) for t, q in zip(texts, readings.questions, strict=True)
-        )
-        spans = pd.DataFrame(
-            [own[0] if own else (None, None) for own in found], columns=["start", "end"]
-        )
-        rows = rows.join(spans).assign(answer=texts, max_prob=np.nan)
+        starts, ends = _located(texts, readings)
+        focus = _located(list(rows["judged"]), readings)[0].fillna(readings.rows["start"])
+        abstains = rows.pop("judged") == ""
+        rows = rows.assign(abstains=abstains, answer=texts, max_prob=np.nan)
+        rows = rows.assign(start=starts, end=ends, focus=focus)
     p = model.probability(evidence) if model else rows["max_prob"]
     if panel.judge and panel.judge.answerable:
         p = p * np.nan_to_num(answerable, nan=1)

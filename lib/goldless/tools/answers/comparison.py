@@ -12,7 +12,7 @@ RISK = 0.05  # with marks, of naming a system that is not the best
 def same_answer(table: pd.DataFrame) -> pd.Series:
     """Number the rows so that those share a number which give one question one answer."""
     plain = table["answer"].map(lambda text: " ".join(text.casefold().split()).rstrip("."))
-    return table.groupby([table["row"], plain.mask(table["abstains"], "")], sort=False).ngroup()
+    return table.groupby([table["row"], plain], sort=False).ngroup()
 
 
 def differing(table: pd.DataFrame) -> pd.Series:

@@ -16,7 +16,8 @@ def sample(rows: pd.DataFrame, known: pd.Series) -> Sample:
 
 
 def estimate(rows: pd.DataFrame, known: pd.Series, panel: Panel, criterion: str) -> Estimate:
-    if not rows.index.isin(known.index).any():
+    """Once there are marks, a part that has none may be anything."""
+    if known.empty:
         return _without_marks(rows, panel, criterion)
     strata = [sample(own, known) for _, own in rows.groupby("differs")]
     return with_labels.stratified(strata)

@@ -17,9 +17,10 @@ Given = dict[str, list[str | None]]  # per system and question; None where it ha
 COLUMNS = Columns(
     {
         "id": "qid question_id uid key",
-        "answer": "prediction prediction_text predicted_answer model_answer response output",
+        "prediction": "prediction_text predicted_answer model_answer response output",
+        "answer": "",  # beside a prediction, this is the gold one
     },
-    required=("id", "answer"),
+    required=("id",),
 )
 FILE_LIKE = re.compile(r"\.(jsonl?|csv|tsv|txt|xlsx|parquet|gz)$", re.IGNORECASE)
 DEFAULT_NAME = "answers"
@@ -75,6 +76,11 @@ def read(named: dict[str, Any], entries: list[Entry]) -> tuple[Given, list[str]]
                 f"--answers {name}: none of its ids is a question's. Its first is "
                 f"{next(iter(by_id), '')[:40]!r}, and the questions' first is {ids[0][:40]!r}."
             )
+        if "0" in by_id and ids == list(map(str, range(1, len(ids) + 1))):
+            raise InputError(
+                f"--answers {name}: its ids count from 0, and the questions' from 1. Give both "
+                "files the same ids."
+            )
         found[name] = [by_id.get(id_) for id_ in ids]
         if extra := len(by_id.keys() - set(ids)):
             notes.append(f"{name} also answers {extra:,} ids that are not among the questions.")
@@ -116,9 +122,12 @@ def _by_id(source: Any) -> dict[str, str]:
     records = list(given_records(source, "answers", COLUMNS, _predictions, MAX_BYTES))
     ids = [as_cell(row["id"]).strip() for _, row in records]
     require_unique(ids, [place for place, _ in records])
-    return {
-        id_: _text(row["answer"], place) for id_, (place, row) in zip(ids, records, strict=True)
-    }
+    found = {}
+    for id_, (place, row) in zip(ids, records, strict=True):
+        if not row.keys() & {"prediction", "answer"}:
+            raise InputError(f"{place}: no column 'answer' or 'prediction'. Add one.")
+        found[id_] = _text(row.get("prediction", row.get("answer")), place)
+    return found
 
 
 def _predictions(place: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -125,8 +125,9 @@ def _next_step(summary: dict[str, Any], marks: int) -> str:
     likely = np.arange(sheet.SIZE) < sheet.SIZE * summary["estimated_accuracy"]
     then = with_labels.labels_alone(likely, count)
     return (
-        f"{rough} {sheet.SIZE} marks would narrow the range from {100 * (high - low):.0f} points "
-        f"to about {100 * (then.high - then.low):.0f}, and make it a 95% confidence interval."
+        f"{rough} {sheet.SIZE} marks would give a 95% confidence interval about "
+        f"{100 * (then.high - then.low):.0f} points wide. This range spans "
+        f"{100 * (high - low):.0f}."
     )
 
 

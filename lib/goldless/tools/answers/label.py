@@ -36,7 +36,7 @@ def label(folder: str | Path) -> str:
             shown = _described(
                 row, starts.get((row["id"], row["answer"])), None if whole else REACH
             )
-            return f"{shown}\n{ASKED[before.summary['criterion']]}"
+            return f"{shown}\n{_asked(row['answer'], before.summary)}"
 
         def save() -> None:
             nonlocal is_ours
@@ -58,6 +58,18 @@ def label(folder: str | Path) -> str:
     from goldless.tools.answers.assess import assess_answers  # only now: it loads torch
 
     return f"\n{assess_answers(out=own.path, labels=path if count else None, **options)}"
+
+
+def _asked(answer: str, summary: dict[str, Any]) -> str:
+    if not answer:
+        where = (
+            "no document of the corpus answers"
+            if "documents" in summary
+            else "nothing here answers"
+        )
+        return f"Is it right to give no answer? It is if {where} the question."
+    sentences = " Judge a sentence by the answer that it states." * ("system" in summary)
+    return ASKED[summary["criterion"]] + sentences
 
 
 def _options(folder: Path) -> dict[str, Any] | None:
@@ -88,5 +100,4 @@ def _described(row: pd.Series, start: Any, reach: int | None) -> str:
     span = (int(start), int(start) + len(answer)) if start >= 0 else (0, 0)
     passage = marking.highlighted(context, *span, reach if span[1] else reach and 4 * reach)
     question, answer = (marking.printable(" ".join(t.split())) for t in (row["question"], answer))
-    answer = answer or "(none: it is right if the passage does not answer the question)"
-    return f"{passage}\n\nQuestion: {question}\nAnswer:   {answer}\n"
+    return f"{passage}\n\nQuestion: {question}\nAnswer:   {answer or '(none)'}\n"

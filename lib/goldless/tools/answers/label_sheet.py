@@ -67,7 +67,7 @@ def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) 
     rows = answers.loc[pd.concat(turns).sort_values(kind="stable").index[:size]]
     shown = [
         text if len(text) <= CELL else f"… {text[max(at - AROUND, 0) : at + AROUND]} …"
-        for text, at in zip(rows["context"], rows["start"].fillna(0), strict=True)
+        for text, at in zip(rows["context"], rows.get("focus", rows["start"]), strict=True)
     ]
     marks = known.map({True: "yes", False: "no"}).reindex(rows.index).fillna("")
     sheet = rows.assign(context=shown, correct=marks, check=list(map(check, rows.itertuples())))

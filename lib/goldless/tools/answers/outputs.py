@@ -44,6 +44,9 @@ def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dic
         measured["right_or_contains_gold"] = float((correct | holds).mean())
     blank = int((table["note"] == "").sum()) - len(rows)
     none = sum(gold == () for *_, gold in rows)
+    is_blank = np.array([gold is None for gold in golds]) & (table["note"] == "")
+    if declined := int(answers[is_blank].eq("").sum()):
+        measured["blank_and_declined"] = declined
     counts = {"questions": len(rows), "unanswerable": none, "blank": blank}
     return {"measured": counts | measured | {"precision": precision}}
 

@@ -97,6 +97,11 @@ def choose(
             "such questions. Name one that was trained on them."
         )
     calibrator = knowing if is_given else own
+    if path and calibrator is not own:
+        notes.append(
+            f"{path} was made without a checker and cannot judge other systems' answers, so the "
+            "shipped calibrator does. Run goldless calibrate again to use your own."
+        )
     judge = calibrator.judges.get(mode_of(is_given, bool(second))) if calibrator else None
     calibrated = bool(
         calibrator and calibrator.fits(reader) and (is_known or not (second and judge))

@@ -23,13 +23,17 @@ def estimate(s: Summary) -> list[str]:
     ]
 
 
+def _rests_on_marks(s: Summary) -> bool:
+    return s["method"].startswith("prediction-powered")
+
+
 def winner(s: Summary) -> str:
     if "systems" not in s:
         return ""
     differ = f"The {len(s['systems'])} systems differ on {s['differing']:,} questions."
     if s["best"] is None:
         return f"{differ} On this evidence, none can be called the best."
-    if s["labels"]:
+    if _rests_on_marks(s):
         return f"{differ} On your marks, {s['best']} is the best."
     return f"{differ} {s['best']} seems the best, by a clear lead in the readers' view."
 
@@ -46,10 +50,11 @@ def against_gold(s: Summary) -> list[str]:
     if (lenient := measured.get("right_or_contains_gold", 0)) > measured["accuracy"]:
         lines.append(f"Counting sentences that contain a gold answer, {lenient:.1%} are right.")
     if blank := measured.get("blank"):
-        lowest = measured["accuracy"] * measured["questions"] / s["answered"]
+        right = measured["accuracy"] * measured["questions"] + measured.get("blank_and_declined", 0)
         lines.append(
             f"{blank:,} rows have a blank gold cell, and are left out of that. If they "
-            f"have no answer, {lowest:.1%} are right: say so in a column is_impossible."
+            f"have no answer, {right / s['answered']:.1%} are right: say so in a column "
+            "is_impossible."
         )
     return lines
 
@@ -77,7 +82,9 @@ def _figures(own: Summary) -> dict[str, Any]:
         "range": "{:.0%} to {:.0%}".format(*own["interval"]),
         "accepted": own["accepted"],
     }
-    return found | ({"by gold": f"{own['measured']['accuracy']:.1%}"} if "measured" in own else {})
+    if measured := own.get("measured"):  # a sentence is right if it contains a gold answer
+        found["by gold"] = f"{measured.get('right_or_contains_gold', measured['accuracy']):.1%}"
+    return found
 
 
 def in_plain_words(s: Summary) -> list[str]:
@@ -87,7 +94,7 @@ def in_plain_words(s: Summary) -> list[str]:
     span = f"between {100 * low:.0f} and {100 * high:.0f} in 100"
     if s["labels"] and low == high:
         trust = "Every answer was marked, so that figure is exact."
-    elif s["method"].startswith("prediction-powered"):
+    elif _rests_on_marks(s):
         trust = (
             f"The true figure is {span}, with 95% confidence. That rests on {s['labels']:,} "
             "answers that were marked as right or wrong."
