@@ -25,7 +25,7 @@ system_questions: 500
 corpus_questions: 200
 deep_model: google-bert/bert-base-cased
 label_counts: [50, 100, 200]
-simulations: 1000
+simulations: 500
 precision: 0.9
 
 corpus: stj

@@ -146,6 +146,12 @@ def test_label_marks_a_comparison_and_the_report_shows_it(tmp_path, tiny, monkey
     assert "good is the best" in page and "By is_impossible" in page and "<i>" not in page
 
 
+def test_free_wording_leaves_the_estimate_unbounded():
+    row = {"question": "What is the margin?", "context": "Sales were 50 and profit was 10."}
+    result = goldless.assess_answers([row | {"a": "That makes 20%."}], answers="a", checker="none")
+    assert result.summary["interval"] == [0, 1] and "cannot check 100%" in str(result)
+
+
 def test_answers_numbered_from_zero_are_not_paired_with_the_next_question():
     with pytest.raises(InputError, match="count from 0"):
         goldless.assess_answers(TABLE.drop(columns="id"), answers={"x": dict(enumerate("abc"))})

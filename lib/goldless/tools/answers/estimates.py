@@ -7,6 +7,7 @@ from goldless.qa.trust import with_labels
 from goldless.qa.trust.with_labels import Estimate
 from goldless.tools.answers.panel import Panel
 
+MOSTLY_UNCHECKED = 0.25  # from this share on, the answers are not of the kind that was tested
 Sample = tuple[np.ndarray, np.ndarray, np.ndarray]  # all scores, the marked rows, and their marks
 
 
@@ -32,6 +33,8 @@ def _without_marks(rows: pd.DataFrame, panel: Panel, criterion: str) -> Estimate
         found = panel.judge.estimate(rows, criterion)
     else:
         found = panel.calibrator.estimate(rows["max_prob"].to_numpy(), p, criterion)
+    if unchecked.mean() >= MOSTLY_UNCHECKED:
+        return Estimate(found.accuracy, 0, 1)
     low, high = found.low - (p * unchecked).mean(), found.high + ((1 - p) * unchecked).mean()
     if panel.checker and not (panel.judge and panel.judge.answerable):
         low -= (p * (rows["p_answerable"] < 0.5)).mean()  # which its calibrator never learnt to see

@@ -99,13 +99,17 @@ def in_plain_words(s: Summary) -> list[str]:
             f"The true figure is {span}, with 95% confidence. That rests on {s['labels']:,} "
             "answers that were marked as right or wrong."
         )
-    elif s["calibrated"]:
+    elif high - low < 1:
         trust = (
             f"The true figure is probably {span}. Nobody has checked any of these answers, so this "
             "is a first guess, and it can be wrong."
         )
     else:
-        trust = "Do not rely on that figure: nothing shows how far off it may be."
+        share = f"It is not yet known how many of {whose}answers are right."
+        trust = (
+            f"The models' guess is {100 * s['estimated_accuracy']:.0f} in 100, but nothing shows "
+            "how far off that may be."
+        )
     return [f"{share} {trust}", *filter(None, [winner(s)])]
 
 
