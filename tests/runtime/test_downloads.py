@@ -87,3 +87,9 @@ def test_a_users_broken_archive_is_named_and_kept(archive, tmp_path, monkeypatch
     with pytest.raises(InputError, match=f"{own} did not hold a.txt"):
         fetch_member(archive(b"content"), "set/a.txt")
     assert own.read_bytes() == b"half an arch"
+
+
+def test_squads_training_file_and_the_members_of_archives_have_checksums():
+    assert CHECKSUMS["squad/train-v1.1.json"] == "md5:981b29407e0affa3b1b156f72073b945"
+    members = [f"cranfield/cran{end}" for end in (".all.1400", ".qry", "qrel")]
+    assert {*members, *(f"cisi/CISI.{end}" for end in ("ALL", "QRY", "REL"))} <= CHECKSUMS.keys()

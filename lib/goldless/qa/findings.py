@@ -13,7 +13,7 @@ from goldless.stats import proportion
 USEFUL_ERROR = 0.03  # of an estimated accuracy, for every method and criterion
 METHODS = ("MaxProb", "paper's features", "calibrator")
 CHECKED = "two readers"
-ESTIMATES = ["trend", "thresholded", "mean MaxProb", "agreement, fitted", CHECKED]
+ESTIMATES = ["trend", "thresholded", "mean MaxProb", "agreement", CHECKED]
 
 
 def readers(measures: pd.DataFrame) -> Iterator[Named]:
@@ -140,3 +140,12 @@ def intervals(table: pd.DataFrame) -> Iterator[Named]:
     text = "Ours: their width, as a share of that from the labels alone, is below 1"
     share = _over_rows(sets["width"] / sets["width_alone"])
     yield threshold(text, share, 1, above=False).named(OURS, "interval-width")
+
+
+def worth_of_labels(table: pd.DataFrame) -> Iterator[Named]:
+    """Release 0.1's table has no `worth`."""
+    for (criterion, labels), rows in table.groupby(["criterion", "labels"], sort=False):
+        if "worth" in rows:
+            text = f"Ours: by {criterion}, {labels} labels with scores are worth more plain ones"
+            found = threshold(text, _over_rows(rows["worth"]), rows["labels"].iloc[0])
+            yield found.named(OURS, "label-worth", criterion, labels)

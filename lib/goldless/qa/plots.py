@@ -211,7 +211,7 @@ def trend(points: pd.DataFrame, curves: dict[str, Callable[[Any], float]]) -> Fi
 def estimates_against_truth(table: pd.DataFrame, titles: dict[str, str]) -> Figure:
     """A panel per method, and a line per data set: its estimate, its interval and the truth."""
     table = table.sort_values("truth", ascending=False)
-    height = 1.5 + 0.3 * table["data_set"].nunique()
+    height = 1.8 + 0.3 * table["data_set"].nunique()
     figure, axes = grid(1, len(titles), 4.8, height, sharex=True, sharey=True)
     for ax, (method, title) in zip(axes[0], titles.items(), strict=True):
         own = table[table["method"] == method]
@@ -219,8 +219,8 @@ def estimates_against_truth(table: pd.DataFrame, titles: dict[str, str]) -> Figu
         ax.hlines(own["data_set"], own["low"], own["high"], **style)
         ax.plot(own["estimate"], own["data_set"], "o", color=PALETTE[0], label="with no labels")
         ax.plot(own["truth"], own["data_set"], "D", color="black", ms=5, label="the truth")
-        held = f"its interval holds on {own['holds'].sum():.0f} of {len(own)}"
-        ax.set_title(f"{title}:\noff by {100 * own['error'].mean():.0f} points on average; {held}")
+        held = f"and its interval holds on {own['holds'].sum():.0f} of {len(own)}"
+        ax.set_title(f"{title}:\noff by {100 * own['error'].mean():.0f} points on average,\n{held}")
         ax.xaxis.set_major_formatter(PercentFormatter(1))
     axes[0, 0].invert_yaxis()
     figure.supxlabel("share of the reader's answers that is right", fontsize="medium")

@@ -27,6 +27,7 @@ SOURCES = [
     ("06_confidence", "other_systems.csv", findings.other_systems),
     ("07_accuracy_estimation", "estimation.csv", findings.estimation),
     ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
+    ("07_accuracy_estimation", "acceptance.csv", findings.worth_of_labels),
     ("09_encoders", "encoder_sts.csv", search_findings.training),
     ("10_faiss_vs_bm25", "search_ranks.parquet", search_findings.copied_query),
     ("10_faiss_vs_bm25", "search_tuning.csv", search_findings.retrieval),

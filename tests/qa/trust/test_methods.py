@@ -12,6 +12,7 @@ from goldless.qa.data import datasets
 from goldless.qa.data.examples import NO_GOLD, Question
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust import method_scores, methods, text_signals, without_labels
+from goldless.qa.trust.drift import Drift
 from goldless.qa.trust.evidence import Evidence
 from goldless.qa.trust.graded_answers import GradedAnswers, in_halves
 from goldless.qa.trust.logistic import Linear
@@ -125,3 +126,10 @@ def test_other_hidden_states_never_meet_a_cached_prediction(tiny):
     other = replace(data, evidence=replace(data.evidence, states=data.evidence.states[::-1]))
     first, second = (methods.predict(d, ["reserved"], methods.left_out) for d in (data, other))
     assert first["margin"].equals(second["margin"]) and not first["probe"].equals(second["probe"])
+
+
+def test_drift_warns_of_strange_states_and_of_strange_confidence_each_alone():
+    drift, usual = Drift(np.zeros((1, 2)), np.ones(2), 0.3, [0.5, 0.7]), np.full(100, 0.6)
+    assert drift.warning(np.zeros(2), usual) == ""
+    assert "hidden states" in drift.warning(np.ones(2), usual)
+    assert "mean MaxProb is 0.10" in drift.warning(np.zeros(2), usual - 0.5)

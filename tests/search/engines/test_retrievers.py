@@ -95,3 +95,13 @@ def test_all_indexes_share_one_set_of_gpu_resources_and_one_without_room_stays(m
     monkeypatch.setattr(retrievers, "_gpu_resources", cache(retrievers._gpu_resources.__wrapped__))
     first, second, large = map(retrievers.on_gpu, ["first", "second", "large"])
     assert first is second is not None and large is None
+
+
+def test_passages_and_queries_are_each_embedded_in_their_own_role():
+    roles, encoder = {}, Vectors(lambda text: [1, 0])
+    plain = encoder.embed
+    encoder.embed = lambda texts, role: (
+        roles.update(dict.fromkeys(texts, role)) or plain(texts, role)
+    )
+    Semantic(["a mill"], encoder).search(["where?"], 1)
+    assert roles == {"a mill": "passage", "where?": "query"}

@@ -199,6 +199,7 @@ def test_given_prefixes_are_used_and_named(options, tmp_path, capsys):
     command = ["search", str(BEIR), "--out", str(tmp_path), "--encoder", str(model), "--no-report"]
     assert main([*command, "--prefixes", model.name, "ask: ", ""]) == 0
     assert "reads 'ask: ' before queries, '' before documents" in capsys.readouterr().out
+    assert goldless.SearchComparison.load(tmp_path).summary["similarity"] == {model.name: "cosine"}
     assert main([*command, "--prefixes", "another", "ask: ", ""]) == 2
 
 

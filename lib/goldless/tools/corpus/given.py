@@ -148,7 +148,8 @@ def leaking(
     missed, found = topics.qrels.keys() - firsts(best), []
     for name, run in others.items():
         asked = missed & run.keys()
-        if (rescued := len(asked & firsts(run))) >= max(RESCUED * len(asked), MIN_RESCUED):
+        rescued, misses_none = len(asked & firsts(run)), firsts(run) == topics.qrels.keys()
+        if rescued >= max(RESCUED * len(asked), 1 if misses_none else MIN_RESCUED):
             found.append(name)
             notes.append(
                 f"{name} is suspiciously good, and is not ranked: it puts first {rescued:,} of "
