@@ -18,13 +18,18 @@ SESSIONS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", README, re.S)
 # An id is one of ours unless it begins with a slash.
 COLLECTIONS = ("Cranfield", "CISI", "SciFact")
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
-THREE = ("/MaxProb", "-gain/paper's features", "-gain/calibrator")
 CLAIMS = [
     [f"cosine-gap/SQuAD/{span}/all lengths" for span in ("gold", "predicted")],
     [f"/qa-headline/raw-cosines-add/SQuAD{classifier}" for classifier in ("/logistic", "")],
-    [f"left-out-mean{key}{criterion}" for criterion in ("", "/exact") for key in THREE],
-    [f"estimate/overlap/{method}" for method in ("trend", "thresholded", "mean MaxProb")]
-    + ["estimate/exact/trend"],
+    [
+        f"checked/overlap/{method}"
+        for method in ("two readers", "agreement", "one reader", "MaxProb")
+    ]
+    + ["checked-rival/overlap/two readers + cosines"]
+    + ["checked/exact/two readers", "checked/exact/one reader"],
+    ["other-systems/SQuAD, answerable/overlap", "other-systems/FinanceBench/overlap"],
+    [f"estimate/overlap/{method}" for method in ("two readers", "agreement", "trend")]
+    + ["estimate/exact/two readers", "estimate/exact/trend", "label-worth/overlap/100"],
     ["copied-query/BM25", f"copied-query/{MULTILINGUAL}"],
     [f"recipe-regret/{name}" for name in COLLECTIONS]
     + [f"mean-tau/{style}" for style in ("sentence, kept", "sentence", "hard", "hard by stems")]
