@@ -83,7 +83,8 @@ def test_05_and_06_a_classifier(published, table, method):
     now = classifier.predict(protocols.LABEL_FREE.view(rows), [method], [0], network.Fitting(), 0.1)
     both = now.merge(published.table(f"{table}.parquet"), on=list(now.columns[:-1]))
     assert len(both) == len(now) > 2000
-    assert (both["probability_x"] - both["probability_y"]).abs().mean() < 0.01
+    allowed = 0.001 if method.logistic else 0.03  # a network's training drifts between processors
+    assert (both["probability_x"] - both["probability_y"]).abs().mean() < allowed
 
 
 def test_06_one_readers_truth(published, public_data, real_reader):

@@ -72,6 +72,9 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
         "english_paraphraser": "",
     }
     values |= dict.fromkeys(["english_encoders", "other_encoders"], json.dumps([bert]))
+    if notebooks is None:
+        values |= {"checker": str(tiny("bert")), "further_sets": "[]", "system_questions": "0"}
+        values |= {"corpus_questions": "4"}
     out = tmp_path / "a $run"
     arguments = [part for name, value in values.items() for part in ("-p", name, value)]
 
