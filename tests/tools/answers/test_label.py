@@ -27,17 +27,6 @@ def out(tmp_path, tiny, monkeypatch):
     return tmp_path / "out"
 
 
-@pytest.fixture
-def press(monkeypatch, capsys):
-    def run(folder, keys, status=0):
-        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
-        capsys.readouterr()
-        assert main(["label", str(folder)]) == status
-        return "".join(capsys.readouterr())
-
-    return run
-
-
 def sheet(folder):
     return pd.read_csv(folder / "to_label.csv", dtype=str, keep_default_na=False)
 

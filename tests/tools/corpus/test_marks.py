@@ -1,6 +1,5 @@
 """A log, its sheet, and the marks: by file, and by key."""
 
-import io
 import json
 
 import numpy as np
@@ -9,7 +8,6 @@ import pytest
 
 import goldless
 from goldless import InputError
-from goldless.cli import main
 from goldless.paths import SAMPLE
 from goldless.search.data import corpora, trec
 
@@ -37,17 +35,6 @@ def read(out):
 def filled(sheet):
     truth = [d in RIGHT[q] for q, d in zip(sheet["query"], sheet["document_id"], strict=True)]
     return sheet.assign(relevant=np.where(truth, "yes", "no"))
-
-
-@pytest.fixture
-def press(monkeypatch, capsys):
-    def run(folder, keys, status=0):
-        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
-        capsys.readouterr()
-        assert main(["label", str(folder)]) == status
-        return "".join(capsys.readouterr())
-
-    return run
 
 
 def test_rounds_of_marks_overturn_the_generated_queries(tmp_path):
