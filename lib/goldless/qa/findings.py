@@ -12,7 +12,7 @@ from goldless.stats import proportion
 
 USEFUL_ERROR = 0.03  # of an estimated accuracy, for every method and criterion
 METHODS = ("MaxProb", "paper's features", "calibrator")
-CHECKED = "two readers"
+CHECKED = "two readers"  # as in trust.judges, which would load torch into `goldless compare`
 ESTIMATES = ["trend", "thresholded", "mean MaxProb", "agreement", CHECKED]
 
 

@@ -1,9 +1,9 @@
 """Public question sets that each have a layout of their own: Molweni, SleepQA and CLAPNQ."""
 
-import json
+from io import StringIO
 from pathlib import Path
 
-from goldless.io.files import read_json, read_text
+from goldless.io.files import json_values, read_json, read_text
 from goldless.qa.data.examples import NO_GOLD, Example, Gold, Question
 from goldless.qa.data.formats import occurrences
 
@@ -30,7 +30,7 @@ def read_sleepqa(path: Path) -> list[Example]:
 def read_clapnq(path: Path) -> list[Example]:
     """The gold answers are the sentences that annotators selected, or else what they wrote."""
     examples = []
-    for row in map(json.loads, filter(None, read_text(path).split("\n"))):
+    for _, row in json_values(StringIO(read_text(path)), path):
         passage, written = row["passages"][0], [own["answer"] for own in row["output"]]
         selected = [text for own in row["output"] for text in own["selected_sentences"]]
         texts = selected or list(filter(None, written))

@@ -1,13 +1,13 @@
 """Other systems' published answers to the public questions."""
 
-import json
 from collections.abc import Iterator
+from io import StringIO
 from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
 
-from goldless.io.files import read_json, read_text
+from goldless.io.files import json_values, read_json, read_text
 from goldless.qa.data.datasets import BIPAR_URL, SLEEPQA_URL, SQUAD_URL
 from goldless.runtime.downloads import GITHUB, fetch, public
 
@@ -80,7 +80,7 @@ def _json(name: str, url: str) -> Any:
 
 def _lines(file: str, folder: str) -> list[dict[str, Any]]:
     path = fetch(public(f"financebench/{file}", f"{FINANCE_URL}/{folder}/{file}"))
-    return [json.loads(line) for line in read_text(path).split("\n") if line]
+    return [row for _, row in json_values(StringIO(read_text(path)), path)]
 
 
 def _in_order(file: str) -> Iterator[tuple[str, str]]:

@@ -58,17 +58,17 @@ class Judge:
     errors: dict[str, dict[str, float]]  # per criterion: of the estimate, on what was left out
 
     @classmethod
-    def fit(cls, data: GradedAnswers, columns: Sequence[str], state_scale: float = 0) -> Self:
+    def fit(cls, data: GradedAnswers, columns: Sequence[str]) -> Self:
         """Learn from all of `data`, and learn again without each part to find the `errors`."""
         errors: dict[str, dict[str, float]] = {criterion: {} for criterion in CRITERIA}
         for names, (train, test) in _parts(data.truth):
-            other = cls.without_errors(data[train], columns, state_scale)
+            other = cls.without_errors(data[train], columns)
             for name, rows in names.groupby(names, sort=False).indices.items():
                 own = data[test[rows]]
                 for criterion, found in errors.items():
                     accuracy = other.accuracy(other.on(own, criterion))
                     found[str(name)] = accuracy - float(own.truth[criterion].mean())
-        return replace(cls.without_errors(data, columns, state_scale), errors=errors)
+        return replace(cls.without_errors(data, columns), errors=errors)
 
     @classmethod
     def without_errors(

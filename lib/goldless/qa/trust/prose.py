@@ -96,16 +96,11 @@ def span_within(answer: str, question: Question, spans: Sequence[str]) -> str | 
     """
     offers_a_choice = " or " in question.text
     for span in spans:
-        if offers_a_choice or not contains(question.text, span):
-            holding = [part for part in _sentences(answer) if contains(part, span)]
-            sources = [part for part in _sentences(question.context) if holding and span in part]
-            may_deny = any(map(NEGATION.search, [question.text, span, *sources]))
-            if contains(answer, span) and (
-                may_deny or not all(map(NEGATION.search, holding or [""]))
-            ):
-                return span
+        if not contains(answer, span) or (contains(question.text, span) and not offers_a_choice):
+            continue
+        holding = [part for part in SENTENCE_END.split(answer) if contains(part, span)]
+        is_denied = holding and all(map(NEGATION.search, holding))
+        sources = (part for part in SENTENCE_END.split(question.context) if span in part)
+        if not is_denied or any(map(NEGATION.search, [question.text, span, *sources])):
+            return span
     return None
-
-
-def _sentences(text: str) -> list[str]:
-    return SENTENCE_END.split(text)

@@ -16,8 +16,8 @@ def same_answer(table: pd.DataFrame) -> pd.Series:
 
 
 def differing(table: pd.DataFrame) -> pd.Series:
-    """Mark the rows of the questions to which the systems give different answers."""
-    return same_answer(table).groupby(table["row"]).transform("nunique") > 1
+    """Mark the rows of the questions to which the systems give different answers, by `item`."""
+    return table["item"].groupby(table["row"]).transform("nunique") > 1
 
 
 def whole_questions(table: pd.DataFrame, known: pd.Series) -> pd.Series:

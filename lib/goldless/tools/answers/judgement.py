@@ -44,7 +44,8 @@ def judge(
             f"No question can be answered: in the first, {table['note'].iloc[0]}. Check the "
             "columns."
         )
-    table["item"], table["differs"] = comparison.same_answer(table), comparison.differing(table)
+    table["item"] = comparison.same_answer(table)
+    table["differs"] = comparison.differing(table)
     table["accept"], answered = False, table[table["note"] == ""]
     marked = pd.Series(dtype=bool) if marks is None else sheet.spread(marks, table)
     known = comparison.whole_questions(table, marked)

@@ -147,8 +147,8 @@ def leaking(
     best = max(own.values(), key=lambda run: len(firsts(run)))
     missed, found = topics.qrels.keys() - firsts(best), []
     for name, run in others.items():
-        asked = missed & run.keys()
-        rescued, misses_none = len(asked & firsts(run)), firsts(run) == topics.qrels.keys()
+        asked, first = missed & run.keys(), firsts(run)
+        rescued, misses_none = len(asked & first), first == topics.qrels.keys()
         if rescued >= max(RESCUED * len(asked), 1 if misses_none else MIN_RESCUED):
             found.append(name)
             notes.append(
