@@ -193,6 +193,14 @@ def test_a_systems_score_and_the_tie_with_the_leader():
     assert is_nominal(level) and tie >= 0.93
 
 
+def test_a_mean_over_a_few_data_sets():
+    def trial(rng):
+        _, low, high = stats.student_mean(rng.normal(0.6, 0.2, 5))
+        return low, 0.6, high
+
+    assert 0.92 <= coverage(trial, 600) <= 0.98
+
+
 def test_tau_and_regret():
     """Both move in steps, so their intervals may cover more often than they promise."""
     real = np.array([0.30, 0.36, 0.38, 0.42, 0.44, 0.47, 0.48, 0.51])

@@ -70,6 +70,10 @@ RENAMED = {
         name: f"goldless.search.findings:{name}"
         for name in ("training", "holding_out", "mean_validity", "validity")
     },
+    "goldless.search.judged": {
+        name: f"goldless.search.data.benchmarks:{name}"
+        for name in ("GLASGOW", "BEIR", "JURIS_TCU", "CRANFIELD", "CISI", "SCIFACT")
+    },
     "goldless.search.ranking": {"scores": "ndcg_table"},
     "goldless.search.recipe": {"overlap": "shared_words"},
     "goldless.search.systems": {"Systems.scores": "Systems.ndcg_table"},

@@ -32,6 +32,13 @@ def bonferroni(p: ArrayLike) -> np.ndarray:
     return np.where(np.isnan(values), np.nan, adjusted)
 
 
+def student_mean(values: ArrayLike, alpha: float = 0.05) -> tuple[float, float, float]:
+    """The mean of a few data sets' figures, with Student's interval. One figure has no interval."""
+    known = pd.Series(np.asarray(values, dtype=float)).dropna()
+    reach = stats.t.isf(alpha / 2, len(known) - 1) * known.sem()
+    return known.mean(), known.mean() - reach, known.mean() + reach
+
+
 def proportion(hits: ArrayLike, alpha: float = 0.05) -> dict[str, float]:
     """Return the share of true values, with Wilson's interval."""
     values = np.asarray(hits, dtype=bool)

@@ -14,8 +14,7 @@ from goldless.paths import PACKAGE, outputs_folder
 from goldless.qa.data import published_answers
 from goldless.runtime import downloads
 from goldless.runtime.provenance import used
-from goldless.search.data import corpora
-from goldless.search.evaluation import judged_collections
+from goldless.search.data import benchmarks, corpora
 from goldless.study import manifest, preflight, profiles, steps
 from goldless.study.parameters import checked, declared_by
 
@@ -24,6 +23,7 @@ SHIFTS = f"{RAW}/modestyachts/squadshifts-website/b7cc4d50af791c36c49417fb94dd73
 TCU = f"{RAW}/marcusborela/ind-ir/332313761c2cda17f75a7dba2c78809515a15c77/data/juris_tcu"
 STJ = f"{RAW}/duarteparente/ENGWEB2023-Projeto/c6ad573187bc3218669ee294f94bdd32f3ae2c2d/datasets"
 SUBJQA = f"{RAW}/megagonlabs/SubjQA/6ea88c77802798b4a09a8218bd6bbde5b9cf4278/SubjQA"
+BEIR = "public.ukp.informatik.tu-darmstadt.de/thakur/BEIR/datasets"
 GLASGOW = "ir.dcs.gla.ac.uk/resources/test_collections"
 SQUAD = f"{RAW}/rajpurkar/SQuAD-explorer/eee5fdbf62f8613a7812b03419e6b29617b74fd1"
 BIPAR = f"{RAW}/sharejing/BiPaR/f6f01ee166871bf8a9b47afeb5f418f48bc61815"
@@ -49,6 +49,13 @@ FOLDERS = {
     "policyqa": f"{RAW}/wasiahmad/PolicyQA/775538bc6d932e9d0dd16975d4373659cf8964fe/data",
     "assin": f"{RAW}/ruanchaves/assin/f8ed74afb10dbc9e588e66c764ca66b002a50fc5/sources",
     "stsb": f"{RAW}/PhilipMay/stsb-multi-mt/30de0dec4ee199b7f42351d3f1a0b19592955385/data",
+    "cacm": f"{RAW}/fbergh/IR_Project/5fba42ddeb3de68c55f90074f747c32aa8d547fb/data/cacm",
+    "cf": f"{RAW}/yamachita/bmt_modelo_vetorial/f5acc592d52fe6f77756231ee7470fa7f6bb2b61/data",
+    "stackfaq": f"{RAW}/ML-Recipes/BERT-FAQ/3c184030c1819b462e29f665465ab4968657440e/data/StackFAQ",
+    "cosqa": f"{RAW}/Jun-jie-Huang/CoCLR/14ebcacf9e9bc3e7109102632bc63047876f27d2/data/search",
+    "techqa": f"{RAW}/DM2-ND/TransTQA/4f850328e96afffebd1cecce9ea5563739cd9d0e/data/techqa",
+    "pira": f"{RAW}/C4AI/Pira/4666d88f1ecec8c3662de3ffaa0d313d924529c2/Data",
+    "xquad": f"{RAW}/google-deepmind/xquad/7d30520c717524000f0d9d2f9c10a069acd9d285",
 }
 THESAURUS = f"{RAW}/LibreOffice/dictionaries/79fa1eebb4d852b0e933eef52e2d69da3bc850de/pt_PT"
 
@@ -71,10 +78,10 @@ def lay_out(data, served):
     for folder, name in [("cranfield", "cran"), ("cisi", "cisi")]:
         with tarfile.open(place(f"{GLASGOW}/{name}/{name}.tar.gz"), "w:gz") as tar:
             tar.add(data / folder, ".")
-    beir = "public.ukp.informatik.tu-darmstadt.de/thakur/BEIR/datasets/scifact.zip"
-    with zipfile.ZipFile(place(beir), "w") as zipped:
-        for path in (data / "scifact").rglob("*.*"):
-            zipped.write(path, path.relative_to(data))
+    for name in ("scifact", "nfcorpus"):
+        with zipfile.ZipFile(place(f"{BEIR}/{name}.zip"), "w") as zipped:
+            for path in (data / name).rglob("*.*"):
+                zipped.write(path, path.relative_to(data))
     for name in ("query.csv", "qrel.csv"):
         place(f"{TCU}/{name}").symlink_to(data / "juristcu" / name)
     with place(f"{TCU}/doc.csv").open("w", encoding="utf-8", newline="") as file:
@@ -102,11 +109,11 @@ def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatc
 
     monkeypatch.setattr(pooch, "retrieve", from_loopback)
     monkeypatch.delenv("GOLDLESS_DATA")
-    # A local copy of these three may hold the official records in other bytes.
+    # A local copy of these four may hold the official records in other bytes.
     for name in ("squad/dev-v2.0.json", "squad/train-v1.1.json"):
         monkeypatch.delitem(downloads.CHECKSUMS, name)
-    scifact = replace(judged_collections.SCIFACT, checksum=None)
-    monkeypatch.setattr(judged_collections, "SCIFACT", scifact)
+    for name in ("SCIFACT", "NFCORPUS"):
+        monkeypatch.setattr(benchmarks, name, replace(getattr(benchmarks, name), checksum=None))
 
     declared = declared_by(*steps.NEEDS)
     used.clear()

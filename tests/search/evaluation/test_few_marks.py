@@ -26,7 +26,7 @@ def world(seed, queries=100, documents=150):
         ranked[name] = [fuse(str(q), [ranked[p][q] for p in parts], 50) for q in range(queries)]
     runs = {n: {str(q): [*map(str, own)] for q, own in enumerate(r)} for n, r in ranked.items()}
     qrels = {str(q): dict.fromkeys(map(str, np.flatnonzero(r)), 1) for q, r in enumerate(relevant)}
-    return Pool(list(qrels), runs, ["pair", "all"]), runs, qrels
+    return Pool.of(list(qrels), runs, ["pair", "all"]), runs, qrels
 
 
 def marks_of(pairs, qrels):
@@ -82,12 +82,12 @@ def test_the_shortlist_holds_the_best_system_and_marks_beat_none():
 def test_no_mark_is_asked_where_the_systems_agree():
     same, apart = {"q1": ["a", "b"]}, [["c", "d"], ["e", "f"]]
     runs = {name: same | {"q2": own} for name, own in zip("xy", apart, strict=True)}
-    pool = Pool(["q1", "q2"], runs)
+    pool = Pool.of(["q1", "q2"], runs)
     for seed in range(5):
         assert {query for query, _ in Estimate(pool, {}, seed).to_mark(4)} == {"q2"}
 
 
 def test_one_query_names_no_sure_winner():
-    pool = Pool(["q"], {"x": {"q": ["a", "b"]}, "y": {"q": ["b", "a"]}})
+    pool = Pool.of(["q"], {"x": {"q": ["a", "b"]}, "y": {"q": ["b", "a"]}})
     board = Estimate(pool, {("q", "a"): True, ("q", "b"): False}).board()
     assert list(board["ndcg"]) == pytest.approx([1, 1 / np.log2(3)]) and board["tied"].all()

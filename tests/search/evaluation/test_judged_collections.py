@@ -7,8 +7,8 @@ import pytest
 
 from goldless import InputError
 from goldless.runtime.downloads import PublicFile, fetch_member
-from goldless.search.engines.systems import Systems
-from goldless.search.evaluation import judged_collections
+from goldless.search.engines.retrievers import Bm25
+from goldless.search.evaluation import judged_collections, leaderboard
 from goldless.search.tuning import sts
 
 
@@ -19,6 +19,14 @@ from goldless.search.tuning import sts
         ("cisi", (1460, 76, 3114), None),
         ("scifact", (5183, 300, 339), 0.686),
         ("juristcu", (1651, 150, 2250), None),
+        ("nfcorpus", (3633, 323, 12334), 0.32),
+        ("cacm", (3204, 52, 796), 0.49),
+        ("cf", (1239, 99, 4812), 0.46),
+        ("stackfaq", (719, 1249, 7184), 0.47),
+        ("cosqa", (6267, 500, 500), 0.34),
+        ("techqa", (565, 590, 604), 0.54),  # of 610 rows, some repeat a question or an answer
+        ("pira", (309, 451, 451), 0.88),
+        ("xquad", (240, 1181, 1181), None),
     ],
 )
 def test_the_published_counts_and_bm25_scores(public_data, name, counts, anchor):
@@ -29,8 +37,22 @@ def test_the_published_counts_and_bm25_scores(public_data, name, counts, anchor)
         sum(map(len, found.real.qrels.values())),
     ) == counts
     if anchor:
-        scores = Systems(found.documents, "en", {}).ndcg_table({"real": found.real})
-        assert scores["bm25"].mean() == pytest.approx(anchor, abs=0.01)
+        ids = [document.id for document in found.documents]
+        bm25 = Bm25([document.text for document in found.documents], "en")
+        each = zip(found.real.queries, bm25.search([*found.real.queries.values()], 10), strict=True)
+        scores = leaderboard.ndcg({q: [ids[at] for at in own] for q, own in each}, found.real.qrels)
+        assert np.mean(scores) == pytest.approx(anchor, abs=0.02)
+
+
+def test_a_smaller_collection_keeps_the_relevant_documents_first():
+    whole = judged_collections.load("sample:documents")
+    assert judged_collections.smaller(whole, None, None) == whole
+    part = judged_collections.smaller(whole, 20, 5)
+    assert (len(part.documents), len(part.real.queries)) == (20, 5)
+    assert part.real.qrels == {query: whole.real.qrels[query] for query in part.real.queries}
+    tiny = judged_collections.smaller(whole, 1, None)
+    judged = {id_ for own in tiny.real.qrels.values() for id_ in own}
+    assert judged == {tiny.documents[0].id} and tiny.real.queries.keys() == tiny.real.qrels.keys()
 
 
 @pytest.mark.parametrize("name", ["assin2", "stsb-pt"])

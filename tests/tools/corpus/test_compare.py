@@ -16,6 +16,7 @@ from goldless.search.data.trec import Topics
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
 from goldless.search.engines.systems import Systems
+from goldless.search.evaluation import track_record
 from goldless.search.querying.holdout import hold_out
 from goldless.tools.corpus import forecast, outputs
 
@@ -161,14 +162,8 @@ def test_a_run_on_the_original_documents_is_never_recommended(options, tmp_path)
     assert goldless.SearchComparison.load(tmp_path).table["rank"].isna().sum() == 2
 
 
-@pytest.mark.parametrize(
-    ("lost", "tied", "verdict"),
-    [
-        (40, [], "On generated queries, slow is ahead of every other"),
-        (2, ["quick"], "cannot be told apart from quick. Of these, quick is the quickest."),
-    ],
-)
-def test_the_leader_is_recommended_and_a_close_rival_is_tied(lost, tied, verdict):
+@pytest.mark.parametrize(("lost", "tied"), [(40, []), (2, ["quick"])])
+def test_generated_queries_give_a_leader_and_a_shortlist_with_its_record(lost, tied):
     """`slow` finds 160 of 200 documents, `quick` `lost` fewer, and `poor` 20."""
     qrels = {f"q{n}": {f"d{n}": 1} for n in range(200)}
     found = {"poor": 20, "quick": 160 - lost, "slow": 160}
@@ -179,7 +174,11 @@ def test_the_leader_is_recommended_and_a_close_rival_is_tied(lost, tied, verdict
         outputs.systems_table(styles, {"hard": runs}, costs, 0), 200, styles, []
     )
     assert (summary["recommended"], summary["tied"]) == ("slow", tied)
-    assert summary["ranking"] == ["slow", "quick", "poor"] and verdict in summary["verdict"]
+    assert summary["ranking"] == ["slow", "quick", "poor"]
+    assert summary["shortlist"] == ["slow", "quick"] and "ahead of every" not in summary["verdict"]
+    record = track_record.shipped()
+    assert f"on {record.leader_was_best} of {record.collections} collections" in summary["verdict"]
+    assert f"held the best on {record.shortlist_held_best} of them" in summary["verdict"]
 
 
 def test_a_retriever_added_as_the_manual_says_is_scored_and_timed():

@@ -108,6 +108,10 @@ class CrossEncoder(ForwardPass):
                 yield {"score": score}
 
 
+def named_after(first: str, model: str) -> str:
+    return f"{first}-then-{model}"
+
+
 class Reranked(System):
     """Results below the first `RERANKED` keep their order, and so do equal scores."""
 

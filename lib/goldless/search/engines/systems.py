@@ -12,9 +12,11 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
+from goldless.search.engines.reranking import CrossEncoder, Reranked, named_after
 from goldless.search.engines.retrievers import FUSION_K, Bm25, Retriever, Semantic, fuse
 from goldless.search.engines.seam import DEPTH, HYBRID, System
 from goldless.search.evaluation import leaderboard
+from goldless.search.evaluation.pooling import Pool
 
 BM25, PLAIN_BM25 = "bm25", "bm25-unstemmed"
 TIMED_QUERIES = 20
@@ -89,7 +91,7 @@ class Systems:
     ) -> None:
         self._texts = [document.text for document in documents]
         self._originals = [document.text for document in cut_as or documents]
-        self._approximate = approximate
+        self._language, self._approximate = language, approximate
         self._made: dict[str, System] = {}
         self.ids = np.array([document.id for document in documents], dtype=object)
         self.members = members(list(encoders))
@@ -126,6 +128,17 @@ class Systems:
         self.add(name, Indexed(self.single[name], pd.Index(self.ids), **cut))
         self.members[f"{BM25}+{name}"] = [BM25, name]
 
+    def add_reranker(self, model: CrossEncoder, first: str, name: str = "") -> None:
+        """Add the system that reorders the results of the `first` one."""
+        texts = dict(zip(self.ids, self._texts, strict=True))
+        reranked = Reranked(first, self[first], model, texts, self._language)
+        self.add(name or named_after(first, model.name), reranked)
+
+    @property
+    def biggest(self) -> str:
+        """The hybrid of BM25 with every encoder."""
+        return max(self.members, key=lambda name: len(self.members[name]))
+
     @property
     def kinds(self) -> dict[str, str]:
         """Each system's kind, such as BM25, encoder or hybrid."""
@@ -145,12 +158,22 @@ class Systems:
                 runs[style][name] = dict(zip(queries, found, strict=True))
         return runs
 
-    def ndcg_table(self, styles: Mapping[str, Topics], by_document: bool = True) -> pd.DataFrame:
-        """Return each system's nDCG@10 on each query of each style."""
-        runs = self.runs_by_style(styles)
+    def ndcg_table(
+        self,
+        styles: Mapping[str, Topics],
+        by_document: bool = True,
+        deciding: Collection[str] | None = None,
+    ) -> pd.DataFrame:
+        """Return each system's nDCG@10 on each query of each style that it searches."""
+        runs = self.runs_by_style(styles, deciding)
         return pd.concat(
             leaderboard.ndcg_table(s, runs[s], styles[s].qrels, by_document) for s in styles
         )
+
+    def pool_table(self, style: str, topics: Topics) -> pd.DataFrame:
+        """Return the rank in each system, and the grade, of every result in some top ten."""
+        pool = Pool.of(list(topics.queries), self.runs_by_style({style: topics})[style])
+        return pool.as_table(topics.qrels).assign(style=style)
 
     def costs(self, queries: Sequence[str]) -> pd.DataFrame:
         """Per system: the time of a query, and the size of its indexes."""

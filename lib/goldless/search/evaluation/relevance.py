@@ -3,7 +3,9 @@
 It is a logistic regression with a Gaussian prior, and Laplace's approximation of its posterior.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -15,26 +17,61 @@ from goldless.search.evaluation.pooling import SEEN, Pool
 
 @dataclass(frozen=True)
 class Prior:
-    """It favours no system. Its values were set on Cranfield, CISI and simulated systems."""
+    """What to expect of the weights before any mark. It favours no system.
 
-    intercept: float = -3.5
-    intercept_spread: float = 1.2
-    slope: float = 1.6  # on the single systems' log ranks, in all
-    slope_spread: float = 0.6
-    own_slope_spread: float = 0.25  # of one system's, before dividing by the root of their number
-    top: float = -2.0  # on all the systems' rank discounts, in all
-    top_spread: float = 2.0
-    own_top_spread: float = 0.15
+    `mean` and `covariance` are those of three totals: the intercept, the sum of the slopes on the
+    single systems' log ranks, and the sum of the weights on all the systems' rank discounts.
+    """
+
+    mean: Sequence[float]
+    covariance: Sequence[Sequence[float]]
+    slope_spread: float  # of one system's slope round its share, times the root of their number
+    top_spread: float  # of the weight on one system's discount, round its share
+
+    @classmethod
+    def learnt(cls, fitted: Sequence["Weights"]) -> Self:
+        """From how the weights vary between collections."""
+        totals, slopes, tops = zip(*fitted, strict=True)
+        covariance = np.cov(totals, rowvar=False) + LEAST_VARIANCE * np.eye(3)
+        parts = (
+            np.mean(totals, axis=0),
+            covariance,
+            *(np.hstack(own).std() for own in (slopes, tops)),
+        )
+        return cls(*(np.round(part, 3).tolist() for part in parts))
 
     def of(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
-        """Return the weights' mean and covariance. Systems that rank alike share their say."""
-        singles, systems = _shares(pool.discounts[:, pool.is_single]), _shares(pool.discounts)
-        slopes = np.outer(singles, singles) * self.slope_spread**2
-        slopes += np.eye(len(singles)) * self.own_slope_spread**2 / len(singles)
-        tops = np.outer(systems, systems) * self.top_spread**2
-        tops += np.eye(len(systems)) * self.own_top_spread**2
-        mean = np.r_[self.intercept, self.slope * singles, self.top * systems]
-        return mean, block_diag(self.intercept_spread**2, slopes, tops)
+        """Return the mean and covariance of this pool's weights."""
+        shares, singles = _layout(pool), pool.is_single.sum()
+        own = np.r_[0, [self.slope_spread**2 / singles] * singles]
+        own = np.r_[own, [self.top_spread**2] * len(pool.systems)]
+        return shares @ self.mean, shares @ np.array(self.covariance) @ shares.T + np.diag(own)
+
+
+VAGUE = Prior([-4, 1.5, 0], np.diag([9, 2, 25]).tolist(), 1, 0.3)  # it only steadies a full fit
+LEAST_VARIANCE = 0.05
+
+
+class Weights(NamedTuple):
+    """One collection's weights: the three totals, and how far each system is from its share."""
+
+    totals: np.ndarray
+    slopes: np.ndarray
+    tops: np.ndarray
+
+    @classmethod
+    def of(cls, pool: Pool, relevant: np.ndarray) -> Self:
+        weights, _ = fit(features(pool), relevant * 1.0, *VAGUE.of(pool))
+        shares, singles = _layout(pool), pool.is_single.sum()
+        totals = weights @ (shares > 0)
+        slopes, tops = np.split((weights - shares @ totals)[1:], [singles])
+        return cls(totals, slopes * singles / np.sqrt(singles - 1), tops)
+
+
+def _layout(pool: Pool) -> np.ndarray:
+    """Weights x totals: each weight's share of its total. Systems that rank alike share a say."""
+    singles, systems = _shares(pool.discounts[:, pool.is_single]), _shares(pool.discounts)
+    return block_diag(1.0, singles[:, None], systems[:, None])
 
 
 def _shares(discounts: np.ndarray) -> np.ndarray:

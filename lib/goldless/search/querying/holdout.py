@@ -31,6 +31,12 @@ class HeldOut:
     queries: pd.DataFrame  # id, kind, document, text
     documents: list[Document]  # the whole corpus, with the queries and their copies blanked
 
+    def within(self, sample: list[Document]) -> "HeldOut":
+        """Keep only the documents of a sample, and their queries."""
+        ids = {document.id for document in sample}
+        documents = [document for document in self.documents if document.id in ids]
+        return HeldOut(self.queries[self.queries["document"].isin(ids)], documents)
+
 
 def hold_out(documents: list[Document], language: str, limit: int, seed: int = 0) -> HeldOut:
     """Draw up to `limit` queries, from as many different documents as possible.

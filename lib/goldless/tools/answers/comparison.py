@@ -5,7 +5,7 @@ import pandas as pd
 
 from goldless.stats import paired_difference
 
-MARGIN = 0.05  # without marks, a smaller lead may be the judges' taste. Notebook 07 tests it
+MARGIN = 0.05  # without marks, a smaller lead may be the judges' taste. Notebook 07b tests it
 RISK = 0.05  # with marks, of naming a system that is not the best
 
 

@@ -9,7 +9,7 @@ from goldless.errors import InputError, require_count, suggest
 from goldless.io.files import as_path
 from goldless.search.data.corpora import Document
 from goldless.search.engines.encoders import Encoder, available
-from goldless.search.engines.reranking import CrossEncoder, Reranked
+from goldless.search.engines.reranking import CrossEncoder, named_after
 from goldless.search.engines.seam import Function
 from goldless.search.engines.systems import BM25, Systems, members
 from goldless.search.live import server
@@ -30,7 +30,9 @@ class Candidates:
     def reranked(self) -> dict[str, tuple[str, CrossEncoder]]:
         """Each reranker follows BM25, and the hybrid of BM25 with every encoder."""
         stages = dict.fromkeys([BM25, "+".join([BM25, *self.encoders])])
-        return {f"{s}-then-{n}": (s, model) for n, model in self.rerankers.items() for s in stages}
+        return {
+            named_after(s, n): (s, model) for n, model in self.rerankers.items() for s in stages
+        }
 
     def names(self) -> list[str]:
         found = [*members(list(self.encoders)), *self.reranked, *self.functions, *self.engines]
@@ -54,9 +56,8 @@ class Candidates:
         systems = Systems(documents, language, self.encoders, cut_as, approximate)
         for name, (encoder, tokens) in self.chunks.items():
             systems.add_encoder(name, encoder, tokens)
-        texts = {document.id: document.text for document in documents}
         for name, (first, model) in self.reranked.items():
-            systems.add(name, Reranked(first, systems[first], model, texts, language))
+            systems.add_reranker(model, first, name)
         for name, function in functions.items():
             systems.add(name, function)
         return systems

@@ -14,6 +14,7 @@ from goldless.progress import tell
 from goldless.search.data import trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
+from goldless.search.evaluation.few_marks import ROUND
 from goldless.search.querying import paraphrase, recipe
 from goldless.search.querying.holdout import HeldOut, hold_out
 from goldless.search.text.language import KNOWN
@@ -119,7 +120,7 @@ def compare_search(
         about = {"language": language, "fast": fast, **inputs.summary()}
         about |= outputs.about_encoders(chosen.encoders)
         ending = conclusion.Conclusion(searches, styles, documents, about)
-        result = ending.result(marks, to_judge or sheet.ROUND)
+        result = ending.result(marks, to_judge or ROUND)
         if folder:
             ending.write(folder, result, held, marks)
             if report:

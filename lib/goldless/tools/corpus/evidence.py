@@ -63,7 +63,7 @@ def by_marks(
         result = _decided(result, estimate.board(), JUDGMENTS, evidence)
     state: dict[str, Any] = {"marks": len(marks), "relevant": sum(marks.values())}
     state |= {"unused": len(strays), "unmarked": left, "to_gain": round(estimate.to_gain, 5)}
-    state["settled"] = recommendation.is_settled(state)
+    state["settled"] = estimate.is_settled
     summary = result.summary | {JUDGMENTS: state, "sheet_format": sheet.FORMAT}
     summary.pop("marks_not_given", None)
     summary["next_step"] = recommendation.next_step(state, len(logged.runs))
@@ -90,4 +90,5 @@ def _decided(
     )
     summary = result.summary | {"basis": basis, "final_ranking": ranking, "verdict": verdict}
     summary |= {"recommended": ranking[0], "tied": list(board.loc[board["tied"], "system"])[1:]}
+    summary["shortlist"] = [ranking[0], *summary["tied"]]
     return replace(result, table=table.astype({"final_rank": "Int64"}), summary=summary)

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from goldless.io.output_folder import REPORT, Folder, as_csv
+from goldless.search.evaluation.few_marks import ROUND
 from goldless.search.evaluation.pooling import Pair
 from goldless.tools import marking
 from goldless.tools.corpus import evidence, outputs, sheet
@@ -33,7 +34,7 @@ def label(folder: str | Path) -> str:
             own.write({SHEET: as_csv(sheet.as_table(rows()), for_excel=True)}, add=True)
 
         def next_round() -> None:
-            result = evidence.by_marks(before, logged, rows(), sheet.ROUND)
+            result = evidence.by_marks(before, logged, rows(), ROUND)
             said = result.summary["verdict"], result.summary["next_step"]
             click.echo("\n" + marking.printable("\n".join(said)))
             new = result.to_judge[result.to_judge["relevant"] == ""]
@@ -45,7 +46,7 @@ def label(folder: str | Path) -> str:
         )
 
         saved = f"\n{len(marks) - marks.count(None)} pairs are marked in {path}."
-        result = evidence.by_marks(before, logged, rows(), sheet.ROUND)
+        result = evidence.by_marks(before, logged, rows(), ROUND)
         if None in marks:  # the round is not over
             result = replace(result, to_judge=sheet.as_table(rows()))
         if result.summary == before.summary:

@@ -65,7 +65,7 @@ class Logged:
 
     @cached_property
     def pool(self) -> Pool:
-        return Pool(list(self.queries), self.runs, self.fused, self.texts)
+        return Pool.of(list(self.queries), self.runs, self.fused, self.texts)
 
     @cached_property
     def excerpt(self) -> Excerpts:

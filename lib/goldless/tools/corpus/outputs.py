@@ -11,7 +11,7 @@ from goldless.io.output_folder import as_csv, as_json
 from goldless.io.storage import digest
 from goldless.search.data import trec
 from goldless.search.data.trec import Rankings, Topics
-from goldless.search.evaluation import leaderboard, validity
+from goldless.search.evaluation import leaderboard, shortlist, track_record, validity
 from goldless.search.querying.holdout import HeldOut
 from goldless.search.querying.recipe import HARD
 from goldless.tools.corpus import recommendation
@@ -63,17 +63,17 @@ def summarise(
     choice: dict[str, Any] = {
         "recommended": None,
         "tied": [],
+        "shortlist": [],
         "verdict": "No system is ranked yet.",
     }
     too_small = False
     if HARD in styles:
         size = documents, len(styles[HARD].queries)
         leader, *tied = board.loc[board["tied"], "system"]
-        too_small, verdict = (
-            recommendation.too_small(board, *size),
-            recommendation.verdict(board, *size),
-        )
-        choice = {"recommended": leader, "tied": tied, "verdict": verdict}
+        listed = shortlist.of(board.set_index("system")["ndcg"], track_record.shipped().share)
+        too_small = recommendation.too_small(board, *size)
+        choice = {"recommended": leader, "tied": tied, "shortlist": listed}
+        choice["verdict"] = recommendation.verdict(board, *size, listed)
     summary = {
         "format": FORMAT,
         "ranking": list(board["system"]),

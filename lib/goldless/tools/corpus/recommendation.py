@@ -1,17 +1,20 @@
 """Which system to choose, and where the systems differ."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from goldless.search.data.trec import Rankings, Topics
+from goldless.search.evaluation import track_record
+from goldless.search.evaluation.few_marks import MIN_MARKS, NEGLIGIBLE
 from goldless.search.evaluation.leaderboard import CUT
 
 MIN_DOCUMENTS, MIN_QUERIES = 100, 50
 CEILING = 0.97  # of nDCG: above it, the queries are too easy to part the systems
-MIN_MARKS = 50  # before the choice may be called settled
-NEGLIGIBLE = 0.003  # of nDCG
+USEFUL_MARKS = 100
+TOO_FEW = f" Well under {USEFUL_MARKS} marks tend to choose worse than generated queries do."
 WITHOUT_QUERIES = (
     "Real queries often rank systems otherwise. Give a log of them as --queries, and mark about a "
     "hundred of its results."
@@ -24,9 +27,9 @@ def too_small(board: pd.DataFrame, documents: int, queries: int) -> bool:
     )
 
 
-def verdict(board: pd.DataFrame, documents: int, queries: int) -> str:
-    """`board` is a leaderboard with the systems' costs."""
-    leader, tied = board["system"].iloc[0], board[board["tied"]]
+def verdict(board: pd.DataFrame, documents: int, queries: int, listed: Sequence[str] = ()) -> str:
+    """`board` is a leaderboard of the generated queries, and `listed` is their shortlist."""
+    leader, record = board["system"].iloc[0], track_record.shipped()
     if too_small(board, documents, queries):
         cause = (
             f"{documents:,} documents, where a ranking takes {MIN_DOCUMENTS}"
@@ -36,9 +39,16 @@ def verdict(board: pd.DataFrame, documents: int, queries: int) -> str:
             else "most systems find nearly every document"
         )
         return f"The corpus is too small to say: {cause}. For what it is worth, {leader} leads."
-    if len(tied) == 1:
-        return f"On generated queries, {leader} is ahead of every other system."
-    return f"On generated queries, {leader} leads, but cannot be told apart from {_others(tied)}"
+    said = (
+        f"On generated queries, {leader} leads. Such a leader was the best system on "
+        f"{record.leader_was_best} of {record.collections} collections with real judgments."
+    )
+    if len(listed) < 2:
+        return said
+    return (
+        f"{said} The shortlist is {', '.join(listed[:-1])} and {listed[-1]}. Such a list held the "
+        f"best on {record.shortlist_held_best} of them."
+    )
 
 
 def on_real_queries(board: pd.DataFrame, evidence: str) -> str:
@@ -50,21 +60,15 @@ def on_real_queries(board: pd.DataFrame, evidence: str) -> str:
         return f"Use {leader}. {evidence}, it is ahead of every other system by more than chance."
     if len(tied) == len(board):
         return f"{evidence}, {leader} leads, but no system can be ruled out."
-    return f"{evidence}, {leader} leads, but the best may also be {_others(tied, ' or ')}"
+    return f"{evidence}, {leader} leads, but the best may also be {_others(tied)}"
 
 
-def _others(tied: pd.DataFrame, last: str = " and ") -> str:
+def _others(tied: pd.DataFrame) -> str:
     *some, final = tied["system"].iloc[1:]
-    listed = last.join(filter(None, [", ".join(some), final]))
+    listed = " or ".join(filter(None, [", ".join(some), final]))
     if tied["query_ms"].isna().any():
         return f"{listed}."
     return f"{listed}. Of these, {tied.sort_values('query_ms')['system'].iloc[0]} is the quickest."
-
-
-def is_settled(state: dict[str, Any]) -> bool:
-    """Marks that are all alike have not shown which systems find the relevant documents."""
-    enough = state["marks"] >= MIN_MARKS and 0 < state["relevant"] < state["marks"]
-    return not state["unmarked"] or (enough and state["to_gain"] < NEGLIGIBLE)
 
 
 def next_step(state: dict[str, Any], systems: int) -> str:
@@ -87,7 +91,7 @@ def next_step(state: dict[str, Any], systems: int) -> str:
         return f"It takes {MIN_MARKS} marks, with a yes and a no among them, to settle the choice."
     return (
         "More marks may change the choice. Marking everything is expected to gain "
-        f"{state['to_gain']:.3f} in nDCG@10."
+        f"{state['to_gain']:.3f} in nDCG@10." + TOO_FEW * (state["marks"] < USEFUL_MARKS)
     )
 
 

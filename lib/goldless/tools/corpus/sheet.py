@@ -17,7 +17,7 @@ from goldless.search.text.excerpts import GAP
 from goldless.tools import marking, rewritten
 from goldless.tools.corpus.logged import Logged
 
-SHEET, ROUND = "to_judge.csv", 25
+SHEET = "to_judge.csv"
 FORMAT = 1  # summary.json has it, as sheet_format
 HEADINGS = ["query_id", "document_id", "query", "document", "relevant"]
 MARKS = YES_OR_NO | {"relevant": True, "not relevant": False, "irrelevant": False}
