@@ -8,7 +8,7 @@ import logging
 import tempfile
 import warnings
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -40,19 +40,25 @@ PROBES = [
 ]
 
 
+@lru_cache(maxsize=4)
+def _session(path: Path) -> Any:
+    """Only the latest models stay loaded, however many are compared."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    return onnxruntime.InferenceSession(path, options, CPU)
+
+
 class Int8:
     """A converted model. It takes one unpadded input at a time, so none depends on another."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    @cached_property
+    @property
     def session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        return onnxruntime.InferenceSession(self.path, options, CPU)
+        return _session(self.path)
 
     def __call__(self, features: Features) -> Outputs:
         inputs = {own.name: features[own.name].numpy() for own in self.session.get_inputs()}
