@@ -13,11 +13,10 @@ import torch
 import transformers
 from hypothesis import settings
 
-from goldless.paths import SAMPLE, outputs_folder
+from goldless.paths import SAMPLE
 from goldless.qa.reading.reader import Reader
 from goldless.runtime import hardware
 from goldless.runtime.forward import in_half_precision
-from goldless.study import manifest
 
 gc.set_threshold(100_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -56,18 +55,6 @@ def as_on_a_gpu(monkeypatch):
 def faults():
     """Small model-written files, in layouts that other programs export."""
     return Path(__file__).with_name("faults")
-
-
-@pytest.fixture
-def needs_measurements():
-    """Return a function that skips a test of a notebook whose published copy is release 0.1's."""
-    records = manifest.read(outputs_folder() / "published")["notebooks"]
-
-    def require(name):
-        if "measurements" not in records[name]:
-            pytest.skip(f"the published {name} is release 0.1's, which saved no measurements")
-
-    return require
 
 
 class Files(http.server.SimpleHTTPRequestHandler):

@@ -16,26 +16,17 @@ SESSIONS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", README, re.S)
 
 # Per finding, the claim that each of its figures gives, in the order of the text.
 # An id is one of ours unless it begins with a slash.
-COLLECTIONS = ("Cranfield", "CISI", "SciFact")
-MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
 CLAIMS = [
-    [f"cosine-gap/SQuAD/{span}/all lengths" for span in ("gold", "predicted")],
-    [f"/qa-headline/raw-cosines-add/SQuAD{classifier}" for classifier in ("/logistic", "")],
-    [
-        f"checked/overlap/{method}"
-        for method in ("two readers", "agreement", "one reader", "MaxProb")
-    ]
-    + ["checked-rival/overlap/two readers + cosines"]
-    + ["checked/exact/two readers", "checked/exact/one reader"],
-    ["other-systems/SQuAD, answerable/overlap", "other-systems/FinanceBench/overlap"],
-    [f"estimate/overlap/{method}" for method in ("two readers", "agreement", "trend")]
-    + ["estimate/exact/two readers", "estimate/exact/trend", "label-worth/overlap/100"],
-    ["copied-query/BM25", f"copied-query/{MULTILINGUAL}"],
-    [f"recipe-regret/{name}" for name in COLLECTIONS]
-    + [f"mean-tau/{style}" for style in ("sentence, kept", "sentence", "hard", "hard by stems")]
-    + ["recipe-regret/JurisTCU"],
-    ["sts/STS", "sts/MLM", "sts/TSDAE"],
+    ["/qa-headline/raw-cosines-add/SQuAD/logistic"],
+    [f"checked/overlap/{method}" for method in ("two readers", "agreement")],
+    [f"estimate/overlap/{method}" for method in ("two readers", "agreement")],
+    [f"label-free-regret/{method}" for method in ("hard queries", "a fixed order")],
+    ["marks-regret/100/chosen pairs", "label-free-regret/a log, judged as the hard queries teach"],
 ]
+
+
+def _whole(id_):
+    return id_[1:] if id_.startswith("/") else f"ours/{id_}"
 
 
 @pytest.mark.parametrize(
@@ -44,10 +35,10 @@ CLAIMS = [
 def test_each_figure_is_its_own_claim_from_the_notebook_that_it_cites(finding, ids):
     claims = pd.read_csv(CHECKOUT / "outputs/published/claims.csv", index_col="id")
     figures = re.findall(r"(-?\d+\.(\d+))(%| points)?", finding)
+    assert f"{claims.loc[_whole(ids[0]), 'notebook']}.ipynb" in finding
     for (figure, decimals, hundredths), id_ in zip(figures, ids, strict=True):
-        claim = claims.loc[id_[1:] if id_.startswith("/") else f"ours/{id_}"]
+        claim = claims.loc[_whole(id_)]
         assert figure == f"{claim['ours'] * (100 if hundredths else 1):.{len(decimals)}f}", id_
-        assert f"{claim['notebook']}.ipynb" in finding
 
 
 @pytest.mark.parametrize(("command", "shown"), SESSIONS, ids=[c for c, _ in SESSIONS])

@@ -1,6 +1,8 @@
 """How the notebooks look: one theme, rounded tables, and sentences made from results."""
 
+import html
 import re
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +17,7 @@ from goldless.progress import duration as duration
 
 PALETTE = sns.color_palette("colorblind")
 MARKERS = "os^Dv<>P"  # so that no figure depends on colour alone
+TITLE_CHARACTERS = 9.5  # to an inch
 PAPER: dict[str, Any] = {
     "marker": "x",
     "color": "black",
@@ -48,8 +51,13 @@ def inert(markup: str) -> str:
     )
 
 
-def show(table: pd.DataFrame, digits: int = 3, percent: Iterable[str] = ()) -> None:
-    """Show a whole table, rounded, with plain headings and the `percent` columns out of 100."""
+def show(
+    table: pd.DataFrame, digits: int = 3, percent: Iterable[str] = (), folded: str = ""
+) -> None:
+    """Show a whole table, rounded, with plain headings and the `percent` columns out of 100.
+
+    With `folded`, only those words show until they are clicked.
+    """
     shown = table.copy()
     for column in shown.select_dtypes("Int64"):
         shown[column] = shown[column].astype("string").fillna("")
@@ -61,7 +69,10 @@ def show(table: pd.DataFrame, digits: int = 3, percent: Iterable[str] = ()) -> N
     shown = shown.rename(columns=lambda column: str(column).replace("_", " "))
     options = {"float_format": f"{{:.{digits}f}}".format, "na_rep": "", "border": 0}
     with pd.option_context("display.max_colwidth", None):
-        display(HTML(inert(shown.to_html(index=any(shown.index.names), **options))))
+        markup = shown.rename_axis(columns=None).to_html(index=any(shown.index.names), **options)
+    if folded:
+        markup = f"<details><summary>{html.escape(folded)}</summary>{markup}</details>"
+    display(HTML(inert(markup)))
 
 
 def p_value(p: float) -> str:
@@ -74,6 +85,20 @@ def listing(items: Iterable[object], otherwise: str = "none") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def out_of(flags: Iterable[object], things: str = "") -> str:
+    """Return "3 of 4 settings", "all 4 settings" or "none of the 4 settings"."""
+    values = list(map(bool, flags))
+    count, total = sum(values), len(values)
+    whole = {0: f"none of the {total}", total: "both" if total == 2 else f"all {total}"}
+    start = whole[count] if total > 1 and count in whole else f"{count} of {total}"
+    return f"{start} {things}".strip()
+
+
+def points(share: float, signed: bool = False) -> str:
+    """A difference between two shares, out of 100."""
+    return f"{100 * share:{'+' * signed}.1f} points"
+
+
 def side(low: float, high: float, above: str, below: str, neither: str) -> str:
     """Choose words by where an interval lies against zero."""
     return above if low > 0 else below if high < 0 else neither
@@ -83,6 +108,17 @@ def grid(rows: int, columns: int, width: float, height: float, **shared: Any) ->
     """Return a figure and its rows x columns axes, each `width` x `height` inches."""
     size = (columns * width, rows * height)
     return plt.subplots(rows, columns, figsize=size, squeeze=False, **shared)
+
+
+def put_title(figure: Figure, title: str) -> None:
+    """Write it above the figure and its legend, in lines of about equal length."""
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    count = 1 + len(title) // int(figure.get_figwidth() * TITLE_CHARACTERS)
+    lines = textwrap.fill(title.removesuffix("."), len(title) // count + 12)
+    figure.text(0.01, 1 + 0.06 / figure.get_figheight(), lines, va="bottom", size=12, weight="bold")
+    for legend in figure.legends:  # or it would move up, when the picture grows to hold the title
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
 
 
 def legend_above(axes: Axes, columns: int = 5, every_panel: bool = False) -> None:

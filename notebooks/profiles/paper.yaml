@@ -24,6 +24,9 @@ test_pairs: null
 indexed_sentences: null
 fast_encoders: false
 max_rulings: null
+collection_documents: null
+real_queries: null
+max_queries: 1500
 max_documents: null
 untuned_encoder: neuralmind/bert-large-portuguese-cased
 paraphraser: ""  # the bundled ones are of other sentences: name an endpoint with -p

@@ -40,5 +40,12 @@ dev_sentences: 64
 indexed_sentences: 6
 fast_encoders: true
 
-collections: [cranfield, cisi, scifact, juristcu, stj]
+collections:
+  [cranfield, cisi, cacm, cf, scifact, nfcorpus, stackfaq, techqa, cosqa, pira, pira-pt, xquad, juristcu]
+english_rerankers: [cross-encoder/ms-marco-MiniLM-L6-v2]
+collection_documents: 2500
+real_queries: 300
+max_queries: 600
+style_queries: 100
 english_paraphraser: google/flan-t5-small
+simulated_people: 30

@@ -4,12 +4,15 @@ import pandas as pd
 import pytest
 
 from goldless.search.data import corpora
+from goldless.search.data.trec import Topics
 from goldless.search.engines.encoders import Encoder, available
+from goldless.search.engines.reranking import CrossEncoder
 from goldless.search.engines.retrievers import Bm25, Semantic
 from goldless.search.engines.systems import Systems
-from goldless.search.evaluation import judged_collections
+from goldless.search.evaluation import judged_collections, marking_trials, track_record
+from goldless.search.evaluation.searched import Searched
 from goldless.search.querying import central, recipe, styles, thesaurus
-from goldless.search.querying.holdout import HeldOut, hold_out
+from goldless.search.querying.holdout import hold_out
 from goldless.search.replication import top_k
 from goldless.search.text.sentences import sentence_table
 from goldless.search.tuning import sts
@@ -52,9 +55,8 @@ def test_08_and_10_every_style_and_its_bm25_ranks(published, rulings):
         assert len(now.merge(ranks[ranks["style"] == style])) == len(now) > 150
 
 
-def test_09_the_cosines_before_training(published, public_data, needs_measurements):
+def test_09_the_cosines_before_training(published, public_data):
     """Those in 8 bits differ a little between processors, so they are made again in 32."""
-    needs_measurements("09_encoders")
     values = published.parameters("09_encoders")
     pairs = pd.concat(map(sts.load, values["pair_sets"]), ignore_index=True)
     test = sts.train_and_test(pairs, values["test_pairs"])[1].iloc[::100]
@@ -79,28 +81,51 @@ def test_10_what_the_encoder_finds_first_it_also_finds_among_fewer_rulings(publi
     assert list(now["sentence_rank"]) == [1] * 10
 
 
-def test_11_bm25_on_cranfields_real_queries(published, public_data):
-    collection = judged_collections.load("cranfield")
-    now = Systems(collection.documents, "en", {}).ndcg_table({"real": collection.real}).mean()
-    saved = published.table("validity_systems.csv").set_index(["collection", "style", "system"])
-    means = [saved.loc[("Cranfield", "real", system), "ndcg"] for system in now.index]
-    assert list(now) == pytest.approx(means, abs=1e-5)
-
-
-def test_11_every_system_on_a_quarter_of_cranfield(published, public_data, needs_measurements):
-    needs_measurements("11_search_validity")
-    collection = judged_collections.load("cranfield")
-    saved = published.table("ndcg_cranfield.parquet").set_index(["style", "query", "cluster"])
+def test_11_bm25_on_cranfields_real_and_hard_queries(published, public_data):
+    collection, saved = (
+        judged_collections.load("cranfield"),
+        Searched.read(published.path, "cranfield"),
+    )
     real = Systems(collection.documents, "en", {}).ndcg_table({"real": collection.real}, False)
-    pd.testing.assert_frame_equal(real, saved.loc[["real"], real.columns])
+    held = hold_out(
+        collection.documents, "en", published.parameters("11_search_validity")["max_queries"]
+    )
+    topics = {"hard": recipe.topics(recipe.hard(held, "en"))}
+    for style, now in {
+        "real": real,
+        "hard": Systems(held.documents, "en", {}).ndcg_table(topics),
+    }.items():
+        pd.testing.assert_frame_equal(now, saved.scores(style)[now.columns])
 
-    held = hold_out(collection.documents, "en", 1500)
-    documents = corpora.sample(collection.documents, round(len(held.documents) / 4))
-    ids = {document.id for document in documents}
-    queries = held.queries[held.queries["document"].isin(ids)]
-    part = HeldOut(queries, [document for document in held.documents if document.id in ids])
-    encoders, _ = available(published.parameters("11_search_validity")["english_encoders"], [])
-    systems = Systems(part.documents, "en", encoders, documents)
-    now = systems.ndcg_table({"hard": recipe.topics(recipe.hard(part, "en"))})
-    gaps = (now - saved.loc[saved["share"] == 0.25, now.columns]).abs()
-    assert now.shape[1] == 8 and (gaps < 1e-6).mean().min() > 0.97  # near ties may swap
+
+def test_11_the_models_put_a_few_pooled_documents_in_their_published_order(published, public_data):
+    """The published ranks are from 8 bits, and these from 32, so near ties may swap."""
+    values, collection = (
+        published.parameters("11_search_validity"),
+        judged_collections.load("stackfaq"),
+    )
+    saved = Searched.read(published.path, "stackfaq")
+    pooled = saved.pooled.query("style == 'real'")
+    pooled = pooled[pooled["query"].isin(pooled["query"].unique()[::100])]
+    documents = [d for d in collection.documents if d.id in set(pooled["document"])]
+    systems = Systems(documents, "en", available(values["english_encoders"], [])[0])
+    systems.add_reranker(CrossEncoder(values["english_rerankers"][0]), systems.biggest)
+    asked = {query: collection.real.queries[query] for query in pooled["query"]}
+    now = systems.pool_table("real", Topics(asked, collection.real.qrels))
+    both = pooled.merge(now, on=["query", "document", "grade"], suffixes=("", " now"))
+    assert list(systems.members) == saved.systems
+    for name, kind in systems.kinds.items():
+        if kind in ("encoder", "reranker"):
+            ranks = both.loc[both[name] <= 10, [name, f"{name} now"]].astype(float)
+            assert ranks.corr("spearman").iloc[0, 1] > (0.9 if kind == "encoder" else 0.7), name
+
+
+def test_11b_one_simulated_person_on_every_collection(published):
+    stems, trials = (published.table(f"{name}.parquet") for name in ("collections", "mark_trials"))
+    everything, same = [Searched.read(published.path, stem) for stem in stems["stem"]], []
+    for own in everything:
+        prior = track_record.prior_from(own.others(everything))
+        now = marking_trials.simulate(*own.pools["real"], own.truth, prior, [25, 50])
+        saved = trials[trials["collection"] == own.name].head(len(now))
+        same += list(abs(now["tau"] - saved["tau"].to_numpy()) < 1e-6)
+    assert len(same) > 60 and sum(same) > 0.9 * len(same)  # another processor may draw otherwise

@@ -18,8 +18,7 @@ def test_it_gives_the_same_claims(published):
 
 
 @pytest.mark.parametrize("name", steps.NEEDS)
-def test_it_measured_nothing_again(published, name, needs_measurements):
-    needs_measurements(name)
+def test_it_measured_nothing_again(published, name):
     now, saved = (manifest.read(at)["notebooks"][name] for at in (AGAIN, published.folder))
     assert now["measurements"] == saved["measurements"]
     assert now["outputs"].keys() >= {file for file in saved["outputs"] if "exports/" not in file}

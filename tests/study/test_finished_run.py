@@ -22,9 +22,7 @@ LITTER = re.compile(r"\w*Warning:|\dit/s|%\||(?<![\w.])/(home|Users|tmp|usr)/")
 
 
 @pytest.mark.parametrize("name", steps.NEEDS)
-def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name, needs_measurements):
-    if "GOLDLESS_CHECK" not in os.environ:
-        needs_measurements(name)
+def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name):
     path = RUN / "notebooks" / f"{name}.ipynb"
     executed, source = (nbformat.read(p, 4).cells for p in (path, NOTEBOOKS / path.name))
     added = {"injected-parameters", "solution"}
@@ -36,8 +34,10 @@ def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name, needs_measureme
     assert str(NOTEBOOKS.parent) not in text and str(Path.home() / ".cache") not in text
     on_sample = manifest.read(RUN)["profile"]["name"] == "sample" and name != "00_start_here"
     assert ("not findings" in text) == on_sample
+    assert "returns nothing yet" in text and '"alt": "Figure:' not in text  # each has a title
     if "GOLDLESS_CHECK" in os.environ:
-        assert sum("solution" in cell.metadata.get("tags", []) for cell in executed) >= 2
+        solutions = [cell for cell in executed if "solution" in cell.metadata.get("tags", [])]
+        assert len(solutions) >= 2 and "**Right.**" in str(solutions[0].outputs)
 
 
 @pytest.mark.parametrize("name", steps.NEEDS)
@@ -45,8 +45,8 @@ def test_the_manifest_describes_the_files(name):
     record = manifest.read(RUN)["notebooks"][name]
     assert record["headlines"] and record["seconds"] > 0 and record["hardware"]["cores"] > 0
     assert record["packages"]["torch"].startswith("2.13.0")
-    assert bool(record["models"]) == (steps.number(name) not in ("01", "04", "05", "07", "12"))
-    assert record["data"] or record["inputs"] or name == "00_start_here"
+    assert bool(record["models"]) == (name not in {"01_qa_data", *steps.FROM_TABLES})
+    assert record["data"] or record["inputs"] or name in ("00_start_here", "07b_other_systems")
     stated = f"notebook {steps.number(name)} peaked at {record['peak_memory_gb']:.1f} GB"
     assert record["peak_memory_gb"] < 8 or stated in PERFORMANCE
     for file, expected in record["outputs"].items():
@@ -99,12 +99,9 @@ def test_every_methods_auroc_follows_from_the_saved_predictions(test, file):
         assert roc_auc_score(own["correct"], own[row.method]) == pytest.approx(row.value, abs=1e-5)
 
 
-def test_the_recipes_tau_and_regret_follow_from_the_saved_scores(needs_measurements):
-    if "GOLDLESS_CHECK" not in os.environ:
-        needs_measurements("11_search_validity")
-    table = (
-        pd.read_csv(RUN / "tables/validity.csv").query("style == 'hard'").set_index("collection")
-    )
+def test_the_hard_queries_tau_and_regret_follow_from_the_saved_scores():
+    methods = pd.read_csv(RUN / "tables/label_free.csv").set_index(["method", "collection"])
+    table, hybrid = methods.loc["hard queries"], methods.loc["always the biggest hybrid", "regret"]
     files = sorted((RUN / "tables").glob("about_*.json"))
     assert len(files) == len(table)
     for file in files:
@@ -116,7 +113,8 @@ def test_the_recipes_tau_and_regret_follow_from_the_saved_scores(needs_measureme
         assert row["regret"] == pytest.approx(
             real.max() - real[hard == hard.max()].mean(), abs=1e-5
         )
-        assert row["hybrid_regret"] == pytest.approx(real.max() - real[about["biggest"]], abs=1e-5)
+        lost = real.max() - real[about["biggest"]]
+        assert hybrid[about["collection"]] == pytest.approx(lost, abs=1e-5)
 
 
 def test_the_claims_follow_from_the_tables():

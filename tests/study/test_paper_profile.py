@@ -30,17 +30,19 @@ def write_questions(path, seed):
 
 
 @pytest.fixture(params=["today's notebooks", "copies of release 0.1's"])
-def notebooks(request, tmp_path, tmp_path_factory, monkeypatch):
+def is_todays(request, tmp_path, tmp_path_factory, monkeypatch):
     """Both runs share a cache, so the second repeats no training."""
     monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path_factory.getbasetemp() / "paper"))
-    if request.param != "today's notebooks":
+    if not (is_todays := request.param == "today's notebooks"):
+        shutil.copytree(runner.NOTEBOOKS, tmp_path / "copies")
         shutil.unpack_archive(CHECKOUT / "tests/released/notebooks.zip", tmp_path / "copies")
         monkeypatch.setattr(runner, "NOTEBOOKS", tmp_path / "copies")
+    return is_todays
 
 
 @pytest.mark.whole
 def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
-    notebooks, tiny, tmp_path, capsys
+    is_todays, tiny, tmp_path, capsys
 ):
     files = [f"{role}_{split}" for role in ("source", "target") for split in ("train", "test")]
     values = {name: write_questions(tmp_path / f"{name} é.json", name) for name in files}
@@ -72,9 +74,9 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
         "english_paraphraser": "",
     }
     values |= dict.fromkeys(["english_encoders", "other_encoders"], json.dumps([bert]))
-    if notebooks is None:
-        values |= {"checker": str(tiny("bert")), "further_sets": "[]", "system_questions": "0"}
-        values |= {"corpus_questions": "4"}
+    values |= {"checker": str(tiny("bert")), "further_sets": "[]", "system_questions": "0"}
+    values |= {"corpus_questions": "4", "simulated_people": "2"}
+    values |= {"english_rerankers": "[]"} if is_todays else {}
     out = tmp_path / "a $run"
     arguments = [part for name, value in values.items() for part in ("-p", name, value)]
 
@@ -91,7 +93,7 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     assert manifest.read(out)["notebooks"]["02_finetuning"]["parameters"]["epochs"] == 3
     assert "deep model" in set(pd.read_csv(out / "tables/confidence_scores.csv")["test"])
     assert pd.read_csv(out / "tables/validity.csv")["collection"].nunique() == 2
-    assert (out / "claims.csv").is_file()
+    assert (out / "claims.csv").is_file() and (out / "tables/marks.csv").is_file() == is_todays
 
 
 @pytest.mark.whole
@@ -109,4 +111,7 @@ def test_one_labelled_table_is_enough_and_trains_one_reader(tiny, tmp_path):
     sizes = pd.read_csv(tmp_path / "run/tables/qa_splits.csv").query("data_set == 'manuals'")
     assert list(sizes["questions"]) == [75, 38, 37]
     scores = pd.read_csv(tmp_path / "run/tables/finetuning.csv")
-    assert set(scores["run"]) == {"manuals, from the reader"} and (scores["gain"] > 0.2).all()
+    assert (
+        set(scores["run"]) == {"manuals, from the ready-made reader"}
+        and (scores["gain"] > 0.2).all()
+    )

@@ -5,7 +5,7 @@ import pytest
 from goldless import InputError
 from goldless.cli import main
 from goldless.paths import outputs_folder
-from goldless.study import by_hand, manifest, notebook, runner
+from goldless.study import by_hand, manifest, notebook, runner, steps
 
 PUBLISHED = outputs_folder() / "published"
 
@@ -72,6 +72,18 @@ def test_10_runs_without_09_and_reads_it_only_if_it_fits(tmp_path, monkeypatch, 
     monkeypatch.setattr(runner, "execute", lambda *arguments, **_: given.append(arguments[3]))
     runner.run(runner.plan(None, "10", None, tmp_path, {"encoders": []}))
     assert "08_queries" in str(given) and ("09_encoders" in str(given)) == is_read
+
+
+def test_a_newer_notebook_is_left_out_after_one_of_release_0_1(tmp_path, monkeypatch, capsys):
+    manifest.update(tmp_path, None, {"11_search_validity": record({}, {})})
+    monkeypatch.setattr(runner, "execute", lambda *_, **__: pytest.fail("it was run"))
+    assert main(["run", "--only", "11b", "--out", str(tmp_path)]) == 0
+    assert "11b_search_marks is left out" in capsys.readouterr().err
+
+
+def test_a_number_does_not_bring_its_lettered_notebook():
+    assert steps.select("7,11b") == ["07_accuracy_estimation", "11b_search_marks"]
+    assert steps.select("7b") == ["07b_other_systems"]
 
 
 def test_a_reader_trained_on_other_splits_is_refused(tmp_path):

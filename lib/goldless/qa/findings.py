@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from scipy import stats
 
 from goldless.claim import OURS, Measured, Named, direction, mean_of, threshold
 from goldless.qa.replication.protocols import LABEL_FREE
 from goldless.qa.replication.roles import with_roles
-from goldless.stats import proportion
+from goldless.stats import proportion, student_mean
 
 USEFUL_ERROR = 0.03  # of an estimated accuracy, for every method and criterion
 METHODS = ("MaxProb", "paper's features", "calibrator")
@@ -87,8 +86,8 @@ def confidence(table: pd.DataFrame) -> Iterator[Named]:
 
 def _over_rows(values: pd.Series) -> Measured:
     """A mean with Student's interval, as if the rows were a sample of data sets."""
-    reach = stats.t.isf(0.025, len(values) - 1) * values.sem()
-    return values.mean(), max(values.mean() - reach, 0), values.mean() + reach
+    mean, low, high = student_mean(values)
+    return mean, max(low, 0), high
 
 
 def two_readers(table: pd.DataFrame) -> Iterator[Named]:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from goldless.display import MARKERS, PALETTE, PAPER, grid, legend_above
 
 OUTCOMES = {"right": PALETTE[0], "wrong": PALETTE[1]}
+T_SNE = "Each point is a token. Near points have similar hidden states; the axes have no unit."
 TOKEN_STYLES = {
     "context": {"marker": ".", "color": "0.7", "s": 14},
     "question": {"marker": "D", "color": PALETTE[0], "s": 14},
@@ -57,31 +59,65 @@ def projections(points: dict[str, pd.DataFrame], title: str) -> Figure:
     figure, axes = grid(len(points), layers, 2.1, 2.4)
     for row, (name, tokens) in zip(axes, points.items(), strict=True):
         for ax, (layer, rows) in zip(row, tokens.groupby("layer"), strict=True):
-            for role, style in TOKEN_STYLES.items():
-                own = rows[rows["role"] == role]
-                ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
-            ax.set(xticks=[], yticks=[], title=f"layer {layer}")
+            _tokens(ax, rows, f"layer {layer}")
         row[0].set_ylabel(f"{name} answer")
-    figure.supxlabel(f"{title}. The axes are t-SNE's and have no unit.", fontsize="medium")
-    legend_above(axes[0, 0])
+    figure.supxlabel(f"{title}. {T_SNE}", fontsize="medium")
+    legend_above(axes[0, 0], every_panel=True)
     return figure
 
 
-def labelled_tokens(points: pd.DataFrame) -> Figure:
-    """Figure 2 for one question, with the `token` written beside each point."""
+def labelled_tokens(points: pd.DataFrame, cosines: list[float]) -> Figure:
+    """Figure 2 for one question, with each point's `token` beside it or in a margin."""
     layers = points.groupby("layer")
-    figure, axes = grid(1, layers.ngroups, 6.5, 6.2)
+    figure, axes = grid(1, layers.ngroups, 6.2, 5.6)
     for ax, (layer, rows) in zip(axes[0], layers, strict=True):
-        for role, own in rows.groupby("role"):
-            style = TOKEN_STYLES[role]
-            ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
-            font = {"size": 7, "color": "0.45"} if role == "context" else {"color": style["color"]}
-            for row in own.itertuples():
-                ax.annotate(row.token, (row.x, row.y), (4, 2), textcoords="offset points", **font)
-        ax.set(xticks=[], yticks=[], title=f"layer {layer}")
-    figure.supxlabel("The axes are t-SNE's and have no unit.", fontsize="medium")
+        _tokens(ax, rows, _with_cosine(layer, cosines))
+        for row in rows[rows["role"] == "context"].itertuples():
+            font = {"size": 7, "color": "0.45"}
+            ax.annotate(row.token, (row.x, row.y), (3, 1), textcoords="offset points", **font)
+        _in_margin(ax, rows[rows["role"] == "question"], at_left=True)
+        _in_margin(ax, rows[~rows["role"].isin(["question", "context"])])
+    figure.supxlabel(T_SNE, fontsize="medium")
     legend_above(axes[0, 0])
     return figure
+
+
+def through_layers(points: pd.DataFrame, cosines: list[float]) -> Figure:
+    """A panel per layer, with the answer's tokens named, and their mean cosine."""
+    figure, axes = grid(-(-len(cosines) // 3), 3, 3.5, 2.6)
+    for ax, (layer, rows) in zip(axes.flat, points.groupby("layer"), strict=False):
+        _tokens(ax, rows, _with_cosine(layer, cosines))
+        _in_margin(ax, rows[~rows["role"].isin(["question", "context"])].head(10))
+    figure.supxlabel(T_SNE, fontsize="medium")
+    legend_above(axes[0, 0])
+    return figure
+
+
+def _with_cosine(layer: int, cosines: list[float]) -> str:
+    mean = cosines[layer - 1]
+    return f"layer {layer}" + ("" if np.isnan(mean) else f": mean cosine {mean:.2f}")
+
+
+def _tokens(ax: Axes, rows: pd.DataFrame, title: str) -> None:
+    for role, style in TOKEN_STYLES.items():
+        if len(own := rows[rows["role"] == role]):
+            ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
+    ax.set(xticks=[], yticks=[], title=title)
+
+
+def _in_margin(ax: Axes, rows: pd.DataFrame, at_left: bool = False) -> None:
+    """Tokens that cluster would hide each other's names, so a line leads to each."""
+    low, high = ax.get_xlim()
+    room = 0.28 * (high - low)
+    ax.set_xlim(low - room * at_left, high + room * (not at_left))
+    step = min(0.11, 0.9 / max(len(rows), 1))
+    for at, row in enumerate(rows.sort_values("y").itertuples()):
+        place = 0.02 if at_left else 0.98, 0.5 + step * (at - (len(rows) - 1) / 2)
+        line = {"arrowstyle": "-", "color": "0.75", "linewidth": 0.6}
+        font = {"color": TOKEN_STYLES[row.role]["color"], "ha": "left" if at_left else "right"}
+        ax.annotate(
+            row.token, (row.x, row.y), place, textcoords="axes fraction", arrowprops=line, **font
+        )
 
 
 def last_layers(points: pd.DataFrame, title: str) -> Figure:
@@ -90,13 +126,11 @@ def last_layers(points: pd.DataFrame, title: str) -> Figure:
     figure, axes = grid(2, len(names), max(2.1, 9 / len(names)), 2.4)
     last = points[points["layer"] == points["layer"].max()]
     for (name, kind), rows in last.groupby(["name", "kind"]):
-        for role, style in TOKEN_STYLES.items():
-            own, ax = rows[rows["role"] == role], axes[kinds.index(kind), names.index(name)]
-            ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
+        _tokens(axes[kinds.index(kind), names.index(name)], rows, "")
     for (row, column), ax in np.ndenumerate(axes):
         ax.set(xticks=[], yticks=[], title=names[column] * (row == 0))
         ax.set_ylabel(f"{kinds[row]} answer" * (column == 0))
-    figure.supxlabel(f"{title}. The axes are t-SNE's and have no unit.", fontsize="medium")
+    figure.supxlabel(f"{title}. {T_SNE}", fontsize="medium")
     legend_above(axes[0, 0], every_panel=True)
     return figure
 
@@ -217,7 +251,13 @@ def estimates_against_truth(table: pd.DataFrame, titles: dict[str, str]) -> Figu
         own = table[table["method"] == method]
         style = {"color": PALETTE[0], "linewidth": 6, "alpha": 0.25, "label": "its interval"}
         ax.hlines(own["data_set"], own["low"], own["high"], **style)
-        ax.plot(own["estimate"], own["data_set"], "o", color=PALETTE[0], label="with no labels")
+        ax.plot(
+            own["estimate"],
+            own["data_set"],
+            "o",
+            color=PALETTE[0],
+            label="estimate, with no labels",
+        )
         ax.plot(own["truth"], own["data_set"], "D", color="black", ms=5, label="the truth")
         held = f"and its interval holds on {own['holds'].sum():.0f} of {len(own)}"
         ax.set_title(f"{title}:\noff by {100 * own['error'].mean():.0f} points on average,\n{held}")

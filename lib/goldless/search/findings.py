@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from goldless.claim import OURS, Named, direction, mean_of, threshold
-from goldless.stats import paired_difference
+from goldless.stats import paired_difference, proportion, student_mean
 
 GOOD_TAU, SMALL_REGRET = 0.75, 0.01  # the same bounds for our queries and for their rivals
+SURE = 0.9  # how often a list of systems should hold the best
 
 
 def training(table: pd.DataFrame) -> Iterator[Named]:
@@ -72,3 +73,41 @@ def validity(table: pd.DataFrame) -> Iterator[Named]:
                 text = f"Ours: {name}: {about} below {SMALL_REGRET}"
                 found = threshold(text, (ours, low, high), SMALL_REGRET, above=False)
                 yield found.named(OURS, id_, name)
+
+
+def _tau_and_regret(about: str, rows: pd.DataFrame, kind: str, *key: object) -> Iterator[Named]:
+    """The intervals take the rows for a sample of collections."""
+    if rows["tau"].notna().any():
+        text = f"Ours: {about}: mean tau is above {GOOD_TAU}"
+        yield threshold(text, student_mean(rows["tau"]), GOOD_TAU).named(OURS, f"{kind}-tau", *key)
+    text = f"Ours: {about}: mean regret is below {SMALL_REGRET}"
+    mean, low, high = student_mean(rows["regret"])
+    found = threshold(text, (mean, max(low, 0), high), SMALL_REGRET, above=False)
+    yield found.named(OURS, f"{kind}-regret", *key)
+
+
+def label_free(table: pd.DataFrame) -> Iterator[Named]:
+    for method, rows in table.groupby("method", sort=False):
+        yield from _tau_and_regret(f"with no labels, by {method}", rows, "label-free", method)
+
+
+def shortlists(table: pd.DataFrame) -> Iterator[Named]:
+    for name, rows in table.groupby("list", sort=False):
+        rate, low, high = proportion(rows["holds"]).values()
+        text = f"Ours: {name} holds the best system in more than {SURE} of the collections"
+        yield threshold(text, (rate, low, high), SURE).named(OURS, "shortlist", name)
+
+
+def marks(table: pd.DataFrame) -> Iterator[Named]:
+    for (wrong, count, way), rows in table.groupby(["wrong", "marks", "way"], sort=False):
+        about = f"{count} marks on {way}" + f", {wrong:.0%} of them wrong" * bool(wrong)
+        kind = "noisy-marks" if wrong else "marks"
+        yield from _tau_and_regret(about, rows, kind, count, way)
+        if rows["holds"].notna().any():
+            text = (
+                f"Ours: {about}: the named systems hold the best in more than {SURE} of the cases"
+            )
+            mean, low, high = student_mean(rows["holds"])
+            yield threshold(text, (mean, low, min(high, 1)), SURE).named(
+                OURS, f"{kind}-hold", count
+            )

@@ -1,5 +1,6 @@
 """Figures of the search notebooks."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,10 @@ from goldless.display import MARKERS, PALETTE, PAPER, grid, legend_above
 from goldless.figures import intervals
 
 KINDS = ["BM25", "encoder", "hybrid"]
+MEASURES = {
+    "tau": "tau with the real queries' order (higher is better)",
+    "regret": "regret, in nDCG@10 (lower is better)",
+}
 
 
 def query_shapes(sentences: pd.DataFrame, queries: pd.DataFrame) -> Figure:
@@ -72,6 +77,67 @@ def generated_against_real(means: pd.DataFrame, styles: list[str]) -> Figure:
             ax.locator_params(nbins=4)
     figure.supxlabel("nDCG@10 on real queries", fontsize="medium")
     figure.supylabel("nDCG@10 on generated queries", fontsize="medium")
+    legend_above(axes[0, 0])
+    return figure
+
+
+def over_collections(table: pd.DataFrame, baselines: Sequence[str] = ()) -> Figure:
+    """A line per `method`: each collection's tau and regret, and their means."""
+    methods = list(table["method"].unique())
+    figure, axes = grid(1, 2, 5.6, 1.5 + 0.42 * len(methods), sharey=True)
+    for ax, (measure, label) in zip(axes[0], MEASURES.items(), strict=True):
+        places = table["method"].map(methods.index)
+        ax.plot(table[measure], places, "o", color="0.6", ms=4, alpha=0.6, label="one collection")
+        for method, mean in table.groupby("method", sort=False)[measure].mean().dropna().items():
+            is_baseline = method in baselines
+            style: dict[str, Any] = {
+                "color": PALETTE[int(is_baseline)],
+                "marker": "Ds"[is_baseline],
+            }
+            name = "a baseline's mean" if is_baseline else "the mean"
+            ax.plot(mean, methods.index(method), ms=8, ls="none", label=name, **style)
+            text, place = f"{mean:.{2 + (measure == 'regret')}f}", (mean, methods.index(method))
+            ax.annotate(text, place, (0, 7), textcoords="offset points", ha="center", size=9)
+            if is_baseline:
+                ax.axvline(mean, color=PALETTE[1], linestyle="--", linewidth=1)
+        ax.set_xlabel(label)
+    axes[0, 0].set_yticks(range(len(methods)), methods)
+    axes[0, 0].set_ylim(len(methods) - 0.5, -0.7)
+    legend_above(axes[0, 0], every_panel=True)
+    return figure
+
+
+def wording_against_error(table: pd.DataFrame) -> Figure:
+    """A named point per collection."""
+    figure, ((ax,),) = grid(1, 1, 9, 4.6)
+    excess = 100 * (table["hard"] - table["real"])
+    ax.axhline(0, color="0.3", linewidth=1)
+    ax.axvline(0, color="0.3", linewidth=1)
+    ax.plot(excess, table["bm25_overrated"], "o", color=PALETTE[0])
+    ax.margins(0.12)
+    figure.draw_without_rendering()
+    taken: list[Any] = []
+    for name, x, y in zip(table["collection"], excess, table["bm25_overrated"], strict=True):
+        label = ax.annotate(name, (x, y), (6, -3), textcoords="offset points", size=9)
+        if label.get_window_extent().count_overlaps(taken):
+            label.xyann = 0, -14
+        taken.append(label.get_window_extent())
+    ax.set_xlabel("share of its words that a query's document holds: hard minus real, in points")
+    ax.set_ylabel("BM25's lead over the best encoder:\nhard minus real, in nDCG@10")
+    return figure
+
+
+def by_marks(means: pd.DataFrame, baseline: tuple[str, pd.Series]) -> Figure:
+    """Mean tau and regret against the number of marks, for each way to pick them."""
+    figure, axes = grid(1, 2, 5.4, 3.7)
+    name, values = baseline
+    for ax, (measure, label) in zip(axes[0], MEASURES.items(), strict=True):
+        for at, (way, rows) in enumerate(means.groupby("way", sort=False)):
+            curve = rows.groupby("marks")[measure].mean()
+            ax.plot(curve, marker=MARKERS[at], color=PALETTE[at], label=way)
+        ax.axhline(values[measure], color="0.3", linestyle="--", linewidth=1, label=name)
+        ax.set(xlabel="marks", ylabel=label.replace(" (", "\n("), xticks=means["marks"].unique())
+    axes[0, 1].set_ylim(bottom=0)
     legend_above(axes[0, 0])
     return figure
 

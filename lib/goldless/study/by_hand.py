@@ -45,7 +45,7 @@ def _whole_run() -> dict[str, Path]:
     """A notebook of the user's own may read all that a whole run holds."""
     for run in (SAMPLE, PUBLISHED):
         records = manifest.read(outputs_folder() / run)["notebooks"]
-        if records.keys() >= steps.NEEDS.keys() and not manifest.outdated(records):
+        if records.keys() >= steps.NEEDS.keys() - steps.ADDED and not manifest.outdated(records):
             say(f"Reading from outputs/{run}. Writing to outputs/{BY_HAND}.")
             return dict.fromkeys(records, outputs_folder() / run)
     say(f"There is no whole run to read from. Writing to outputs/{BY_HAND}.")
@@ -71,8 +71,11 @@ def _first_fit(name: str, runs: list[str]) -> dict[str, Path] | None:
         whole = all((place / file).exists() for file in files if file.startswith("models/"))
         return bool(files) and (whole or PUBLISHED in runs)
 
-    for choice in product(*([at for at in places if usable(at, need)] for need in needs)):
-        upstream = dict(zip(needs, choice, strict=True))
+    options = (
+        [*(at for at in places if usable(at, n)), *[None] * (n in steps.ADDED)] for n in needs
+    )
+    for choice in product(*options):
+        upstream = {need: at for need, at in zip(needs, choice, strict=True) if at}
         if not manifest.outdated({need: records[at][need] for need, at in upstream.items()}):
             return upstream
     return None

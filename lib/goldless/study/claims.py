@@ -24,7 +24,7 @@ SOURCES = [
     ("04_significance", "table1_between_spans.csv", findings.spans),
     ("06_confidence", "confidence_scores.csv", findings.confidence),
     ("06_confidence", "confidence_scores.csv", findings.two_readers),
-    ("06_confidence", "other_systems.csv", findings.other_systems),
+    ("07b_other_systems", "other_systems.csv", findings.other_systems),
     ("07_accuracy_estimation", "estimation.csv", findings.estimation),
     ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
     ("07_accuracy_estimation", "acceptance.csv", findings.worth_of_labels),
@@ -33,6 +33,9 @@ SOURCES = [
     ("10_faiss_vs_bm25", "search_tuning.csv", search_findings.retrieval),
     ("11_search_validity", "validity_summary.csv", search_findings.mean_validity),
     ("11_search_validity", "validity.csv", search_findings.validity),
+    ("11_search_validity", "label_free.csv", search_findings.label_free),
+    ("11_search_validity", "shortlists.csv", search_findings.shortlists),
+    ("11b_search_marks", "marks.csv", search_findings.marks),
 ]
 
 

@@ -16,7 +16,7 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 from pydantic_core import to_jsonable_python
 
-from goldless.display import duration, say, use_theme
+from goldless.display import duration, put_title, say, use_theme
 from goldless.io.storage import (
     aside,
     copy_folder,
@@ -24,7 +24,7 @@ from goldless.io.storage import (
     write_files,
 )
 from goldless.runtime.provenance import used
-from goldless.study import by_hand, manifest, parameters, steps
+from goldless.study import by_hand, diagrams, manifest, parameters, steps
 from goldless.study.measuring import Measuring
 from goldless.study.run_files import unchanged
 
@@ -70,20 +70,33 @@ class Run(Measuring):
             return manifest.read_table(unchanged(folder, name, self.name, record))
         return None
 
-    def figure(self, name: str, figure: Figure) -> None:
-        """Show a figure, and save it as figures/NN_name.png."""
+    def figure(self, name: str, figure: Figure, title: str = "") -> None:
+        """Show a figure under its `title`, and save it as figures/NN_name.png."""
         image = io.BytesIO()
+        if title:
+            put_title(figure, title)
         figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
         plt.close(figure)
         stem = re.sub(r"\W+", "_", name.lower())
         self.save_bytes(f"figures/{steps.number(self.name)}_{stem}.png", image.getvalue())
-        display(Image(image.getvalue(), alt=f"Figure: {name}"))
+        display(Image(image.getvalue(), alt=title or f"Figure: {name}"))
+
+    def diagram(self, diagram: diagrams.Diagram | None = None) -> None:
+        """Draw a diagram. With none, draw where this notebook lies in the study."""
+        number = steps.number(self.name)
+        diagram = diagram or diagrams.holding(number)
+        self.figure(diagram.name, diagrams.draw(diagram, number), diagram.title)
 
     def headline(self, text: str) -> None:
         """Show a main result. The runner prints these when it ends."""
         if text not in self._headlines:
             self._headlines.append(text)
         say(f"**{text}**")
+
+    def takeaways(self, *texts: str) -> None:
+        """Show the main results as a list. The first answers the notebook's title."""
+        self._headlines += [text for text in texts if text not in self._headlines]
+        say("\n".join(f"- {text}" if at else f"- **{text}**" for at, text in enumerate(texts)))
 
     def finish(self) -> None:
         for name, source in self._models.items():

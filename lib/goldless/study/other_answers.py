@@ -1,4 +1,4 @@
-"""Run `goldless qa` itself on public data, and keep only its numbers: notebook 06's last tests."""
+"""Run `goldless qa` itself on public data, and keep only its numbers: notebook 07b's tests."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -40,13 +40,17 @@ class _WithFormulas(IPythonRenderer):
         return convert(body)
 
 
+def prose(markdown: str) -> str:
+    return MarkdownWithMath(renderer=_WithFormulas(escape=False)).render(markdown)
+
+
 def page(notebook: Any, title: str, show_code: bool = True, navigation: str = "") -> str:
     parts = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown" and (
             show_code or "how-to" not in cell.metadata.get("tags", [])
         ):
-            parts.append(MarkdownWithMath(renderer=_WithFormulas(escape=False)).render(cell.source))
+            parts.append(prose(cell.source))
         elif cell.cell_type == "code":
             if show_code:
                 parts.append(highlight(cell.source, PythonLexer(), HtmlFormatter()))

@@ -116,9 +116,23 @@ def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
 
 def _inputs(name: str, upstream: dict[str, Path]) -> dict[str, Path]:
     """An optional input is left out if it is absent, or was made from other tables."""
-    found = {need: upstream[need] for need in steps.NEEDS[name] if need in upstream}
-    stale = manifest.outdated({n: manifest.read(at)["notebooks"][n] for n, at in found.items()})
-    return {n: at for n, at in found.items() if n not in stale or n in steps.required(name)}
+    records = _records(steps.NEEDS[name], upstream)
+    stale = manifest.outdated(records)
+    return {n: upstream[n] for n in records if n not in stale or n in steps.required(name)}
+
+
+def _records(names: list[str], upstream: dict[str, Path]) -> dict[str, manifest.Record]:
+    found = {n: manifest.read(upstream[n])["notebooks"].get(n) for n in names if n in upstream}
+    return {name: record for name, record in found.items() if record}
+
+
+def _lacks_inputs(name: str, upstream: dict[str, Path]) -> bool:
+    """A newer notebook cannot follow one of release 0.1, which saved no measurements."""
+    records = _records(steps.required(name), upstream) if name in steps.ADDED else {}
+    old = [need for need, record in records.items() if not measurements.saved_in(record)]
+    if old:
+        tell(f"{name} is left out: it needs today's {', '.join(old)}.")
+    return bool(old)
 
 
 def run(plan: Plan, solutions: bool = False) -> None:
@@ -136,6 +150,8 @@ def run(plan: Plan, solutions: bool = False) -> None:
 
 def _execute_all(plan: Plan, solutions: bool) -> None:
     def one(name: str, stop: Event | None = None) -> None:
+        if _lacks_inputs(name, plan.upstream):
+            return
         places = {"out": plan.out, "upstream": _inputs(name, plan.upstream), "source": plan.source}
         environment = {steps.FOLDERS: json.dumps(places, default=str)}
         environment |= schedule.SHARING if together else {}
@@ -153,10 +169,10 @@ def _execute_all(plan: Plan, solutions: bool) -> None:
 def summary(plan: Plan) -> str:
     """The headline figures of the notebooks that ran, and where to read on."""
     records = manifest.read(plan.out)["notebooks"]
-    lines = []
-    for name in plan.values:
+    lines, names = [], [name for name in plan.values if name in records]
+    for name in names:
         lines += ["", name, *(f"  {headline}" for headline in records[name]["headlines"])]
-    if any(records[name]["on_sample"] for name in plan.values):
+    if any(records[name]["on_sample"] for name in names):
         lines += ["", "Figures from the bundled sample show the method and are not findings."]
     if outdated := manifest.outdated(records):
         lines += ["", f"Made from other tables than those now in this run: {', '.join(outdated)}."]

@@ -3,17 +3,20 @@
 import html
 import re
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
 from goldless.errors import InputError
 from goldless.io.output_folder import Folder
 from goldless.study import manifest
-from goldless.study.pages import document, page
+from goldless.study.pages import document, page, prose
+
+ANSWER = "12_findings"  # the site opens as this notebook does
 
 
 def build(run: Path, out: Path | None = None) -> Path:
-    """Write a page per executed notebook and an index of their headlines. Return the index."""
+    """Write a page per executed notebook, and an index with their short answers. Return that."""
     whole = manifest.require(run)
     paths = {name: run / "notebooks" / f"{name}.ipynb" for name in whole["notebooks"]}
     try:
@@ -23,7 +26,7 @@ def build(run: Path, out: Path | None = None) -> Path:
     if not notebooks:
         raise InputError(f"{run} has no executed notebooks. Make them with goldless run.")
     titles = {n: nb.cells[0].source.partition("\n")[0].lstrip("# ") for n, nb in notebooks.items()}
-    names, files, entries = list(notebooks), {}, []
+    names, pages, entries = list(notebooks), {}, []
 
     def link(name: str, text: str) -> str:
         return f'<a href="{name}.html">{html.escape(text)}</a>'
@@ -35,20 +38,27 @@ def build(run: Path, out: Path | None = None) -> Path:
         before = [link(n, f"← {titles[n]}") for n in names[max(index - 1, 0) : index]]
         after = [link(n, f"{titles[n]} →") for n in names[index + 1 : index + 2]]
         navigation = f"<nav>{''.join([link('index', 'Contents'), *before, *after])}</nav>"
-        text = page(notebooks[name], titles[name], navigation=navigation)
-        files[f"{name}.html"] = re.sub(r'href="(\w+)\.ipynb"', to_page, text).encode()
-        headlines = "".join(
-            f"<li>{html.escape(line)}</li>" for line in whole["notebooks"][name]["headlines"]
+        pages[name] = page(notebooks[name], titles[name], navigation=navigation)
+        answer = "".join(notebooks[name].cells[0].source.split("\n\n")[1:2])
+        figures = "".join(
+            f"<li>{html.escape(t)}</li>" for t in whole["notebooks"][name]["headlines"]
         )
-        entries.append(f"<h3>{link(name, titles[name])}</h3><ul>{headlines}</ul>")
+        folded = f"<details><summary>This run's figures</summary><ul>{figures}</ul></details>"
+        entries.append(f"<h3>{link(name, titles[name])}</h3>{prose(answer)}{folded}")
+    pages["index"] = document("goldless", _opening(whole, notebooks) + "".join(entries))
+    folder = Folder(out or run / "site", "site")
+    linked = {name: re.sub(r'href="(\w+)\.ipynb"', to_page, text) for name, text in pages.items()}
+    folder.write({f"{name}.html": text.encode() for name, text in linked.items()})
+    return folder.path / "index.html"
+
+
+def _opening(whole: manifest.Record, notebooks: dict[str, Any]) -> str:
+    cells = notebooks[ANSWER].cells if ANSWER in notebooks else []
+    answer = "".join(prose(c.source) for c in cells if "answer" in c.metadata.get("tags", []))
     on_sample = any(record["on_sample"] for record in whole["notebooks"].values())
     warning = " Its figures come from the bundled sample, and are <b>not findings</b>." * on_sample
     profile = html.escape((whole["profile"] or {"name": "default"})["name"])
-    opening = (
-        "<h1>goldless</h1><p>Evaluating language systems without gold labels: a run of the "
-        f"{profile} profile.{warning}</p>"
+    return (
+        f"<h1>Can you evaluate a language system without gold labels?</h1>{answer}"
+        f"<h2>The notebooks</h2><p>This is a run of goldless's {profile} profile.{warning}</p>"
     )
-    files["index.html"] = document("goldless", opening + "".join(entries)).encode()
-    folder = Folder(out or run / "site", "site")
-    folder.write(files)
-    return folder.path / "index.html"

@@ -14,25 +14,32 @@ NEEDS: dict[str, list[str]] = {
     "05_classifiers": ["01_qa_data", "03_representations"],
     "06_confidence": ["01_qa_data", "02_finetuning", "03_representations"],
     "07_accuracy_estimation": ["06_confidence"],
+    "07b_other_systems": ["01_qa_data", "02_finetuning", "06_confidence"],
     "08_queries": [],
     "09_encoders": ["08_queries"],
     "10_faiss_vs_bm25": ["08_queries", "09_encoders"],
     "11_search_validity": [],
+    "11b_search_marks": ["11_search_validity"],
     "12_findings": [
         "03_representations",
         "04_significance",
         "05_classifiers",
         "06_confidence",
         "07_accuracy_estimation",
+        "07b_other_systems",
         "09_encoders",
         "10_faiss_vs_bm25",
         "11_search_validity",
+        "11b_search_marks",
     ],
 }
+# These came after release 0.1, whose runs lack them, and whose notebooks save too little for them.
+ADDED = {"07b_other_systems", "11b_search_marks"}
 # A notebook, and a need that it can do without.
-OPTIONAL = {("10_faiss_vs_bm25", "09_encoders")}
+OPTIONAL = {("10_faiss_vs_bm25", "09_encoders"), *(("12_findings", name) for name in ADDED)}
 # These run from earlier notebooks' tables alone, whatever their parameters.
-FROM_TABLES = {"04_significance", "05_classifiers", "07_accuracy_estimation", "12_findings"}
+FROM_TABLES = {"04_significance", "05_classifiers", "07_accuracy_estimation", "11b_search_marks"}
+FROM_TABLES |= {"12_findings"}
 
 
 def select(only: str | None) -> list[str]:
@@ -41,8 +48,8 @@ def select(only: str | None) -> list[str]:
         return list(NEEDS)
     chosen = set()
     for item in only.split(","):
-        wanted = item.strip().removesuffix(".ipynb").zfill(2)
-        found = [name for name in NEEDS if wanted in (name, number(name))]
+        wanted = item.strip().removesuffix(".ipynb")
+        found = [name for name in NEEDS if {wanted, f"0{wanted}"} & {name, number(name)}]
         if not found:
             raise InputError(f"There is no notebook {item!r}. Choose from: {', '.join(NEEDS)}.")
         chosen.update(found)

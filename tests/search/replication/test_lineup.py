@@ -72,4 +72,4 @@ def test_changes_are_told_by_their_intervals():
 @pytest.mark.parametrize(("plain", "blamed"), [(70, True), (52, False)])
 def test_the_short_cut_is_blamed_only_if_tsdae_does_better_without_it(plain, blamed):
     said = effects.on_the_code(ranks_of({effects.SHORT: 50, effects.PLAIN: plain}), 0.05)
-    assert ("short cut harms" in said) == blamed
+    assert ("is clearly higher" in said) == blamed

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.manifold import TSNE
 
-from goldless.qa.data.examples import Example
-from goldless.qa.reading.geometry import principal_components
+from goldless.qa.data.examples import NO_GOLD, Example, Gold
+from goldless.qa.reading.geometry import principal_components, span_agreement
 from goldless.qa.reading.reader import Reader, Reading
 from goldless.runtime.cache import Row, cached_rows
 from goldless.runtime.hardware import across_cores
@@ -67,11 +67,20 @@ def project(
     )
 
 
-def token_texts(reading: Reading) -> np.ndarray:
-    """The text of each token that `project` places, in its order."""
+def with_words(reading: Reading, gold: Gold = NO_GOLD, **options: Any) -> pd.DataFrame:
+    """`project` one question, and give each point its `token`. Such a table holds text."""
     window = reading.windows[reading.window]
     ids = np.array(window.inputs["input_ids"])[np.concatenate([window.question, window.context])]
-    return np.array([reading.reader.decode([id_]) for id_ in ids.tolist()])
+    tokens = np.array([reading.reader.decode([id_]) for id_ in ids.tolist()])
+    points = project(reading.reader, Example("", "", "", reading.question, gold), **options)
+    return points.assign(token=tokens[points.index])
+
+
+def mean_cosines(reading: Reading, variance: float = 0.95) -> list[float]:
+    """The mean cosine of the reader's own answer, in each layer."""
+    tokens = reading.windows[reading.window].tokens(*reading.span)
+    (layers,) = span_agreement(reading.hidden(reading.window), [tokens], variance)
+    return [mean for mean, _ in layers]
 
 
 def right_and_wrong(

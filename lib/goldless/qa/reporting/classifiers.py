@@ -1,10 +1,72 @@
-"""Notebook 05's results, laid out as tables to read."""
+"""Notebook 05's tables: the paper's Tables 3 and 4, and its conclusions from them."""
 
+import numpy as np
 import pandas as pd
 
-from goldless.qa.replication.classifier_inputs import BY_EQUATION_7, LOGISTIC
+from goldless.qa.replication import classifier_scores, printed
+from goldless.qa.replication.classifier_inputs import BY_EQUATION_7, LOGISTIC, MAJORITY
 from goldless.qa.replication.conclusions import BY_KEY
 from goldless.qa.replication.protocols import AS_PUBLISHED, cosine_columns
+from goldless.qa.replication.roles import with_roles
+
+ADDING = "raw-cosines-add"
+ACCURACIES = ["accuracy", "accuracy_low", "accuracy_high", "majority", "paper"]
+
+
+def scores(judged: pd.DataFrame, measures: pd.DataFrame, alpha: float, seed: int) -> pd.DataFrame:
+    """Every score of every row, beside the paper's."""
+    table = classifier_scores.macro_f1_table(judged, ["setting", "role", "protocol"], alpha, seed)
+    table = table.merge(classifier_scores.auroc(judged))
+    table = table.merge(classifier_scores.per_batch_f1(judged))
+    return with_roles(table.merge(printed.TABLE_3, how="left"), measures)
+
+
+def accuracies(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the paper's abstract, beside the majority's accuracy and the paper's own."""
+    own = scores[scores["tuned"] & scores["protocol"].eq(AS_PUBLISHED.name)].set_index("setting")
+    best = own[own["method"] == own["role"].map(printed.BEST)]
+    majority = own.loc[own["method"] == MAJORITY.name, "accuracy"]
+    best = best.assign(majority=majority, paper=best["role"].map(printed.ACCURACY))
+    return best[["method", *ACCURACIES]].reset_index()
+
+
+def adding(tests: pd.DataFrame) -> pd.DataFrame:
+    """The tests of the main claim, named for a figure."""
+    rows = tests[tests["conclusion"] == ADDING].sort_values(["protocol", "setting"], kind="stable")
+    rows = rows.replace({"macro_f1": "macro F1", "auroc": "AUROC"})
+    return rows.assign(row=rows["protocol"] + ": " + rows["setting"])
+
+
+def clear_gains(adding: pd.DataFrame) -> pd.DataFrame:
+    counts = adding.pivot_table(
+        "low", ["classifier", "score"], "protocol", lambda low: f"{(low > 0).sum()} of {len(low)}"
+    )
+    return counts.add_prefix("settings with a clear gain, ").reset_index()
+
+
+def per_batch(scores: pd.DataFrame) -> pd.DataFrame:
+    trained = scores[scores["paper_macro_f1"].notna() & scores["method"].ne(MAJORITY.name)]
+    return trained.groupby(["setting", "protocol"])[["macro_f1", "per_batch_f1"]].mean()
+
+
+def changed_verdicts(judged: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """The answers on which the heuristic and the paper's best row disagree."""
+    cases = pd.concat(
+        classifier_scores.disagreements(part, "heuristic", printed.BEST[role])
+        for role, part in judged.groupby("role")
+    ).merge(rows)
+    return cases.assign(reader=np.where(cases["exact"], "right", "wrong"))
+
+
+def counts(cases: pd.DataFrame) -> pd.DataFrame:
+    return pd.crosstab([cases["protocol"], cases["setting"]], cases["kind"]).reset_index()
+
+
+def one_of_each(cases: pd.DataFrame) -> dict[str, pd.Series]:
+    firsts = cases.dropna(subset="cos_1").groupby("kind").head(1)
+    return {
+        f"{c['kind'].capitalize()}: the reader is {c['reader']}": c for _, c in firsts.iterrows()
+    }
 
 
 def table_3(scores: pd.DataFrame) -> pd.DataFrame:

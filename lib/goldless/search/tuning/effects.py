@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from goldless.claim import mean_of
-from goldless.display import listing, side
+from goldless.display import listing, points, side
 from goldless.search.replication import top_k
 from goldless.search.tuning import objectives
 
@@ -37,9 +37,19 @@ def unseen_losses(losses: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{ANOTHER: swapped["loss"].last()})
 
 
+def on_data(counts: pd.DataFrame) -> str:
+    size = counts.iloc[0]
+    return (
+        f"The trainings draw on {size['sentences']:,} sentences of {size['documents']} documents, "
+        f"and on {size['pairs']:,} pairs."
+    )
+
+
 def whether_losses_fell(unseen: pd.DataFrame) -> str:
     stuck = unseen.index[unseen["after"] >= unseen["before"]]
-    return f"The loss did not fall for {_names(stuck)}." if len(stuck) else "Every loss fell."
+    if len(stuck):
+        return f"On unseen sentences, the loss does not fall for {_names(stuck)}"
+    return "MLM and TSDAE both learn their task: the loss falls on unseen sentences too"
 
 
 def on_similarity(changes: pd.DataFrame) -> str:
@@ -60,7 +70,7 @@ def on_search(changes: pd.DataFrame) -> str:
         first, five = (named[named["measure"] == measure] for measure in ("Top 1", "Top 5"))
         said.append(_moves(f"Top 5 by {style}", five))
         if not _directions(first).equals(_directions(five)):
-            said.append(_moves("Top 1 differs: it", first))
+            said.append(_moves(f"Top 1 by {style}", first))
     return " ".join(said)
 
 
@@ -88,13 +98,19 @@ def best_encoder(ranks: pd.DataFrame, measure: str, alpha: float) -> str:
     )
 
 
+def controls(ranks: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """Top 5 before training, and after each run of TSDAE."""
+    rows = ranks[ranks["system"].isin(["before", PLAIN, SHORT, "TSDAE"])]
+    found = top_k.top_k(rows, baseline="before", alpha=alpha, measures=["Top 5"])
+    return found.pivot_table("rate", "system", "style", sort=False).add_prefix("Top 5 by ")
+
+
 def on_the_code(ranks: pd.DataFrame, alpha: float) -> str:
     both = top_k.changes(ranks[ranks["system"].isin([SHORT, PLAIN])], SHORT, alpha)
     rows = both[both["measure"] == "Top 5"]
-    if (rows["low"] > 0).any():
-        return (
-            "With the whole vocabulary, TSDAE searches clearly better. **The short cut harms it.**"
-        )
+    if len(clear := rows[rows["low"] > 0]):
+        leads = listing(f"{100 * r.change:.1f} points by {r.style}" for r in clear.itertuples())
+        return f"With the whole vocabulary, the short run's Top 5 is clearly higher, by {leads}."
     return (
         "With the whole vocabulary, TSDAE does not search clearly better. The intervals allow it "
         f"a lead in Top 5 of {100 * max(rows['high'].max(), 0):.1f} points at most."
@@ -123,12 +139,11 @@ def _moves(what: str, table: pd.DataFrame, in_points: bool = True) -> str:
     directions, parts = _directions(table), []
     for direction, verb in [(1, "rises"), (-1, "falls")]:
         sizes = table.loc[directions == direction, "change"].abs()
-        if len(sizes):
-            ends = (
-                f"{100 * e:.1f}" if in_points else f"{e:.3f}" for e in sizes.agg(["min", "max"])
-            )
-            span = " to ".join(dict.fromkeys(ends)) + " points" * in_points
-            parts.append(f"{verb} by {span} after {_names(sizes.index)}")
+        each = (
+            f"by {points(size) if in_points else f'{size:.2f}'} after {_names([name])}"
+            for name, size in sizes.items()
+        )
+        parts += [f"{verb} {listing(each)}"] if len(sizes) else []
     return f"{what} {', and '.join(parts) or 'is not clearly changed by any training'}."
 
 
