@@ -72,11 +72,9 @@ def labelled_tokens(points: pd.DataFrame, cosines: list[float]) -> Figure:
     figure, axes = grid(1, layers.ngroups, 6.2, 5.6)
     for ax, (layer, rows) in zip(axes[0], layers, strict=True):
         _tokens(ax, rows, _with_cosine(layer, cosines))
-        for row in rows[rows["role"] == "context"].itertuples():
-            font = {"size": 7, "color": "0.45"}
-            ax.annotate(row.token, (row.x, row.y), (3, 1), textcoords="offset points", **font)
         _in_margin(ax, rows[rows["role"] == "question"], at_left=True)
         _in_margin(ax, rows[~rows["role"].isin(["question", "context"])])
+        _where_there_is_room(ax, rows[rows["role"] == "context"])
     figure.supxlabel(T_SNE, fontsize="medium")
     legend_above(axes[0, 0])
     return figure
@@ -103,6 +101,17 @@ def _tokens(ax: Axes, rows: pd.DataFrame, title: str) -> None:
         if len(own := rows[rows["role"] == role]):
             ax.scatter(own["x"], own["y"], label=role, linewidths=0, **style)
     ax.set(xticks=[], yticks=[], title=title)
+
+
+def _where_there_is_room(ax: Axes, rows: pd.DataFrame) -> None:
+    font: dict[str, Any] = {"size": 8, "color": "0.45", "textcoords": "offset points"}
+    taken: list[Any] = []
+    for row in rows.itertuples():
+        label = ax.annotate(row.token, (row.x, row.y), (3, 1), **font)
+        if (box := label.get_window_extent()).count_overlaps(taken):
+            label.remove()
+        else:
+            taken.append(box)
 
 
 def _in_margin(ax: Axes, rows: pd.DataFrame, at_left: bool = False) -> None:

@@ -1,6 +1,8 @@
 """What a student does in a notebook: type an input of their own, and have an exercise checked."""
 
+import io
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,8 @@ def play(show: Callable[..., None], **texts: str) -> None:
         try:
             if empty := [name for name, text in typed.items() if not text.strip()]:
                 raise InputError(f"Type a {empty[0]}.")
-            show(**typed)
+            with redirect_stderr(io.StringIO()):  # a progress bar would leave a red strip
+                show(**typed)
         except InputError as error:
             say(plain(error))
 

@@ -87,9 +87,10 @@ def on_batches(means: pd.DataFrame) -> str:
 
 
 def on_changed_verdicts(cases: pd.DataFrame) -> str:
+    cases = cases[cases["protocol"] == AS_PUBLISHED.name]
     spoilt = cases["kind"].eq("misled").groupby(cases["setting"], sort=False).mean()
     more = listing(map(repr, spoilt.index[spoilt > 0.5]), "no setting")
-    return f"The paper's best row spoils more verdicts than it rescues for {more}."
+    return f"On the gold span, the cosines spoil more verdicts than they rescue for {more}."
 
 
 def on_plain_states(scores: pd.DataFrame) -> str:
@@ -100,8 +101,8 @@ def on_plain_states(scores: pd.DataFrame) -> str:
     if states not in f1:
         return "QA concat is not in this run."
     return (
-        "With no gold answer and a logistic regression, the baseline QA concat beats the heuristic "
-        f"with the raw cosines in {out_of(f1[states] > f1[cosines], 'settings')}."
+        "Take the logistic regression, on the predicted span. There, the baseline “QA concat” "
+        f"beats “heuristic + cos raw” in {out_of(f1[states] > f1[cosines], 'settings')}."
     )
 
 
