@@ -41,7 +41,8 @@ def test_the_published_counts_and_bm25_scores(public_data, name, counts, anchor)
         bm25 = Bm25([document.text for document in found.documents], "en")
         each = zip(found.real.queries, bm25.search([*found.real.queries.values()], 10), strict=True)
         scores = leaderboard.ndcg({q: [ids[at] for at in own] for q, own in each}, found.real.qrels)
-        assert np.mean(scores) == pytest.approx(anchor, abs=0.02)
+        reach = 0.02 if name in ("cacm", "stackfaq") else 0.01
+        assert np.mean(scores) == pytest.approx(anchor, abs=reach)
 
 
 def test_a_smaller_collection_keeps_the_relevant_documents_first():
