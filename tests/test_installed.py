@@ -44,7 +44,7 @@ def test_run_qa_and_search_work_from_a_wheel_and_a_fetched_folder(tmp_path):
 
     (work / "q.csv").write_text("question,context\nWhere does Rui live?,Rui lives in Porto.\n")
     assert str(site) in python("-c", "import goldless; print(goldless.__file__)")
-    assert "the encoder 'bees'" in python("-m", "goldless", "run", "--only", "00")
+    assert "MaxProb is 0.99 against" in python("-m", "goldless", "run", "--only", "00")
     python("-m", "goldless", "qa", "q.csv", "--out", "qa results")
     assert json.loads((work / "qa results/answers.jsonl").read_text())["answer"] == "Porto"
     assert json.loads((work / "qa results/summary.json").read_text())["calibrated"]

@@ -117,7 +117,16 @@ def test_the_bar_counts_windows_and_gives_the_time_left(tiny, monkeypatch):
     assert windows > 2 * len(EXAMPLES) and f"{windows} of {windows} windows, 00:00 left" in bars[0]
 
 
+@pytest.fixture
+def ctrl_c():
+    """A process that was started in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it sends a POSIX signal")
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_stops_a_long_context_between_its_windows_and_keeps_what_is_done(tiny, monkeypatch):
     reader, read, call = Reader(tiny()), [], Reader.call
     short, long = Question("Why?", "It rained."), Question("Why?", "The sky was grey. " * 10_000)
