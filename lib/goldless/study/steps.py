@@ -38,8 +38,13 @@ ADDED = {"07b_other_systems", "11b_search_marks"}
 # A notebook, and a need that it can do without.
 OPTIONAL = {("10_faiss_vs_bm25", "09_encoders"), *(("12_findings", name) for name in ADDED)}
 # These run from earlier notebooks' tables alone, whatever their parameters.
-FROM_TABLES = {"04_significance", "05_classifiers", "07_accuracy_estimation", "11b_search_marks"}
-FROM_TABLES |= {"12_findings"}
+FROM_TABLES = {
+    "04_significance",
+    "05_classifiers",
+    "07_accuracy_estimation",
+    "11b_search_marks",
+    "12_findings",
+}
 
 
 def select(only: str | None) -> list[str]:

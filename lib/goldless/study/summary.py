@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.claim import IN_ORDER, OURS, Tables
+from goldless.claim import IN_ORDER, NOT_TESTABLE, OURS, Tables
 from goldless.display import PALETTE, grid, listing
 
 SETTING = "[^/]+"  # the first claim that fits is taken, and the source's come first
@@ -105,10 +105,13 @@ def own_methods(claims: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["task", "score", "ours", "strongest baseline", "which is"])
 
 
+def _tally(claims: pd.DataFrame) -> str:
+    counts = claims["verdict"].value_counts().reindex(IN_ORDER).dropna()
+    return listing(f"{count:.0f} {verdict}" for verdict, count in counts.items())
+
+
 def on_verdicts(table: pd.DataFrame, paper: str) -> str:
-    counts = table["verdict"].value_counts().reindex(IN_ORDER).dropna()
-    each = listing(f"{count:.0f} {verdict}" for verdict, count in counts.items())
-    return f"The {paper} paper's {len(table)} main claims: {each}."
+    return f"The {paper} paper's {len(table)} main claims: {_tally(table)}."
 
 
 def lists(claims: pd.DataFrame, untestable: bool) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -117,10 +120,9 @@ def lists(claims: pd.DataFrame, untestable: bool) -> Iterator[tuple[str, pd.Data
     parts = claims["part"].mask(claims["part"] == OURS, ours)
     for name in sorted(parts.unique(), key=lambda name: (name.startswith("Our"), name)):
         rows = claims[parts == name]
-        counts = rows["verdict"].value_counts().reindex(IN_ORDER).dropna()
-        shown = rows if untestable else rows[rows["verdict"] != IN_ORDER[-1]]
+        shown = rows if untestable else rows[rows["verdict"] != NOT_TESTABLE]
         shown = shown.assign(claim=shown["claim"].str.split(": ", n=1).str[1])
-        words = f"{name}: {listing(f'{count:.0f} {verdict}' for verdict, count in counts.items())}"
+        words = f"{name}: {_tally(rows)}"
         yield words, shown.drop(columns=["notebook", "id", "part"]).dropna(axis=1, how="all")
 
 

@@ -77,7 +77,7 @@ class Estimate:
     def chance_best(self) -> np.ndarray:
         return np.bincount(self._draws(True).argmax(axis=1), minlength=len(self.ndcg)) / DRAWS
 
-    @property
+    @cached_property
     def to_gain(self) -> float:
         """The nDCG that marking every pair is expected to gain, by changing the choice."""
         draws = self._draws(False)

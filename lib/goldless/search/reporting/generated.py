@@ -18,7 +18,6 @@ STYLES = {
     "title": "title, held out",
     HARD: "hard queries, held out",
 }
-SHARED = [REAL, "held out", HARD]
 
 
 def about(everything: list[Searched]) -> pd.DataFrame:
