@@ -29,20 +29,20 @@ def write_questions(path, seed):
     return str(path)
 
 
-@pytest.fixture(params=["today's notebooks", "copies of release 0.1's"])
-def is_todays(request, tmp_path, tmp_path_factory, monkeypatch):
-    """Both runs share a cache, so the second repeats no training."""
+@pytest.fixture(params=["today", "0.2", "0.1"])
+def release(request, tmp_path, tmp_path_factory, monkeypatch):
+    """Whose notebooks are run. The runs share a cache, so only the first trains."""
     monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path_factory.getbasetemp() / "paper"))
-    if not (is_todays := request.param == "today's notebooks"):
-        shutil.copytree(runner.NOTEBOOKS, tmp_path / "copies")
-        shutil.unpack_archive(CHECKOUT / "tests/released/notebooks.zip", tmp_path / "copies")
-        monkeypatch.setattr(runner, "NOTEBOOKS", tmp_path / "copies")
-    return is_todays
+    if request.param != "today":
+        copies = shutil.copytree(runner.NOTEBOOKS, tmp_path / "copies")
+        shutil.unpack_archive(CHECKOUT / "tests/released" / request.param / "notebooks.zip", copies)
+        monkeypatch.setattr(runner, "NOTEBOOKS", copies)
+    return request.param
 
 
 @pytest.mark.whole
 def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
-    is_todays, tiny, tmp_path, capsys
+    release, tiny, tmp_path, capsys
 ):
     files = [f"{role}_{split}" for role in ("source", "target") for split in ("train", "test")]
     values = {name: write_questions(tmp_path / f"{name} é.json", name) for name in files}
@@ -76,7 +76,7 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     values |= dict.fromkeys(["english_encoders", "other_encoders"], json.dumps([bert]))
     values |= {"checker": str(tiny("bert")), "further_sets": "[]", "system_questions": "0"}
     values |= {"corpus_questions": "4", "simulated_people": "2"}
-    values |= {"english_rerankers": "[]"} if is_todays else {}
+    values |= {} if release == "0.1" else {"english_rerankers": "[]"}
     out = tmp_path / "a $run"
     arguments = [part for name, value in values.items() for part in ("-p", name, value)]
 
@@ -93,7 +93,8 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     assert manifest.read(out)["notebooks"]["02_finetuning"]["parameters"]["epochs"] == 3
     assert "deep model" in set(pd.read_csv(out / "tables/confidence_scores.csv")["test"])
     assert pd.read_csv(out / "tables/validity.csv")["collection"].nunique() == 2
-    assert (out / "claims.csv").is_file() and (out / "tables/marks.csv").is_file() == is_todays
+    assert (out / "claims.csv").is_file()
+    assert (out / "tables/marks.csv").is_file() == (release != "0.1")
 
 
 @pytest.mark.whole

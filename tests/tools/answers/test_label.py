@@ -83,7 +83,7 @@ def test_marks_from_another_file_are_not_dropped(out, press, tiny):
 
 
 def test_a_released_folder_is_marked_and_told_how_to_go_on(tmp_path, press):
-    folder = shutil.copytree(CHECKOUT / "tests/released/stored/qa", tmp_path / "qa")
+    folder = shutil.copytree(CHECKOUT / "tests/released/0.1/stored/qa", tmp_path / "qa")
     before, summary = sheet(folder), json.loads((folder / "summary.json").read_text())
     assert "with --labels" in press(folder, "un")
     assert sheet(folder).drop(columns="correct").equals(before.drop(columns="correct"))

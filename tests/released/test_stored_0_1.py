@@ -1,4 +1,4 @@
-"""What release 0.1 wrote must always open. Never edit or remake the files in stored/.
+"""What release 0.1 wrote must always open. Never edit or remake the files in 0.1/.
 
 They come from the bundled sample. The sheet is marked from its model-labelled gold answers. For
 its size, the run keeps its manifest, claims and tables, but only one notebook.
@@ -14,21 +14,26 @@ import pytest
 import goldless
 from goldless.cli import main
 from goldless.qa.trust.calibrator import Calibrator
+from goldless.reporting import all_claims
 from goldless.search.data import corpora
 from goldless.search.querying import central, paraphrase
-from goldless.study import claims, manifest
+from goldless.study import manifest
 from goldless.study.execution import execute
+
+RELEASE = Path(__file__).with_name("0.1")
 
 
 @pytest.fixture
 def stored(tmp_path):
-    return shutil.copytree(Path(__file__).with_name("stored"), tmp_path / "stored")
+    return shutil.copytree(RELEASE / "stored", tmp_path / "stored")
 
 
 def test_a_runs_tables_give_the_figures_that_they_gave(stored):
     """Some intervals were too narrow, and the verdicts' rules have changed. The figures stand."""
     then = pd.read_csv(stored / "run/claims.csv", index_col="claim")
-    now = claims.gather(lambda name: manifest.read_table(stored / "run" / name)).set_index("claim")
+    now = all_claims.gather(lambda name: manifest.read_table(stored / "run" / name)).set_index(
+        "claim"
+    )
     kept = then.index.intersection(now.index)
     assert all(text.startswith("Ours: ") for text in then.index.difference(kept))
     assert len(kept) > 0.8 * len(then)
@@ -86,7 +91,7 @@ def test_a_calibrator_gives_the_probabilities_that_it_gave(stored):
 
 @pytest.mark.parametrize(("name", "folder"), [("your_questions", "qa"), ("your_corpus", "search")])
 def test_a_copy_of_a_tools_notebook_reports_on_its_folder(stored, tmp_path, name, folder):
-    shutil.unpack_archive(Path(__file__).with_name("notebooks.zip"), tmp_path)
+    shutil.unpack_archive(RELEASE / "notebooks.zip", tmp_path)
     target = tmp_path / "executed.ipynb"
     execute(tmp_path / f"{name}.ipynb", target, {"saved": str(stored / folder)}, {})
     assert "image/png" in target.read_text("utf-8")
