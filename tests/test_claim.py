@@ -3,7 +3,7 @@ import math
 import pandas as pd
 import pytest
 
-from goldless import claim
+from goldless.reporting import claim
 from goldless.study.comparison import side_by_side
 
 

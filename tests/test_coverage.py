@@ -10,9 +10,10 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binom, multinomial, norm
 
-from goldless import claim, stats
+from goldless import stats
 from goldless.qa.replication import classifier_scores, significance
 from goldless.qa.trust import method_scores
+from goldless.reporting import claim
 from goldless.search.evaluation import leaderboard, validity
 from goldless.search.tuning import sts
 

@@ -1,23 +1,22 @@
 """Evaluating question answering and search without gold labels.
 
-The names below are the two tools. `qa` and `search` back the notebooks, `study` runs them, and
-`io` and `runtime` serve all of these.
+The names below are the two tools. `qa` and `search` hold the study's data and methods, `reporting`
+what each notebook shows, and `study` runs the notebooks. `io` and `runtime` serve all of these.
 """
 
-import sys
 import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from goldless.compat import old_names
 from goldless.errors import InputError
-from goldless.released import OldPaths
 
 if TYPE_CHECKING:
     from goldless.tools.answers.assess import assess_answers
     from goldless.tools.corpus.compare import compare_search
     from goldless.tools.outcomes import AnswerAssessment, SearchComparison
 
-sys.meta_path.insert(0, OldPaths())
+old_names.install()
 # Our bars are plain text, but other libraries' ask for Jupyter widgets as they are imported.
 warnings.filterwarnings("ignore", message="IProgress not found")
 

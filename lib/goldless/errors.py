@@ -13,6 +13,10 @@ class InputError(Exception):
         return [f"InputError: {self}"]
 
 
+class NotWritten(InputError):
+    """No notebook of the run wrote this file."""
+
+
 class NotebookError(Exception):
     """A notebook stopped for some other cause than a user's mistake."""
 

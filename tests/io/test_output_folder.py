@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from goldless import InputError
-from goldless.display import plain
 from goldless.io.output_folder import Folder
+from goldless.reporting.display import plain
 from goldless.study.pages import markdown2html_mistune
 
 

@@ -14,7 +14,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 from goldless.io.storage import file_digest
 from goldless.paths import NOTEBOOKS, outputs_folder
 from goldless.qa.replication.classifier_inputs import TABLE_3
-from goldless.study import claims, manifest, steps
+from goldless.reporting import all_claims
+from goldless.study import manifest, steps
 
 RUN = Path(os.environ.get("GOLDLESS_CHECK") or outputs_folder() / "published")
 PERFORMANCE = (NOTEBOOKS.parent / "docs/performance.md").read_text("utf-8")
@@ -132,5 +133,5 @@ def test_the_claims_follow_from_the_tables():
         "otherwise",
     ]
     assert saved["id"].is_unique and saved["claim"].is_unique and saved["verdict"].nunique() >= 4
-    gathered = claims.gather(lambda name: manifest.read_table(RUN / name))
+    gathered = all_claims.gather(lambda name: manifest.read_table(RUN / name))
     pd.testing.assert_frame_equal(saved, gathered, atol=1e-5, check_dtype=False)

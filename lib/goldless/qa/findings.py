@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from goldless.claim import OURS, Measured, Named, direction, mean_of, threshold
 from goldless.qa.replication.protocols import LABEL_FREE
 from goldless.qa.replication.roles import with_roles
+from goldless.reporting.claim import OURS, Measured, Named, direction, mean_of, threshold
 from goldless.stats import proportion, student_mean
 
 USEFUL_ERROR = 0.03  # of an estimated accuracy, for every method and criterion

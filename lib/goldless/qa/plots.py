@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.display import MARKERS, PALETTE, PAPER, grid, legend_above
+from goldless.reporting.display import MARKERS, PALETTE, PAPER, grid, legend_above
 
 OUTCOMES = {"right": PALETTE[0], "wrong": PALETTE[1]}
 T_SNE = "Each point is a token. Near points have similar hidden states; the axes have no unit."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from goldless.claim import OURS, Named, direction, mean_of, threshold
+from goldless.reporting.claim import OURS, Named, direction, mean_of, threshold
 from goldless.stats import paired_difference, proportion, student_mean
 
 GOOD_TAU, SMALL_REGRET = 0.75, 0.01  # the same bounds for our queries and for their rivals

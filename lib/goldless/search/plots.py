@@ -7,8 +7,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from goldless.display import MARKERS, PALETTE, PAPER, grid, legend_above
-from goldless.figures import intervals
+from goldless.reporting.display import MARKERS, PALETTE, PAPER, grid, legend_above
+from goldless.reporting.figures import intervals
 
 KINDS = ["BM25", "encoder", "hybrid"]
 MEASURES = {

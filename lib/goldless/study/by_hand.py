@@ -4,8 +4,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from goldless.display import listing, say
 from goldless.paths import outputs_folder
+from goldless.reporting.display import listing, say
 from goldless.study import manifest, measurements, steps
 from goldless.study.parameters import declared_by
 

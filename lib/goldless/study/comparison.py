@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from goldless.errors import InputError
-from goldless.study import claims, manifest
+from goldless.reporting import all_claims
+from goldless.study import manifest
 from goldless.study.manifest import Record
 
 ROUNDING = 1e-4
@@ -60,7 +61,7 @@ agreement = side_by_side  # its name in release 0.1
 def _claims(run: Path, records: Record) -> pd.DataFrame:
     """Take claims.csv if it is current. A partial run's claims are drawn from its tables."""
     if not (run / "claims.csv").is_file() or "12_findings" in manifest.outdated(records):
-        return claims.gather(
+        return all_claims.gather(
             lambda name: manifest.read_table(run / name) if (run / name).is_file() else None
         )
     try:

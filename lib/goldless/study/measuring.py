@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from goldless.display import duration, listing, say
 from goldless.errors import InputError
 from goldless.io.storage import (
     path_digest,
 )
+from goldless.reporting.display import duration, listing, say
 from goldless.runtime.provenance import used
 from goldless.study import manifest, measurements
 from goldless.study.measurements import Measurement

@@ -16,15 +16,16 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 from pydantic_core import to_jsonable_python
 
-from goldless.display import duration, put_title, say, use_theme
 from goldless.io.storage import (
     aside,
     copy_folder,
     file_digest,
     write_files,
 )
+from goldless.reporting import diagrams
+from goldless.reporting.display import duration, put_title, say, use_theme
 from goldless.runtime.provenance import used
-from goldless.study import by_hand, diagrams, manifest, parameters, steps
+from goldless.study import by_hand, manifest, parameters, steps
 from goldless.study.measuring import Measuring
 from goldless.study.run_files import unchanged
 

@@ -6,22 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from goldless.display import duration
-from goldless.errors import InputError, suggest
+from goldless.errors import InputError, NotWritten, suggest
 from goldless.io.output_folder import as_csv
 from goldless.io.storage import (
     folder_digest,
     path_digest,
     write_files,
 )
+from goldless.reporting.display import duration
 from goldless.study import manifest, measurements, steps
 from goldless.study.measurements import Measurement
 
 AFRESH = "A run without --from makes everything."
-
-
-class NotWritten(InputError):
-    """No notebook of the run wrote this file."""
 
 
 class RunFiles:

@@ -9,8 +9,8 @@ import numpy as np
 from IPython import get_ipython
 from IPython.display import display
 
-from goldless.display import plain, say
 from goldless.errors import InputError
+from goldless.reporting.display import plain, say
 
 Case = tuple[tuple[Any, ...], Any]  # the arguments, and the right result
 TOLERANCE = 0.001

@@ -10,10 +10,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from goldless.display import inert
 from goldless.errors import InputError
 from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import Folder, unguarded
+from goldless.reporting.display import inert
 from goldless.tools.answers import wording
 from goldless.tools.marking import printable
 

@@ -11,13 +11,22 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from goldless.claim import Claim, Measured, Named, direction, no_gap, threshold, untestable, value
 from goldless.qa.replication import printed
 from goldless.qa.replication.classifier_inputs import LOGISTIC
 from goldless.qa.replication.classifier_scores import with_seeds
 from goldless.qa.replication.conclusions import BY_KEY, NETWORK, REGRESSION, Conclusion
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
 from goldless.qa.replication.roles import with_roles
+from goldless.reporting.claim import (
+    Claim,
+    Measured,
+    Named,
+    direction,
+    no_gap,
+    threshold,
+    untestable,
+    value,
+)
 
 HEADLINE = "QA headline"
 PRINTED_F1 = printed.TABLE_3.set_index(["role", "method"])["paper_macro_f1"]

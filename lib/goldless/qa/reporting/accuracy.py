@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from goldless.display import listing, out_of, points
 from goldless.qa.reporting.confidence import CRITERIA, in_words
 from goldless.qa.trust import left_out
 from goldless.qa.trust.judges import ALONE, CHECKED
+from goldless.reporting.display import listing, out_of, points
 
 ERRORS = ["mean_error", "worst_error", "mean_width"]
 NAMES = {"thresholded": "ATC", ALONE: "trend, as they come", "always the mean": "a fixed guess"}

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from goldless.display import listing, out_of, points, side
 from goldless.qa.data.examples import Example
 from goldless.qa.replication import printed
 from goldless.qa.replication.classifier_inputs import LOGISTIC
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
+from goldless.reporting.display import listing, out_of, points, side
 
 
 def on_table_3(eleven: pd.DataFrame) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from goldless.display import out_of
 from goldless.qa.replication import printed
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
+from goldless.reporting.display import out_of
 
 SCORES = {"questions": ("id", "size"), "exact_match": ("exact", "mean"), "F1": ("f1", "mean")}
 

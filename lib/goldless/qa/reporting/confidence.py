@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from goldless.display import listing, out_of
 from goldless.qa.replication import classifier_scores
 from goldless.qa.trust import left_out, method_scores
 from goldless.qa.trust.graded_answers import RESERVED
 from goldless.qa.trust.judges import ALONE, CHECKED
 from goldless.qa.trust.methods import CALIBRATOR, MAX_PROB
+from goldless.reporting.display import listing, out_of
 
 CRITERIA = {"overlap": "F1 ≥ 0.5", "exact": "exact match"}
 RIGHT = [f"right by {name}" for name in CRITERIA.values()]

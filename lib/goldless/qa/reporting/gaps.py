@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from goldless.display import listing, out_of
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
+from goldless.reporting.display import listing, out_of
 
 SPANS = {AS_PUBLISHED.name: "gold span", LABEL_FREE.name: "predicted span"}
 

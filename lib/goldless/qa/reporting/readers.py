@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from goldless.display import listing, side
 from goldless.qa.replication import printed
+from goldless.reporting.display import listing, side
 from goldless.stats import clustered_mean
 
 SHARES = ["before", "after", "gain", "low", "high"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from goldless.claim import Claim, Measured, Named, direction, no_gap, untestable, value
+from goldless.reporting.claim import Claim, Measured, Named, direction, no_gap, untestable, value
 from goldless.search.replication import lineup, printed
 from goldless.stats import bonferroni, paired_difference, paired_proportions, proportion
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from goldless.display import listing, out_of
+from goldless.reporting.display import listing, out_of
 from goldless.search.evaluation import judged_collections, label_free, shortlist, validity
 from goldless.search.evaluation.searched import REAL, Searched
 from goldless.search.querying.recipe import HARD

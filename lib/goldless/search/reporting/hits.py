@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.display import listing, out_of, points
+from goldless.reporting.display import listing, out_of, points
 from goldless.search import plots
 from goldless.search.data.corpora import Document
 from goldless.search.querying import styles

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from goldless.display import out_of
+from goldless.reporting.display import out_of
 from goldless.search.evaluation.marking_trials import CHOSEN
 
 USUAL = 100  # marks

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from goldless.claim import mean_of
-from goldless.display import listing, points, side
+from goldless.reporting.claim import mean_of
+from goldless.reporting.display import listing, points, side
 from goldless.search.replication import top_k
 from goldless.search.tuning import objectives
 

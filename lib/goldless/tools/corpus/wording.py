@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from goldless.display import plain
+from goldless.reporting.display import plain
 from goldless.tools.outcomes import SearchComparison
 
 SCORES = {

@@ -6,11 +6,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.display import PALETTE, grid, legend_above, out_of, points
 from goldless.qa.reporting import confidence
 from goldless.qa.trust import trials
-from goldless.study.other_answers import FINANCE
+from goldless.reporting.display import PALETTE, grid, legend_above, out_of, points
 from goldless.tools.answers import comparison
+from goldless.tools.answers.public_trials import FINANCE
 
 SHARES = ["truth", "estimate", "low", "high"]
 BETTER, WORSE, NONE = "named the better", "named the worse", "named none"

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.claim import IN_ORDER
-from goldless.display import MARKERS, PALETTE, grid, legend_above
+from goldless.reporting.claim import IN_ORDER
+from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above
 
 
 def intervals(

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.claim import IN_ORDER, NOT_TESTABLE, OURS, Tables
-from goldless.display import PALETTE, grid, listing
+from goldless.reporting.claim import IN_ORDER, NOT_TESTABLE, OURS, Tables
+from goldless.reporting.display import PALETTE, grid, listing
 
 SETTING = "[^/]+"  # the first claim that fits is taken, and the source's come first
 ADAPTED = "[^/]+, adapted"

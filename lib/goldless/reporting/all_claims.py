@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from goldless.claim import Claim, Tables
+from goldless.errors import NotWritten
 from goldless.qa import findings
 from goldless.qa.replication import claims as qa
+from goldless.reporting.claim import Claim, Tables
 from goldless.search import findings as search_findings
 from goldless.search.replication import claims as search
-from goldless.study.run_files import NotWritten
 
 COLUMNS = [*Claim._fields, "notebook", "id", "part", "otherwise"]
 SOURCES = [

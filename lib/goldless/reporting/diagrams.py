@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
-from goldless.display import PALETTE
+from goldless.reporting.display import PALETTE
 
 WIDTH, HEIGHT = 1.78, 0.8  # of a box, in inches
 ACROSS, DOWN = 2.08, 1.16  # from one box to the next
