@@ -3,6 +3,7 @@
 import functools
 import gc
 import http.server
+import io
 import os
 import shutil
 import threading
@@ -13,6 +14,7 @@ import torch
 import transformers
 from hypothesis import settings
 
+from goldless.cli import main
 from goldless.paths import SAMPLE
 from goldless.qa.reading.reader import Reader
 from goldless.runtime import hardware
@@ -55,6 +57,19 @@ def as_on_a_gpu(monkeypatch):
 def faults():
     """Small model-written files, in layouts that other programs export."""
     return Path(__file__).with_name("faults")
+
+
+@pytest.fixture
+def press(monkeypatch, capsys):
+    """Return a function that runs `goldless label` with these keys, and gives what it printed."""
+
+    def run(folder, keys, status=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
+        capsys.readouterr()
+        assert main(["label", str(folder)]) == status
+        return "".join(capsys.readouterr())
+
+    return run
 
 
 class Files(http.server.SimpleHTTPRequestHandler):

@@ -38,6 +38,11 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True)
     for name, text, describe in [
         ("run", "run the study's notebooks", _run),
+        (
+            "publish",
+            "update outputs/published, and what the library ships of it",
+            _publish,
+        ),
         ("qa", "answer your questions or judge any system's answers, and say which to trust", _qa),
         ("calibrate", "fit a calibrator for another reader, or to your labelled files", _calibrate),
         ("search", "choose a search system for your documents", _search),
@@ -60,7 +65,6 @@ def _profile(add: Any) -> None:
 
 def _run(add: Any) -> None:
     _profile(add)
-    add("--only", metavar="03,04", help="run these notebooks alone")
     add(
         "--from",
         dest="source",
@@ -69,6 +73,24 @@ def _run(add: Any) -> None:
         help="take tables, unchanged measurements and, by default, the profile from this run",
     )
     add("--out", type=Path, metavar="DIR", help="by default outputs/PROFILE")
+    _notebooks(add)
+    add("--solutions", action="store_true", help="also run the exercises' solutions")
+
+
+def _publish(add: Any) -> None:
+    add("--afresh", action="store_true", help="measure anew, with the study profile")
+    _notebooks(add)
+
+
+def _notebooks(add: Any) -> None:
+    add("--only", metavar="03,04", help="run these notebooks alone")
+    add(
+        "--carry",
+        action="append",
+        default=[],
+        metavar="[OLD=]FUNCTION",
+        help="take this saved measurement although names in its code changed; may be repeated",
+    )
     add(
         "-p",
         dest="parameters",
@@ -78,7 +100,6 @@ def _run(add: Any) -> None:
         metavar=("NAME", "VALUE"),
         help="set a notebook parameter; may be repeated",
     )
-    add("--solutions", action="store_true", help="also run the exercises' solutions")
 
 
 def _columns(add: Any, roles: str) -> None:

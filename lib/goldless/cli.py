@@ -19,7 +19,9 @@ def main(argv: list[str] | None = None) -> int:
         options = vars(parser().parse_args(argv))
         if "prefixes" in options:
             options["prefixes"] = [(model, pair) for model, *pair in options["prefixes"]]
-        for name in options.keys() & {"columns", "runs", "prefixes", "engines"}:
+        if "parameters" in options:
+            options["overrides"] = options.pop("parameters")
+        for name in options.keys() & {"overrides", "columns", "runs", "prefixes", "engines"}:
             options[name] = _mapping(options[name])
         return _dispatch(options.pop("command"), options)
     except (InputError, NotebookError) as error:
@@ -47,12 +49,14 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
         case "run":
             from goldless.study import runner
 
-            overrides = dict(options["parameters"])
-            plan = runner.plan(
-                options["profile"], options["only"], options["source"], options["out"], overrides
-            )
-            runner.run(plan, options["solutions"])
+            solutions = options.pop("solutions")
+            plan = runner.plan(**options)
+            runner.run(plan, solutions)
             print(runner.summary(plan))
+        case "publish":
+            from goldless.study.publishing import publish
+
+            print(publish(**options))
         case "qa" | "search":
             import goldless
 

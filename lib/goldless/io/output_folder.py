@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from goldless.errors import InputError
 from goldless.io.files import as_path, read_json
-from goldless.io.storage import aside, file_digest, write_files
+from goldless.io.storage import file_digest, name_for_copy, write_files
 from goldless.progress import tell
 
 FORMAT = 1
@@ -128,7 +128,7 @@ class Folder:
         if to_fill_in in edited and hashes.get(to_fill_in) == written[to_fill_in]:
             files = {name: data for name, data in files.items() if name != to_fill_in}
         copies = {
-            aside(self.path / name): (self.path / name).read_bytes()
+            name_for_copy(self.path / name): (self.path / name).read_bytes()
             for name in edited & files.keys()
         }
         staying = {

@@ -42,7 +42,7 @@ def _beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
 
 
-def aside(path: Path) -> Path:
+def name_for_copy(path: Path) -> Path:
     """Return a free name for keeping a user's version of a file that is to be replaced."""
     options = (path.with_stem(f"{path.stem}.edited-{n}") for n in count(1))
     return next(option for option in options if not option.exists())

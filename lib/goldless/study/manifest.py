@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -16,7 +15,7 @@ from filelock import FileLock
 from goldless.errors import InputError
 from goldless.io.files import read_json
 from goldless.io.storage import write_files
-from goldless.paths import CHECKOUT
+from goldless.study import origin
 
 FORMAT = 1
 PACKAGES = """goldless torch transformers tokenizers sentence-transformers faiss-cpu faiss-gpu bm25s
@@ -78,7 +77,7 @@ def outdated(records: dict[str, Record]) -> list[str]:
 
 
 def environment() -> Record:
-    """Describe the code and the machine."""
+    """Describe the code and the machine that report a notebook. Measurements name their own."""
     installed = {dist.name.lower(): dist.version for dist in metadata.distributions()}
     models_ran = sys.modules.get("goldless.runtime.hardware")  # importing it would load torch
     on_gpu = models_ran and models_ran.device() == "cuda"
@@ -89,10 +88,9 @@ def environment() -> Record:
         "memory_gb": round(psutil.virtual_memory().total / 2**30),
         "gpu": sys.modules["torch"].cuda.get_device_name() if on_gpu else None,
     }
-    changes = _git("status", "--porcelain", "--", "lib", "notebooks")
     return {
-        "commit": _git("rev-parse", "HEAD"),
-        "uncommitted_changes": None if changes is None else bool(changes),
+        "commit": origin.commit(),
+        "uncommitted_changes": origin.is_modified(),
         "python": platform.python_version(),
         "packages": {n: installed[n] for n in PACKAGES.lower().split() if n in installed},
         "hardware": hardware,
@@ -107,15 +105,6 @@ def peak_memory_gb() -> float:
 
     unit = 1 if sys.platform == "darwin" else 1024
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9, 2)
-
-
-def _git(*arguments: str) -> str | None:
-    if CHECKOUT is None or not (CHECKOUT / ".git").exists():
-        return None
-    try:
-        return subprocess.check_output(["git", *arguments], cwd=CHECKOUT, text=True).strip()
-    except (OSError, subprocess.CalledProcessError):
-        return None
 
 
 def _processor() -> str:

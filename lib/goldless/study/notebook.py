@@ -11,28 +11,19 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
-import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 from pydantic_core import to_jsonable_python
 
-from goldless.io.storage import (
-    aside,
-    copy_folder,
-    file_digest,
-    write_files,
-)
+from goldless.io.storage import copy_folder, file_digest, name_for_copy, write_files
 from goldless.reporting import diagrams
 from goldless.reporting.display import duration, put_title, say, use_theme
 from goldless.runtime.provenance import used
 from goldless.study import by_hand, manifest, parameters, steps
-from goldless.study.measuring import Measuring
-from goldless.study.run_files import unchanged
-
-BY_HAND = by_hand.BY_HAND
+from goldless.study.reuse import MeasuringRun
 
 
-class Run(Measuring):
+class Run(MeasuringRun):
     """Made by `start`. Nothing is written until `finish`, so a failure spoils no earlier result."""
 
     def __init__(
@@ -42,34 +33,21 @@ class Run(Measuring):
         folder: Path,
         upstream: dict[str, Path],
         source: Path | None = None,
+        carry: dict[str, str] | None = None,
     ) -> None:
-        super().__init__(name, upstream, source)
+        super().__init__(name, upstream, source, carry)
         self.parameters, self.folder = values, folder
         self._started, self._clock = datetime.now(UTC), time.perf_counter()
         self._headlines: list[str] = []
 
     @property
     def on_sample(self) -> bool:
-        lists = (
-            value if isinstance(value, list) else [value] for value in self.parameters.values()
-        )
-        own = any(str(item).startswith("sample:") for items in lists for item in items)
-        return own or any(record["on_sample"] for _, record in self._upstream.values())
-
-    def read_previous(self, name: str, beside: str) -> pd.DataFrame | None:
-        """Read what this same notebook once saved, if it did so from today's input `beside`.
-
-        Copies of release 0.1's notebooks call this. `measure` does the job now.
-        """
-        folder = self.path(beside).parents[1]
-        record = manifest.read(folder)["notebooks"].get(self.name)
-        if (
-            record
-            and name in record["outputs"]
-            and record["inputs"][beside] == self._inputs[beside]
-        ):
-            return manifest.read_table(unchanged(folder, name, self.name, record))
-        return None
+        """Whether this notebook, or one that it reads, works on the bundled sample."""
+        for value in self.parameters.values():
+            items = value if isinstance(value, list) else [value]
+            if any(str(item).startswith("sample:") for item in items):
+                return True
+        return any(record["on_sample"] for _, record in self._upstream.values())
 
     def figure(self, name: str, figure: Figure, title: str = "") -> None:
         """Show a figure under its `title`, and save it as figures/NN_name.png."""
@@ -97,12 +75,14 @@ class Run(Measuring):
     def takeaways(self, *texts: str) -> None:
         """Show the main results as a list. The first answers the notebook's title."""
         self._headlines += [text for text in texts if text not in self._headlines]
-        say("\n".join(f"- {text}" if at else f"- **{text}**" for at, text in enumerate(texts)))
+        items = [f"**{text}**" for text in texts[:1]] + list(texts[1:])
+        say("\n".join(f"- {item}" for item in items))
 
     def finish(self) -> None:
+        """Write all that was saved, and this notebook's part of the manifest."""
         for name, source in self._models.items():
             copy_folder(source, self.folder / name)
-        outputs, seconds = self._outputs, time.perf_counter() - self._clock
+        seconds = time.perf_counter() - self._clock
         record = manifest.environment() | {
             "started": self._started.isoformat(timespec="seconds"),
             "seconds": round(seconds, 1),
@@ -115,23 +95,32 @@ class Run(Measuring):
             "data": used.data,
             "on_sample": self.on_sample,
             "inputs": self._inputs,
-            "outputs": outputs,
-            "measurements": [asdict(own) for own in self._measurements.values()],
+            "outputs": self._outputs,
+            "measurements": [asdict(measurement) for measurement in self._measurements.values()],
             "headlines": self._headlines,
         }
-        previous = manifest.read(self.folder)["notebooks"].get(self.name, {"outputs": {}})
-        for name in self._files:  # someone else's file, or one edited since, is not ours to lose
-            path, known = self.folder / name, (outputs[name], previous["outputs"].get(name))
-            if path.is_file() and file_digest(path) not in known:
-                write_files({aside(path): path.read_bytes()})
+        earlier = manifest.read(self.folder)["notebooks"].get(self.name, {"outputs": {}})
+        self._keep_edited_files(earlier["outputs"])
         manifest.update(self.folder, None, {self.name: record}, **self._files)
-        for name in previous["outputs"].keys() - outputs.keys():
-            path = self.folder / name
-            ours = Path(name).parent in (Path("figures"), Path("tables")) and path.is_file()
-            if ours and file_digest(path) == previous["outputs"][name]:
-                path.unlink()  # such as another domain's figure
+        self._remove_files_no_longer_made(earlier["outputs"])
         saved = f", and reused {duration(used.seconds_saved)} of cached work"
         say(f"This notebook took {duration(seconds)}{saved if used.seconds_saved else ''}.")
+
+    def _keep_edited_files(self, earlier_outputs: dict[str, str]) -> None:
+        """Copy any file that is about to be replaced, unless a run of this notebook wrote it."""
+        for name in self._files:
+            path = self.folder / name
+            ours = (self._outputs[name], earlier_outputs.get(name))
+            if path.is_file() and file_digest(path) not in ours:
+                write_files({name_for_copy(path): path.read_bytes()})
+
+    def _remove_files_no_longer_made(self, earlier_outputs: dict[str, str]) -> None:
+        """Remove, for instance, the figure of a domain that this run does not have."""
+        for name in earlier_outputs.keys() - self._outputs.keys():
+            path = self.folder / name
+            is_result = Path(name).parent in (Path("figures"), Path("tables")) and path.is_file()
+            if is_result and file_digest(path) == earlier_outputs[name]:
+                path.unlink()
 
 
 def start(name: str, namespace: dict[str, Any]) -> Run:
@@ -144,7 +133,7 @@ def start(name: str, namespace: dict[str, Any]) -> Run:
         folders = json.loads(os.environ[steps.FOLDERS])
         upstream = {notebook: Path(folder) for notebook, folder in folders["upstream"].items()}
         source = Path(folders["source"]) if folders.get("source") else None
-        run = Run(name, values, Path(folders["out"]), upstream, source)
+        run = Run(name, values, Path(folders["out"]), upstream, source, folders.get("carry"))
     else:
         run = Run(name, values, *by_hand.folders(name, values))
     if run.on_sample:

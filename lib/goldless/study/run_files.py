@@ -8,11 +8,7 @@ import pandas as pd
 
 from goldless.errors import InputError, NotWritten, suggest
 from goldless.io.output_folder import as_csv
-from goldless.io.storage import (
-    folder_digest,
-    path_digest,
-    write_files,
-)
+from goldless.io.storage import folder_digest, path_digest, write_files
 from goldless.reporting.display import duration
 from goldless.study import manifest, measurements, steps
 from goldless.study.measurements import Measurement
@@ -21,12 +17,16 @@ AFRESH = "A run without --from makes everything."
 
 
 class RunFiles:
-    """What is saved stays in memory, so a failure spoils no earlier result."""
+    """`upstream` gives the folder of each earlier notebook that this one may read.
+
+    What is saved stays in memory, so a failure spoils no earlier result.
+    """
 
     def __init__(self, name: str, upstream: dict[str, Path]) -> None:
         self.name = name
-        self._upstream = {n: (at, manifest.read(at)["notebooks"][n]) for n, at in upstream.items()}
-        if stale := manifest.outdated({n: record for n, (_, record) in self._upstream.items()}):
+        records = {need: manifest.read(upstream[need])["notebooks"][need] for need in upstream}
+        self._upstream = {need: (upstream[need], records[need]) for need in upstream}
+        if stale := manifest.outdated(records):
             raise InputError(
                 f"The results of {', '.join(stale)} come from other tables than the ones now "
                 f"read. Run notebook {', '.join(map(steps.number, stale))} again."
@@ -41,23 +41,25 @@ class RunFiles:
     @property
     def _known(self) -> dict[str, str]:
         """The hash of every file that this notebook can read."""
-        records = (record["outputs"] for _, record in self._upstream.values())
-        return {name: hash_ for own in records for name, hash_ in own.items()} | self._outputs
+        hashes: dict[str, str] = {}
+        for _, record in self._upstream.values():
+            hashes |= record["outputs"]
+        return hashes | self._outputs
 
     def has(self, name: str) -> bool:
         """Tell whether a file of this run is there: published runs omit the large ones."""
-        found = (
+        is_there = (
             name in self._files
             or name in self._models
             or any(
-                measurements.is_intact(at / name, record["outputs"][name])
-                for at, record in self._upstream.values()
+                measurements.is_intact(folder / name, record["outputs"][name])
+                for folder, record in self._upstream.values()
                 if name in record["outputs"]
             )
         )
-        if self._measuring and not found:
+        if self._measuring and not is_there:
             self._measuring.absent.append(name)
-        return found
+        return is_there
 
     def path(self, name: str) -> Path:
         """Return the path of a file or model that this notebook or an earlier one saved."""
@@ -72,7 +74,7 @@ class RunFiles:
             raise InputError(f"{name} is not in the run that is continued. {AFRESH}")
         for notebook, (folder, record) in self._upstream.items():
             if name in record["outputs"]:
-                path = unchanged(folder, name, notebook, record)
+                path = intact_path(folder, name, notebook, record)
                 self._inputs[name] = record["outputs"][name]
                 return path
         remedy = f"Run with {steps.option_for([self.name])}" if self.name in steps.NEEDS else ""
@@ -81,6 +83,7 @@ class RunFiles:
         )
 
     def read(self, name: str) -> pd.DataFrame:
+        """Read a table that this notebook or an earlier one saved."""
         return manifest.read_table(self.path(name))
 
     def save(self, name: str, table: pd.DataFrame) -> None:
@@ -95,6 +98,7 @@ class RunFiles:
         self._note(name, hashlib.sha256(data).hexdigest())
 
     def save_model(self, name: str, source: str | Path) -> None:
+        """Have the model folder `source` copied into the run."""
         self._models[name] = Path(source)
         self._note(name, folder_digest(Path(source)))
 
@@ -104,7 +108,7 @@ class RunFiles:
             self._measuring.outputs[name] = hash_
 
 
-def unchanged(folder: Path, name: str, notebook: str, record: manifest.Record) -> Path:
+def intact_path(folder: Path, name: str, notebook: str, record: manifest.Record) -> Path:
     """Return the path of a file that a notebook wrote, if it is still as that wrote it."""
     path, again = folder / name, f"Run notebook {steps.number(notebook)} again"
     if not path.exists() and name.startswith(measurements.UNPUBLISHED):

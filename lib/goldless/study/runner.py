@@ -2,20 +2,22 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from goldless.errors import InputError
+from goldless.errors import InputError, suggest
 from goldless.paths import NOTEBOOKS, outputs_folder
 from goldless.progress import tell
 from goldless.study import manifest, measurements, preflight, profiles, schedule, steps
 from goldless.study.execution import execute
-from goldless.study.parameters import checked, declared_by
+from goldless.study.parameters import Parameter, checked, declared_by
 from goldless.study.profiles import Profile
+from goldless.study.run_files import AFRESH
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Plan:
     values: dict[str, dict[str, Any]]  # per notebook to run
     upstream: dict[str, Path]  # where each needed notebook's files are, or will be
     source: Path | None = None  # the run whose measurements are taken where they still apply
+    carry: dict[str, str] = field(default_factory=dict)  # see `MeasuringRun`
 
 
 def plan(
@@ -33,24 +36,19 @@ def plan(
     source: Path | None = None,
     out: Path | None = None,
     overrides: dict[str, Any] | None = None,
+    carry: Sequence[str] = (),
 ) -> Plan:
+    """Turn the options of `goldless run` into a plan, or refuse them before anything is written."""
     names = steps.select(only)
     by_step = {step: declared_by(step, folder=NOTEBOOKS) for step in steps.NEEDS}
-    everything = {name: p for own in by_step.values() for name, p in own.items()}
-    declared = {name: p for step in names for name, p in by_step[step].items()}
+    declared = {name: by_step[step][name] for step in names for name in by_step[step]}
     if source:
         manifest.require(source)
     chosen = _profile(profile, continued=source or (out if only else None))
-    overrides = checked(overrides or {}, everything)
-    for name in sorted(overrides.keys() - declared.keys()):
-        users = [steps.number(step) for step in steps.NEEDS if name in by_step[step]]
-        raise InputError(f"{name} belongs to notebook {', '.join(users)}, which --only leaves out.")
-    # An earlier release's copy of a notebook lacks the newer parameters of the built-in profiles.
-    newer = profiles.load("paper").parameters.keys() - everything.keys()
-    known = {name: value for name, value in chosen.parameters.items() if name not in newer}
-    given = checked(known, everything) | overrides
+    given = _given_values(chosen, overrides or {}, by_step, names)
     out = _checked_output(out or _default_output(chosen, source))
     upstream = _upstream(names, source or out, out)
+    carried = _carried(carry, source)
     values = {name: given.get(name, parameter.default) for name, parameter in declared.items()}
     for name in _to_find(names, values, source):
         values[name] = preflight.found(declared[name], values[name])
@@ -62,8 +60,45 @@ def plan(
     earlier = manifest.read(out)["profile"] or {"parameters": {}}
     kept = {name: value for name, value in earlier["parameters"].items() if name not in values}
     stored = given | kept | {name: values[name] for name in given.keys() & values.keys()}
-    each = {step: {name: values[name] for name in by_step[step]} for step in names}
-    return Plan(Profile(chosen.name, stored), out, each, upstream, source and source.resolve())
+    per_notebook = {step: {name: values[name] for name in by_step[step]} for step in names}
+    source = source and source.resolve()
+    return Plan(Profile(chosen.name, stored), out, per_notebook, upstream, source, carried)
+
+
+def _given_values(
+    profile: Profile,
+    overrides: dict[str, Any],
+    by_step: dict[str, dict[str, Parameter]],
+    names: list[str],
+) -> dict[str, Any]:
+    """The profile's values and those of -p, each in its declared type."""
+    declared = {name: by_step[step][name] for step in by_step for name in by_step[step]}
+    overrides = checked(overrides, declared)
+    for name in sorted(overrides):
+        users = [step for step in steps.NEEDS if name in by_step[step]]
+        if set(users).isdisjoint(names):
+            numbers = ", ".join(map(steps.number, users))
+            raise InputError(f"{name} belongs to notebook {numbers}, which --only leaves out.")
+    # An earlier release's copy of a notebook lacks the newer parameters of the built-in profiles.
+    newer = profiles.load("paper").parameters.keys() - declared.keys()
+    usable = {name: value for name, value in profile.parameters.items() if name not in newer}
+    return checked(usable, declared) | overrides
+
+
+def _carried(options: Sequence[str], source: Path | None) -> dict[str, str]:
+    """Read --carry [OLD=]FUNCTION into each function's name in the run that is continued."""
+    records = manifest.read(source)["notebooks"].values() if source else []
+    saved = {m.function for record in records for m in measurements.saved_in(record).values()}
+    carried = {}
+    for option in options:
+        old_name, _, function = option.rpartition("=")
+        carried[function] = old_name or function
+        if not saved:
+            raise InputError("--carry keeps saved measurements, so it needs a run that has some.")
+        if carried[function] not in saved:
+            hint = suggest(carried[function], saved)
+            raise InputError(f"--carry {option}: {source} has no such measurement. {hint}")
+    return carried
 
 
 def _to_find(names: list[str], values: dict[str, Any], source: Path | None) -> list[str]:
@@ -104,13 +139,13 @@ def _checked_output(out: Path) -> Path:
 
 
 def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
-    there = {*names, *manifest.read(source)["notebooks"]}
-    if absent := sorted({need for name in names for need in steps.required(name)} - there):
+    available = {*names, *manifest.read(source)["notebooks"]}
+    if absent := sorted({need for name in names for need in steps.required(name)} - available):
         raise InputError(
             f"{source} has no results of {', '.join(absent)}. Make them too, with "
             f"{steps.option_for(names)}, or take them from another run with --from."
         )
-    needs = {need for name in names for need in steps.NEEDS[name]} & there
+    needs = {need for name in names for need in steps.NEEDS[name]} & available
     return {need: out if need in names else source.resolve() for need in needs}
 
 
@@ -122,8 +157,8 @@ def _inputs(name: str, upstream: dict[str, Path]) -> dict[str, Path]:
 
 
 def _records(names: list[str], upstream: dict[str, Path]) -> dict[str, manifest.Record]:
-    found = {n: manifest.read(upstream[n])["notebooks"].get(n) for n in names if n in upstream}
-    return {name: record for name, record in found.items() if record}
+    records = {n: manifest.read(upstream[n])["notebooks"].get(n) for n in names if n in upstream}
+    return {name: record for name, record in records.items() if record}
 
 
 def _lacks_inputs(name: str, upstream: dict[str, Path]) -> bool:
@@ -136,7 +171,7 @@ def _lacks_inputs(name: str, upstream: dict[str, Path]) -> bool:
 
 
 def run(plan: Plan, solutions: bool = False) -> None:
-    """A second run into the same folder waits for the first."""
+    """Execute the plan's notebooks. A second run into the same folder waits for the first."""
     manifest.update(plan.out)  # marks the folder as a run
     lock = FileLock(plan.out / ".run.lock")
     try:
@@ -149,21 +184,24 @@ def run(plan: Plan, solutions: bool = False) -> None:
 
 
 def _execute_all(plan: Plan, solutions: bool) -> None:
-    def one(name: str, stop: Event | None = None) -> None:
+    in_pairs = plan.profile.name == "sample" and schedule.has_room()
+
+    def run_notebook(name: str, stop: Event | None = None) -> None:
         if _lacks_inputs(name, plan.upstream):
             return
         places = {"out": plan.out, "upstream": _inputs(name, plan.upstream), "source": plan.source}
-        environment = {steps.FOLDERS: json.dumps(places, default=str)}
-        environment |= schedule.SHARING if together else {}
+        environment = {steps.FOLDERS: json.dumps(places | {"carry": plan.carry}, default=str)}
+        if in_pairs:
+            environment |= schedule.SHARING
         source, target = NOTEBOOKS / f"{name}.ipynb", plan.out / "notebooks" / f"{name}.ipynb"
         execute(source, target, plan.values[name], environment, solutions=solutions, stop=stop)
         manifest.update(plan.out, asdict(plan.profile))
 
-    if together := plan.profile.name == "sample" and schedule.has_room():
-        schedule.in_pairs(list(plan.values), one)
+    if in_pairs:
+        schedule.in_pairs(list(plan.values), run_notebook)
     else:
         for name in plan.values:
-            one(name)
+            run_notebook(name)
 
 
 def summary(plan: Plan) -> str:
@@ -174,6 +212,15 @@ def summary(plan: Plan) -> str:
         lines += ["", name, *(f"  {headline}" for headline in records[name]["headlines"])]
     if any(records[name]["on_sample"] for name in names):
         lines += ["", "Figures from the bundled sample show the method and are not findings."]
+    by_other_code = [
+        measurement
+        for name in names
+        for measurement in measurements.saved_in(records[name]).values()
+        if measurement.is_by_other_code
+    ]
+    if by_other_code:
+        count, origins = len(by_other_code), measurements.origins(by_other_code)
+        lines += ["", f"Other code made {count} of the measurements taken: {origins}. {AFRESH}"]
     if outdated := manifest.outdated(records):
         lines += ["", f"Made from other tables than those now in this run: {', '.join(outdated)}."]
     return "\n".join(

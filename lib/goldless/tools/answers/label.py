@@ -8,7 +8,7 @@ import pandas as pd
 from goldless.errors import InputError
 from goldless.io.files import read_bytes, read_json
 from goldless.io.output_folder import Folder, as_csv
-from goldless.io.storage import aside, write_files
+from goldless.io.storage import name_for_copy, write_files
 from goldless.progress import tell
 from goldless.tools import marking
 from goldless.tools.answers import label_sheet
@@ -40,7 +40,7 @@ def label(folder: str | Path) -> str:
 
         def save() -> None:
             nonlocal is_ours
-            copies = {} if is_ours else {aside(path): path.read_bytes()}
+            copies = {} if is_ours else {name_for_copy(path): path.read_bytes()}
             write_files(copies | {path: _as_file(rows, marks)})
             for copy in copies:
                 tell(f"Your edited copy is now {copy}.")
