@@ -1,4 +1,4 @@
-"""The error for mistakes that a user can put right."""
+"""The errors that the command reports without a traceback, and a few common checks."""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -23,13 +23,13 @@ class NotebookError(Exception):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence offering the closest known name, or all of them."""
-    known = sorted(known)
-    close = difflib.get_close_matches(name, known, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known)}."
+    choices = sorted(known)
+    closest = difflib.get_close_matches(name, choices, n=1)
+    return f"Did you mean {closest[0]!r}?" if closest else f"Choose from: {', '.join(choices)}."
 
 
 def require_unique(ids: Iterable[str], source: str | Sequence[str]) -> None:
-    """`source` names the file, or the place of each id in it."""
+    """Refuse a repeated id. For the message, `source` names the file, or each id's place in it."""
     seen: set[str] = set()
     for index, id_ in enumerate(ids):
         if id_ in seen:
@@ -39,6 +39,7 @@ def require_unique(ids: Iterable[str], source: str | Sequence[str]) -> None:
 
 
 def require_count(**values: object) -> None:
+    """Refuse any of the named values that is neither None nor a whole number of 1 or more."""
     for name, value in values.items():
         if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
             raise InputError(f"{name} must be a whole number of 1 or more, not {value!r}.")

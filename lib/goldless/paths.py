@@ -12,11 +12,13 @@ NOTEBOOKS = (CHECKOUT or PACKAGE) / "notebooks"
 
 
 def cache_folder() -> Path:
-    chosen = os.environ.get("GOLDLESS_CACHE") or platformdirs.user_cache_dir("goldless")
-    return Path(chosen).expanduser().resolve()
+    """Return GOLDLESS_CACHE, or else the system's usual place for a program's cache."""
+    folder = os.environ.get("GOLDLESS_CACHE") or platformdirs.user_cache_dir("goldless")
+    return Path(folder).expanduser().resolve()
 
 
 def data_folder() -> Path | None:
+    """Return GOLDLESS_DATA, a folder with copies of public data and models, if it is set."""
     folder = os.environ.get("GOLDLESS_DATA")
     return Path(folder).expanduser() if folder else None
 

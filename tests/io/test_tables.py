@@ -40,7 +40,7 @@ def workbook(rows):
     return data.getvalue()
 
 
-def read(folder, data, name="own.csv", columns=COLUMNS, **options):
+def read(folder, data, name="table.csv", columns=COLUMNS, **options):
     (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
     records = read_records(folder / name, columns, **options)
     return [[as_cell(value) for value in row.values()] for _, row in records]
@@ -49,7 +49,8 @@ def read(folder, data, name="own.csv", columns=COLUMNS, **options):
 CLEAN, OBJECTS = table([HEADER, *ROWS]), [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 VARIANTS = {
     **{
-        f"{e}.csv": CLEAN.encode(e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
+        f"{encoding}.csv": CLEAN.encode(encoding)
+        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
     },
     "crlf.csv": table([HEADER, *ROWS], lineterminator="\r\n"),
     "semicolons.csv": "sep=;\n" + table([HEADER, *ROWS], delimiter=";"),

@@ -1,13 +1,27 @@
 """A cell's value as text, and what a spreadsheet shows for a formatted number or date."""
 
+import math
 import re
 from datetime import date, datetime, time
 from typing import Any
 
-# In a number format: a currency, quoted or escaped text, then colours and padding, which show none.
+# The parts of a number format that are not codes. Its three groups are shown as they are: a
+# currency, quoted text and an escaped character. Colours and padding, which follow, show nothing.
 LITERAL = r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].'
-DATES = ("d mmmm yyyy", "mmmm d, yyyy", "dd/mm/yyyy", "mm/dd/yyyy")
 LOCAL_DATE = "mm-dd-yy"  # stands for the date format of whichever computer opens the workbook
+DATES = ("d mmmm yyyy", "mmmm d, yyyy", "dd/mm/yyyy", "mm/dd/yyyy")  # what that may look like
+
+_DIGIT_CODES = r"(?P<digits>[#0?][#0?,]*(?:\.[#0?]+)?)"
+_DATE_CODES = r"(?P<code>AM/PM|yyyy|yy|m{1,4}|d{1,4}|hh?|ss?)"
+_STRFTIME_CODES = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "mmmm": "%B",
+    "mmm": "%b",
+    "dddd": "%A",
+    "ddd": "%a",
+    "am/pm": "%p",
+}
 
 
 class Formatted(str):
@@ -17,66 +31,101 @@ class Formatted(str):
 
 
 def as_cell(value: object) -> str:
-    """Return a JSON or spreadsheet value as the text that its author sees."""
+    """Return a JSON or spreadsheet value as the text that its author sees.
+
+    None and NaN become empty text, 3.0 becomes "3", and a date at midnight loses its time.
+    """
+    if value is None:
+        return ""
     if isinstance(value, float):
-        return "" if value != value else f"{value:.0f}" if value.is_integer() else repr(value)
+        if math.isnan(value):
+            return ""
+        return f"{value:.0f}" if value.is_integer() else repr(value)
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    return str(value)
 
 
 def from_workbook(cell: Any) -> str:
-    """A number formatted as 000 keeps its leading zeros. Excel escapes control codes."""
-    value, pattern = cell.value, cell.number_format or "General"
-    plain = re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), as_cell(value))
-    if plain.isdigit() and set(pattern) == {"0"}:
-        return plain.zfill(len(pattern))
-    text, sections = Formatted(plain), pattern.split(";")
+    """Return an openpyxl cell's value as text: `Formatted` for a formatted number or date.
+
+    So 0.45 with the format 0% gives "0.45", which is shown as "45%". A number with a format such
+    as 000 keeps its leading zeros, since it is probably an id.
+    """
+    value = cell.value
+    pattern = cell.number_format or "General"
+    text = _unescape_control_codes(as_cell(value))
+    if text.isdigit() and set(pattern) == {"0"}:
+        return text.zfill(len(pattern))
+    shown = _displays(value, pattern)
+    if not shown:
+        return text
+    formatted = Formatted(text)
+    formatted.shown = shown
+    return formatted
+
+
+def _unescape_control_codes(text: str) -> str:
+    """Excel writes a carriage return as _x000D_, and the other control codes likewise."""
+    return re.sub(r"_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), text)
+
+
+def _displays(value: Any, pattern: str) -> tuple[str, ...]:
+    """The texts that a spreadsheet may show for `value`: none, if the format is not understood."""
+    sections = pattern.split(";")  # a second section is for negative numbers
     if isinstance(value, date | time):
-        patterns = DATES if pattern == LOCAL_DATE else sections[:1]
-        text.shown = tuple(_moment(value, each) for each in patterns)
-    elif type(value) in (int, float) and _is_one_amount(sections[0]):
-        own_sign = value < 0 and len(sections) > 1
-        text.shown = ("-" * (value < 0 and not own_sign) + _amount(abs(value), sections[own_sign]),)
-    return text if text.shown else plain
+        date_patterns = DATES if pattern == LOCAL_DATE else sections[:1]
+        return tuple(_format_date(value, date_pattern) for date_pattern in date_patterns)
+    if type(value) not in (int, float) or not _is_one_amount(sections[0]):
+        return ()
+    if value < 0 and len(sections) > 1:
+        return (_format_amount(abs(value), sections[1]),)
+    sign = "-" if value < 0 else ""
+    return (sign + _format_amount(abs(value), sections[0]),)
 
 
-def _literal(found: re.Match[str]) -> str:
-    return found[1] or found[2] or found[3] or ""
+def _literal_text(match: re.Match[str]) -> str:
+    """What a match of `LITERAL` shows."""
+    return match[1] or match[2] or match[3] or ""
 
 
 def _is_one_amount(pattern: str) -> bool:
-    """Not so for masks such as 000-00, fractions, exponents, or a scale of thousands."""
+    """False for masks such as 000-00, fractions, exponents, and amounts scaled by thousands."""
     return bool(re.fullmatch(r"[^#0?]*[#0?,.]*[#0?][^#0?,]*", re.sub(LITERAL, " ", pattern)))
 
 
-def _amount(value: float, pattern: str) -> str:
-    value *= 100 if "%" in re.sub(LITERAL, "", pattern) else 1
+def _format_amount(value: float, pattern: str) -> str:
+    if "%" in re.sub(LITERAL, "", pattern):
+        value *= 100
 
-    def fill(found: re.Match[str]) -> str:
-        if not found["digits"]:
-            return _literal(found)
-        whole, _, decimals = found["digits"].partition(".")
-        rounded = value * (1 + 1e-14)  # a spreadsheet rounds halves up
-        digits = f"{rounded:{',' * (',' in whole)}.{len(decimals)}f}"
-        return re.sub(rf"0{{0,{decimals.count('#')}}}$", "", digits).rstrip(".")
+    def render(match: re.Match[str]) -> str:
+        if not match["digits"]:
+            return _literal_text(match)
+        integer_codes, _, decimal_codes = match["digits"].partition(".")
+        thousands_separator = "," if "," in integer_codes else ""
+        nudged = value * (1 + 1e-14)  # a spreadsheet rounds halves up, and Python to even
+        digits = f"{nudged:{thousands_separator}.{len(decimal_codes)}f}"
+        optional_zeros = decimal_codes.count("#")
+        return re.sub(rf"0{{0,{optional_zeros}}}$", "", digits).rstrip(".")
 
-    return re.sub(rf"{LITERAL}|(?P<digits>[#0?][#0?,]*(?:\.[#0?]+)?)", fill, pattern).strip()
+    return re.sub(f"{LITERAL}|{_DIGIT_CODES}", render, pattern).strip()
 
 
-def _moment(value: date | time, pattern: str) -> str:
+def _format_date(value: date | time, pattern: str) -> str:
     hour = "%I" if "AM/PM" in pattern.upper() else "%H"
-    codes = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "dddd": "%A", "ddd": "%a"}
-    padded = {"m": "%m", "d": "%d", "h": hour, "s": "%S"}
+    numeric_codes = {"m": "%m", "d": "%d", "h": hour, "s": "%S"}
 
-    def fill(found: re.Match[str]) -> str:
-        if not (code := (found["code"] or "").lower()):
-            return _literal(found)
-        if code in codes or code == "am/pm":
-            return value.strftime(codes.get(code, "%p"))
-        beside = pattern[: found.start()].lower(), pattern[found.end() :].lower()
-        minutes = code[0] == "m" and (re.search(r"h\W*$", beside[0]) or re.match(r":s", beside[1]))
-        return str(int(value.strftime("%M" if minutes else padded[code[0]]))).zfill(len(code))
+    def render(match: re.Match[str]) -> str:
+        if not match["code"]:
+            return _literal_text(match)
+        code = match["code"].lower()
+        if code in _STRFTIME_CODES:
+            return value.strftime(_STRFTIME_CODES[code])
+        # "m" is the month, unless it follows hours or comes before seconds.
+        follows_hours = re.search(r"h\W*$", pattern[: match.start()].lower())
+        precedes_seconds = pattern[match.end() :].lower().startswith(":s")
+        is_minutes = code[0] == "m" and (follows_hours or precedes_seconds)
+        number = int(value.strftime("%M" if is_minutes else numeric_codes[code[0]]))
+        return str(number).zfill(len(code))
 
-    token = r"(?P<code>AM/PM|yyyy|yy|m{1,4}|d{1,4}|hh?|ss?)"
-    return re.sub(f"{LITERAL}|{token}", fill, pattern, flags=re.I).strip()
+    return re.sub(f"{LITERAL}|{_DATE_CODES}", render, pattern, flags=re.I).strip()

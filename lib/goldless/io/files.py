@@ -18,25 +18,41 @@ from goldless.errors import InputError
 from goldless.progress import tell
 
 MAX_BYTES = 2 * 10**9  # once unpacked
-MAX_DEPTH = 100  # of JSON
-CHUNK = 2**20
-# In order of preference.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-ENCODINGS += ["utf_32_le", "utf_32_be", "utf_16_le", "utf_16_be"]
-DISORDER = 0.5  # of the letters, from which on a decoding is nonsense. Valid UTF-8 may have any
+MAX_DEPTH = 100  # levels of nesting in JSON
+CHUNK = 2**20  # bytes
+ENCODINGS = [  # in order of preference
+    "utf_8",
+    "utf_16",
+    "utf_32",
+    "cp1252",
+    "utf_32_le",
+    "utf_32_be",
+    "utf_16_le",
+    "utf_16_be",
+]
+MAX_CHAOS = 0.5  # charset_normalizer's score for garbled text, from which on a decoding is refused
+_GZIP_SIGNATURE = b"\x1f\x8b"
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def as_path(value: object, name: str, expected: str = "a path") -> Path:
-    """The message gives the type alone: the value may be a user's data."""
+    """Return the argument called `name` as a path, with any ~ expanded.
+
+    The error gives only the type of a wrong value, since the value may be a user's data.
+    """
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"{name} must be {expected}, not a {type(value).__name__}.")
     return Path(value).expanduser()
 
 
-def is_given(value: object) -> bool:
-    """A notebook's parameter says "none" with empty text. A DataFrame has no truth value."""
-    return value is not None and not (isinstance(value, str) and not value)
+def has_value(value: object) -> bool:
+    """False for None and for empty text, which is how a notebook's parameter says "none".
+
+    Unlike `bool`, this takes a DataFrame, and is true for an empty list.
+    """
+    if isinstance(value, str):
+        return value != ""
+    return value is not None
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -44,11 +60,12 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         check_size(path, path.stat().st_size, limit)
         data = path.read_bytes()
-        if data.startswith(b"\x1f\x8b"):
-            size = 0
+        if data.startswith(_GZIP_SIGNATURE):
+            unpacked_bytes = 0
             with gzip.open(io.BytesIO(data)) as packed:  # measure first, in little memory
                 while chunk := packed.read(CHUNK):
-                    check_size(path, size := size + len(chunk), limit)
+                    unpacked_bytes += len(chunk)
+                    check_size(path, unpacked_bytes, limit)
             return gzip.decompress(data)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file. Copy or pack it again.") from error
@@ -58,33 +75,45 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def check_size(path: Path, size: int, limit: int) -> None:
+    """Refuse a file of more than `limit` bytes."""
     if size > limit:
         raise InputError(f"{path} is over the limit of {limit / 1e6:,.0f} MB. Split it up.")
 
 
 def as_text(data: bytes, path: Path) -> TextIO:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252. Line ends stay as they are."""
-    found = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    fits = [
-        f for f in found if f.chaos < DISORDER or f.bom or (f.encoding == "utf_8" and 0 not in data)
+    decodings = from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # A byte order mark or valid UTF-8 is believed however odd the text looks. Zero bytes are valid
+    # UTF-8 too, but they point to UTF-16 or UTF-32.
+    plausible = [
+        decoding.encoding
+        for decoding in decodings
+        if decoding.chaos < MAX_CHAOS
+        or decoding.bom
+        or (decoding.encoding == "utf_8" and 0 not in data)
     ]
-    if not fits:
+    if not plausible:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    best = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding))
-    if best.encoding == "cp1252":
+    encoding = min(plausible, key=ENCODINGS.index)
+    if encoding == "cp1252":
         tell(f"{path} is not UTF-8, and is read as Windows-1252.")
-    encoding = "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    if encoding == "utf_8":
+        encoding = "utf_8_sig"  # which drops a byte order mark
     return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a file, which may be gzip, in any of `ENCODINGS`."""
     return as_text(read_bytes(path), path).read()
 
 
 def whole_number(value: object, place: str) -> int:
     """Accept 24, 24.0 and "24": spreadsheets and data frames write all three."""
     with suppress(ValueError):
-        if (number := float(str(value))).is_integer():
+        number = float(str(value))
+        if number.is_integer():
             return int(number)
     raise InputError(f"{place} must be a whole number, not {value!r}.")
 
@@ -94,23 +123,30 @@ def read_json(path: Path) -> Any:
 
 
 def json_values(text: TextIO, path: Path) -> Iterator[tuple[int | None, Any]]:
-    """Yield each line's number and value of JSON Lines, or None and the value of plain JSON."""
-    lines = ((number, line) for number, line in enumerate(text, start=1) if line.strip())
-    for count, (number, line) in enumerate(lines):
+    """Yield the line number and value of each line of JSON Lines.
+
+    If the first line is no JSON by itself, the whole text is one value, and its number is None.
+    """
+    is_first_value = True
+    for line_number, line in enumerate(text, start=1):
+        if not line.strip():
+            continue
         try:
-            value = parse_json(line.rstrip("\r\n"), path, number)
+            value = parse_json(line.rstrip("\r\n"), path, line_number)
         except InputError:
-            if count:
+            if not is_first_value:
                 raise
             text.seek(0)
             yield None, parse_json(text.read(), path)
             return
-        yield number, value
+        is_first_value = False
+        yield line_number, value
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    """Parse JSON that begins on `first_line` of the file, which an error then counts from."""
     try:
-        return _checked(json.loads(text), MAX_DEPTH)
+        return _sanitize(json.loads(text), MAX_DEPTH)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         raise InputError(
@@ -123,13 +159,16 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise InputError(f"{path}, line {first_line}: a number is too long. Quote it.") from error
 
 
-def _checked(value: Any, depth: int) -> Any:
-    """Bound the nesting. Half an emoji, which no tokenizer takes, becomes one U+FFFD."""
-    if depth < 0:
+def _sanitize(value: Any, levels_left: int) -> Any:
+    """Refuse deep nesting, and put U+FFFD for half an emoji, which no tokenizer takes."""
+    if levels_left < 0:
         raise RecursionError
     if isinstance(value, str):
         return value if value.isascii() else LONE_SURROGATE.sub("\ufffd", value)
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            value[key] = _checked(value[key], depth - 1)
+    if isinstance(value, dict):
+        for key, item in value.items():
+            value[key] = _sanitize(item, levels_left - 1)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            value[index] = _sanitize(item, levels_left - 1)
     return value
