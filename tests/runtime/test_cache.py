@@ -1,6 +1,8 @@
 import errno
+import hashlib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from goldless import InputError
@@ -16,7 +18,7 @@ def squares(numbers, settings=0, stop_at=None):
         if stop_at in piece:
             raise KeyboardInterrupt
         computed.extend(piece)
-        return [{"square": n * n} for n in piece]
+        return [{"square": number * number} for number in piece]
 
     return list(cached_rows("test", settings, numbers, int, compute, 2)["square"]), computed
 
@@ -31,6 +33,22 @@ def test_other_settings_never_meet_a_stored_result():
     assert squares([1, 2], settings=1)[1] == [1, 2]
 
 
+def test_keys_and_files_are_those_that_users_caches_already_hold(cache):
+    """The hashes are worked out here from the JSON text, without the library."""
+
+    def sha256(data):
+        return hashlib.sha256(data).hexdigest()
+
+    squares([3], settings={"version": 1, "model": "tiny"})
+    folder = sha256(b'[{"model": "tiny", "version": 1}]')[:32]
+    key = sha256(f'["{folder}", 3]'.encode())[:32]
+    (piece,) = (cache / "v1" / "test" / folder).iterdir()
+    assert piece.name == f"{sha256(piece.read_bytes())}.parquet"
+    table = pd.read_parquet(piece)
+    assert list(table) == ["square", "_key", "_seconds"]
+    assert (list(table["_key"]), list(table["square"])) == ([key], [9])
+
+
 def test_a_stopped_run_resumes():
     with pytest.raises(KeyboardInterrupt):
         squares([1, 2, 3, 4, 5], stop_at=5)
@@ -38,7 +56,13 @@ def test_a_stopped_run_resumes():
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:40] + bytes([b[40] ^ 1]) + b[41:]]
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-9],
+        lambda data: data[:40] + bytes([data[40] ^ 1]) + data[41:],
+    ],
+    ids=["emptied", "cut short", "one bit flipped"],
 )
 def test_a_damaged_piece_is_redone(cache, damage):
     squares([1, 2])
@@ -59,7 +83,10 @@ def test_a_full_disk_changes_no_file(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", limited)
     with pytest.raises(InputError, match="b: No space left"):
         write_files({tmp_path / "a": b"new", tmp_path / "b": b"too long"})
-    assert {p.name: p.read_bytes() for p in tmp_path.iterdir()} == {"a": b"old", "b": b"old"}
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        "a": b"old",
+        "b": b"old",
+    }
 
 
 def test_a_piece_that_cannot_be_read_just_now_is_kept(cache, monkeypatch):

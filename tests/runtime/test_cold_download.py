@@ -15,8 +15,8 @@ from goldless.qa.data import published_answers
 from goldless.runtime import downloads
 from goldless.runtime.provenance import used
 from goldless.search.data import benchmarks, corpora
-from goldless.study import manifest, preflight, profiles, steps
-from goldless.study.parameters import checked, declared_by
+from goldless.study import manifest, preflight, steps
+from goldless.study.parameters import checked, declared_by, load_profile
 
 RAW = "raw.githubusercontent.com"
 SHIFTS = f"{RAW}/modestyachts/squadshifts-website/b7cc4d50af791c36c49417fb94dd739d6a9e7bef/datasets"
@@ -36,8 +36,8 @@ ANSWERS = {
     f"{FINANCE}/data": "financebench",
     f"{FINANCE}/results": "financebench",
 } | {
-    f"{SQUAD}/models/{theirs}.json": f"squad/predictions/{own}.json"
-    for own, theirs in published_answers.SQUAD.values()
+    f"{SQUAD}/models/{upstream_name}.json": f"squad/predictions/{local_name}.json"
+    for local_name, upstream_name in published_answers.SQUAD.values()
 }
 FOLDERS = {
     "squad": f"{SQUAD}/dataset",
@@ -70,8 +70,8 @@ def lay_out(data, served):
 
     for folder, upstream in FOLDERS.items():
         place(upstream).symlink_to(data / folder)
-    for upstream, own in ANSWERS.items():
-        place(upstream).symlink_to(data / own)
+    for upstream, local in ANSWERS.items():
+        place(upstream).symlink_to(data / local)
     for domain in (data / "subjqa").iterdir():
         place(f"{SUBJQA}/{domain.name}/splits").symlink_to(domain)
     place(f"{THESAURUS}/th_pt_PT.dat").symlink_to(data / "thesaurus/th_pt_PT_v2.dat")
@@ -89,13 +89,17 @@ def lay_out(data, served):
         rows = [(document.id, document.text, "") for document in judged]
         csv.writer(file).writerows([("ID", "TEXT", "REFERENCE_LIST"), *rows, ("0", "Outro.", "")])
     rulings = [
-        {"url": f"/jstj.nsf/0/{r['id']}?OpenDocument", "Sumario": r["summary"]}
-        | {"DecisaoTextoIntegral": r["text"]}
-        for r in records("stj/rulings.jsonl")
+        {
+            "url": f"/jstj.nsf/0/{ruling['id']}?OpenDocument",
+            "Sumario": ruling["summary"],
+            "DecisaoTextoIntegral": ruling["text"],
+        }
+        for ruling in records("stj/rulings.jsonl")
     ]
-    for n in range(21):
-        page = [*rulings[n::21], {"url": f"/jstj.nsf/0/{n}?OpenDocument", "Sumario": None}]
-        place(f"{STJ}/jstj/jstj_acordaos{34 + n}.json").write_text(json.dumps(page))
+    for number in range(21):
+        no_summary = {"url": f"/jstj.nsf/0/{number}?OpenDocument", "Sumario": None}
+        page = [*rulings[number::21], no_summary]
+        place(f"{STJ}/jstj/jstj_acordaos{34 + number}.json").write_text(json.dumps(page))
 
 
 def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatch):
@@ -104,7 +108,7 @@ def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatc
 
     def from_loopback(url, *arguments, **options):
         parts = urlsplit(url)
-        encoded = "?gzip-encoded" * url.endswith(".tar.gz")
+        encoded = "?gzip-encoded" if url.endswith(".tar.gz") else ""
         return retrieve(f"{server[1]}/{parts.netloc}{parts.path}{encoded}", *arguments, **options)
 
     monkeypatch.setattr(pooch, "retrieve", from_loopback)
@@ -117,16 +121,18 @@ def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatc
 
     declared = declared_by(*steps.NEEDS)
     used.clear()
-    for name, value in checked(profiles.load("study").parameters, declared).items():
+    for name, value in checked(load_profile("study").parameters, declared).items():
         if not re.search("Model|Paraphraser", declared[name].kind):
-            preflight.found(declared[name], value)
+            preflight.resolve(declared[name], value)
 
     records = manifest.read(outputs_folder() / "published")["notebooks"].values()
     published = {name: hash_ for record in records for name, hash_ in record["data"].items()}
     whole = {name for name in published if not re.search("^sample:|stj$|bundled|^paraph", name)}
     assert len(whole) >= 17
     assert {name: used.data[name] for name in whole} == {name: published[name] for name in whole}
-    systems = [published_answers.load(s) for s in ("squad:dev", "bipar:test", "sleepqa:test")]
+    systems = [
+        published_answers.load(source) for source in ("squad:dev", "bipar:test", "sleepqa:test")
+    ]
     assert list(map(len, systems)) == [6, 1, 2] and len(published_answers.financebench()) == 450
     downloaded = corpora.load("stj")
     monkeypatch.setenv("GOLDLESS_DATA", str(public_data))
@@ -136,4 +142,4 @@ def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatc
 def test_every_address_on_github_names_a_commit():
     text = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
     versions = re.findall(r"\{GITHUB\}/[^/]+/[^/]+/([^/\"]+)", text)
-    assert len(versions) >= 9 and all(re.fullmatch("[0-9a-f]{40}", own) for own in versions)
+    assert len(versions) >= 9 and all(re.fullmatch("[0-9a-f]{40}", commit) for commit in versions)

@@ -82,11 +82,12 @@ def test_a_wrong_member_is_refused_and_the_next_try_starts_afresh(archive):
 
 def test_a_users_broken_archive_is_named_and_kept(archive, tmp_path, monkeypatch):
     (tmp_path / "set").mkdir()
-    (own := tmp_path / "set/a.tar.gz").write_bytes(b"half an arch")
+    users_copy = tmp_path / "set/a.tar.gz"
+    users_copy.write_bytes(b"half an arch")
     monkeypatch.setenv("GOLDLESS_DATA", str(tmp_path))
-    with pytest.raises(InputError, match=f"{own} did not hold a.txt"):
+    with pytest.raises(InputError, match=f"{users_copy} did not hold a.txt"):
         fetch_member(archive(b"content"), "set/a.txt")
-    assert own.read_bytes() == b"half an arch"
+    assert users_copy.read_bytes() == b"half an arch"
 
 
 def test_squads_training_file_and_the_members_of_archives_have_checksums():

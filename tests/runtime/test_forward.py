@@ -1,4 +1,4 @@
-"""The seam, with a kind of model that the library does not have: a reranker."""
+"""ForwardPass, tried with a small subclass such as a user would write."""
 
 import shutil
 from functools import cached_property
@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from goldless import InputError
 from goldless.runtime import int8, models
-from goldless.runtime.forward import ForwardPass, Route, in_half_precision
+from goldless.runtime.forward import ForwardPass, Route, half_precision_route
 
 TEXTS = ["the river " * count for count in (3, 30, 1, 12, 12, 20)]
 LENGTHS = [text.count("river") for text in TEXTS]
@@ -17,7 +17,9 @@ LENGTHS = [text.count("river") for text in TEXTS]
 
 class Reranker(ForwardPass):
     def __init__(self, folder, fast=False):
-        self.version, self.fast, self.sizes = models.locate(folder), fast, []
+        self.version = models.locate(folder)
+        self.fast = fast
+        self.sizes = []  # of the batches so far
         self.tokenizer = self.version.load(AutoTokenizer)
 
     def load_model(self):
@@ -39,10 +41,10 @@ class Reranker(ForwardPass):
         return text
 
     def scores(self):
-        found = {}
-        for chosen, (logits,) in self.batches(TEXTS, LENGTHS):
-            found |= zip(chosen, logits.float(), strict=True)
-        return torch.stack([found[at] for at in range(len(TEXTS))])
+        by_position = {}
+        for positions, (logits,) in self.batches(TEXTS, LENGTHS):
+            by_position |= zip(positions, logits.float(), strict=True)
+        return torch.stack([by_position[position] for position in range(len(TEXTS))])
 
 
 @pytest.fixture(scope="module")
@@ -55,33 +57,35 @@ def folder(tiny, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def plain(folder):
-    own = Reranker(folder)
-    return torch.cat([own.network(**own.collate([text])).logits for text in TEXTS]).detach()
+    reranker = Reranker(folder)
+    return torch.cat(
+        [reranker.network(**reranker.collate([text])).logits for text in TEXTS]
+    ).detach()
 
 
 def test_batches_are_sorted_by_length_and_fill_their_tokens(folder, plain):
-    own = Reranker(folder)
-    own.route = Route("batches", tokens=44)
-    torch.testing.assert_close(own.scores(), plain)
-    assert own.sizes == [1, 2, 3]  # 30, then 20 and 12, then 12, 3 and 1
+    reranker = Reranker(folder)
+    reranker.route = Route("batches", tokens=44)
+    torch.testing.assert_close(reranker.scores(), plain)
+    assert reranker.sizes == [1, 2, 3]  # 30, then 20 and 12, then 12, 3 and 1
 
 
-@pytest.mark.parametrize("room", [2, 0])
-def test_a_batch_that_does_not_fit_is_halved(folder, plain, room):
+@pytest.mark.parametrize("max_batch", [2, 0])
+def test_a_batch_that_does_not_fit_is_halved(folder, plain, max_batch):
     class Cramped(Reranker):
         def call(self, model, features):
-            if len(features["input_ids"]) > room:
+            if len(features["input_ids"]) > max_batch:
                 raise torch.OutOfMemoryError
             return super().call(model, features)
 
-    own = Cramped(folder)
-    own.route = Route("batches", tokens=1000)
-    if room:
-        torch.testing.assert_close(own.scores(), plain)
-        assert own.sizes[:3] == [6, 3, 1]
+    reranker = Cramped(folder)
+    reranker.route = Route("batches", tokens=1000)
+    if max_batch:
+        torch.testing.assert_close(reranker.scores(), plain)
+        assert reranker.sizes[:3] == [6, 3, 1]
     else:
         with pytest.raises(InputError, match="no room"):
-            own.scores()
+            reranker.scores()
 
 
 def test_a_group_that_does_not_fit_is_halved_and_keeps_its_order(folder):
@@ -90,9 +94,9 @@ def test_a_group_that_does_not_fit_is_halved_and_keeps_its_order(folder):
             raise torch.OutOfMemoryError
         return [text.upper() for text in group]
 
-    own = Reranker(folder)
-    own.route = Route("batches", tokens=1000)
-    assert list(own.in_groups(work, TEXTS, LENGTHS)) == [text.upper() for text in TEXTS]
+    reranker = Reranker(folder)
+    reranker.route = Route("batches", tokens=1000)
+    assert list(reranker.in_groups(work, TEXTS, LENGTHS)) == [text.upper() for text in TEXTS]
 
 
 def test_a_batch_that_overflows_half_precision_is_run_again_in_full(folder, plain):
@@ -100,19 +104,19 @@ def test_a_batch_that_overflows_half_precision_is_run_again_in_full(folder, plai
         def call(self, model, features):
             return (super().call(model, features)[0] * 1e4 * 1e4,)
 
-    own = Huge(folder)
-    own.route = in_half_precision()
-    torch.testing.assert_close(own.scores() / 1e8, plain)
+    reranker = Huge(folder)
+    reranker.route = half_precision_route()
+    torch.testing.assert_close(reranker.scores() / 1e8, plain)
 
 
 def test_a_model_is_converted_once_and_again_if_its_file_is_damaged(folder, plain, cache, capsys):
     for _ in range(2):
-        found = Reranker(folder, fast=True).scores()
-        assert 0 < (found - plain).norm() / plain.norm() < 0.05
+        scores = Reranker(folder, fast=True).scores()
+        assert 0 < (scores - plain).norm() / plain.norm() < 0.05
     assert capsys.readouterr().err.count("Converting") == 1
     (file,) = cache.rglob("*.onnx")
     file.write_bytes(file.read_bytes()[:-9])
-    assert (Reranker(folder, fast=True).scores() == found).all()
+    assert (Reranker(folder, fast=True).scores() == scores).all()
 
 
 @pytest.mark.parametrize("fault", ["export", "drift"])
@@ -124,10 +128,10 @@ def test_a_model_that_cannot_be_converted_runs_as_it_is(folder, plain, cache, mo
         monkeypatch.setattr(torch.onnx, "export", refuse)
     else:
         monkeypatch.setattr(int8, "TOLERANCE", 1e-9)
-    own = Reranker(folder, fast=True)
-    torch.testing.assert_close(own.scores(), plain)
+    reranker = Reranker(folder, fast=True)
+    torch.testing.assert_close(reranker.scores(), plain)
     cause = {"export": "unsupported operator.", "drift": "its output is off by"}[fault]
-    assert cause in own.route.note and own.route.name == Reranker(folder).route.name
+    assert cause in reranker.route.note and reranker.route.name == Reranker(folder).route.name
     assert not list(cache.rglob("*.onnx"))
 
 

@@ -30,8 +30,8 @@ def test_a_gpu_is_used_only_if_it_multiplies(available, ones, chosen, cause, mon
     monkeypatch.setattr(torch.cuda, "is_available", available)
     monkeypatch.setattr(torch, "ones", ones)
     assert device.__wrapped__() == chosen
-    line = f"The GPU cannot be used, so models run on the CPU: {cause}"
-    assert capsys.readouterr().err.splitlines() == [line] * bool(cause)
+    expected = [f"The GPU cannot be used, so models run on the CPU: {cause}"] if cause else []
+    assert capsys.readouterr().err.splitlines() == expected
 
 
 @pytest.mark.parametrize("operator", [None, lambda inputs, *rest: torch.zeros(1, 3, 4)])

@@ -20,36 +20,42 @@ CHECKSUMS: dict[str, str] = json.loads(Path(__file__).with_name("checksums.json"
 
 @dataclass(frozen=True)
 class PublicFile:
+    """A file of public data, and where to get it."""
+
     name: str  # its place below GOLDLESS_DATA
     url: str
     checksum: str | None  # "algorithm:hex"; without one, that of the first download
 
 
-def public(name: str, url: str) -> PublicFile:
+def public_file(name: str, url: str) -> PublicFile:
+    """Describe a file, with the checksum that checksums.json has for `name`, if any."""
     return PublicFile(name, url, CHECKSUMS.get(name))
 
 
 def local_copy(name: str) -> Path | None:
-    path = folder / name if (folder := data_folder()) else None
-    if not (path and path.is_file()):
+    """Return the user's copy of a file below GOLDLESS_DATA, if there is one. It is not checked."""
+    folder = data_folder()
+    if folder is None or not (folder / name).is_file():
         return None
-    used.files[name] = path
-    return path
+    used.files[name] = folder / name
+    return folder / name
 
 
 def fetch(file: PublicFile) -> Path:
     """Return the file's path. A cached copy that fails its checksum is downloaded again."""
     if path := local_copy(file.name):
         return path
-    used.files[file.name] = target = cache_folder() / "data" / file.name
+    target = cache_folder() / "data" / file.name
+    used.files[file.name] = target
     if file.checksum:
-        _retrieve(file, target)
+        _download(file, target)
         return target
-    seal = target.with_name(f"{target.name}.sha256")
-    if not (target.is_file() and _intact(target, seal)):
+    # With no published checksum, later uses are held to the hash of the first download.
+    hash_file = target.with_name(f"{target.name}.sha256")
+    if not _matches_hash_file(target, hash_file):
         target.unlink(missing_ok=True)
-        _retrieve(file, target)
-        write_files({seal: file_digest(target).encode()})
+        _download(file, target)
+        write_files({hash_file: file_digest(target).encode()})
     return target
 
 
@@ -62,41 +68,53 @@ def fetch_member(archive: PublicFile, name: str) -> Path:
     """
     if path := local_copy(name):
         return path
-    source, wanted = fetch(archive), Path(name).name
-    try:
-        if zipfile.is_zipfile(source):
-            with zipfile.ZipFile(source) as zipped:
-                found = [zipped.read(n) for n in zipped.namelist() if Path(n).name == wanted]
-        else:
-            with tarfile.open(source) as tar:
-                files = (tar.extractfile(m) for m in tar if Path(m.name).name == wanted)
-                found = [file.read() for file in files if file]
-    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile):
-        found = []
-    if not (found and _as_known(name, found[0])):
-        is_users = source == local_copy(archive.name)
-        if not is_users:
-            source.unlink()  # so that the next try downloads it again
+    archive_path = fetch(archive)
+    file_name = Path(name).name
+    contents = _read_members(archive_path, file_name)
+    if not (contents and _matches_checksum(name, contents[0])):
+        is_users_copy = archive_path == local_copy(archive.name)
+        if not is_users_copy:
+            archive_path.unlink()  # so that the next try downloads it again
+        origin = archive_path if is_users_copy else archive.url
+        missing = f"{file_name} with the right checksum" if contents else file_name
         raise InputError(
-            f"{source if is_users else archive.url} did not hold {wanted}"
-            f"{' with the right checksum' if found else ''}. "
+            f"{origin} did not hold {missing}. "
             f"Put it in a folder as {name} and set GOLDLESS_DATA to that folder."
         )
-    used.files[name] = target = cache_folder() / "data" / name
-    write_files({target: found[0]})
+    target = cache_folder() / "data" / name
+    used.files[name] = target
+    write_files({target: contents[0]})
     return target
 
 
-def _as_known(name: str, data: bytes) -> bool:
+def _read_members(archive: Path, file_name: str) -> list[bytes]:
+    """The contents of the archive's files of that name: none, if the archive is damaged."""
+    try:
+        if zipfile.is_zipfile(archive):
+            with zipfile.ZipFile(archive) as zipped:
+                members = [name for name in zipped.namelist() if Path(name).name == file_name]
+                return [zipped.read(member) for member in members]
+        with tarfile.open(archive) as tar:
+            files = (tar.extractfile(entry) for entry in tar if Path(entry.name).name == file_name)
+            return [file.read() for file in files if file]
+    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile):
+        return []
+
+
+def _matches_checksum(name: str, data: bytes) -> bool:
+    """Also true if checksums.json has none for `name`."""
     algorithm, _, expected = CHECKSUMS.get(name, "").partition(":")
     return not expected or hashlib.new(algorithm, data).hexdigest() == expected
 
 
-def _intact(target: Path, seal: Path) -> bool:
-    return seal.is_file() and seal.read_bytes() == file_digest(target).encode()
+def _matches_hash_file(path: Path, hash_file: Path) -> bool:
+    if not (path.is_file() and hash_file.is_file()):
+        return False
+    return hash_file.read_bytes() == file_digest(path).encode()
 
 
-def _retrieve(file: PublicFile, target: Path) -> None:
+def _download(file: PublicFile, target: Path) -> None:
+    """pooch downloads nothing if `target` is there with the right checksum."""
     pooch.get_logger().setLevel("WARNING")
     try:
         downloader = pooch.HTTPDownloader(progressbar=True, timeout=60)

@@ -16,7 +16,14 @@ import torch
 from goldless.errors import InputError
 from goldless.progress import tell
 from goldless.runtime import int8
-from goldless.runtime.hardware import Item, Result, backend, device, give_way, on_workers
+from goldless.runtime.hardware import (
+    Item,
+    Result,
+    backend,
+    device,
+    lazily_across_cores,
+    raise_if_cancelled,
+)
 from goldless.runtime.int8 import Features, Int8, Outputs
 from goldless.runtime.models import ModelVersion
 
@@ -26,10 +33,12 @@ BATCHES_SORTED_TOGETHER = 4
 
 @dataclass
 class Route:
+    """How a model is run: on which device, in which precision, and in batches of what size."""
+
     name: str  # part of every cache key of a model's output
     tokens: int = 0  # in one batch, padding included; one input always fits
-    half: bool = False
-    converted: Int8 | None = None
+    half: bool = False  # in 16-bit floats
+    converted: Int8 | None = None  # the 8-bit model, if it runs in place of torch's
     note: str = ""  # why a fast route was not taken
 
 
@@ -37,13 +46,20 @@ class NoRoom(InputError):
     """The device's memory is full."""
 
 
-def in_half_precision() -> Route:
+def half_precision_route() -> Route:
+    """The route that a GPU takes: large batches in 16-bit floats."""
     return Route(f"torch, float16, {device()}", GPU_TOKENS, half=True)
 
 
 class ForwardPass(ABC):
+    """The base of every kind of model that runs on many inputs.
+
+    A subclass sets `version` and `fast` and writes the abstract methods. It then runs inputs with
+    `batches`, and spreads them over the cores with `in_groups`.
+    """
+
     version: ModelVersion
-    fast: bool
+    fast: bool  # whether to run in 8 bits on a CPU
     cpu_tokens = 0  # in one batch on the CPU. Inputs as long as windows gain nothing from batches
 
     @abstractmethod
@@ -69,16 +85,20 @@ class ForwardPass(ABC):
 
     @property
     def weights_name(self) -> object:
+        """What identifies these weights in the cache of converted models."""
         return [type(self).__name__, self.version.revision]
 
     @cached_property
     def route(self) -> Route:
+        """The way in which this model runs. The first use may convert it to 8 bits."""
         if device() != "cpu":
-            return in_half_precision()
+            return half_precision_route()
         if not self.fast:
             return Route(backend(), self.cpu_tokens)
         try:
-            return Route(int8.name(), converted=int8.stored(self.weights_name) or self._convert())
+            name = int8.route_name()
+            converted = int8.load_converted(self.weights_name) or self._convert()
+            return Route(name, converted=converted)
         except (InputError, OSError):
             raise
         except Exception as error:  # the exporter, ONNX and ONNX Runtime each raise their own
@@ -93,46 +113,52 @@ class ForwardPass(ABC):
         return int8.convert(self.weights_name, self.load_model(), self.call, probes)
 
     def prepare(self) -> None:
-        """Load the weights, as is best done before the workers need them."""
-        _ = self.route.converted.session if self.route.converted else self.network
+        """Load the weights. Call this before workers start, or each may load its own copy."""
+        converted = self.route.converted
+        _ = converted.session if converted else self.network  # both load on first use
 
     def batches(
         self, inputs: Sequence[Any], lengths: Sequence[int]
     ) -> Iterator[tuple[list[int], Outputs]]:
-        """Yield the positions of some inputs and their outputs, longest first, on the device.
+        """Run the inputs in batches, longest first. `lengths` holds each input's tokens.
 
+        For each batch, yield its inputs' positions in `inputs`, and their outputs on the device.
         A batch that does not fit in memory halves the size of all that follow.
         """
-        waiting = sorted(range(len(inputs)), key=lambda at: -lengths[at])
+        waiting = sorted(range(len(inputs)), key=lambda position: -lengths[position])
         while waiting:
-            give_way()
-            longest = max(lengths[waiting[0]], 1)
-            chosen = waiting[: max(self.route.tokens // longest, 1)]
+            raise_if_cancelled()
+            padded_length = max(lengths[waiting[0]], 1)
+            batch_size = max(self.route.tokens // padded_length, 1)
+            positions = waiting[:batch_size]
             try:
-                outputs = self._run(self.collate([inputs[at] for at in chosen]))
+                outputs = self._run(self.collate([inputs[position] for position in positions]))
             except torch.OutOfMemoryError as error:
-                if len(chosen) == 1:
+                if len(positions) == 1:
                     raise NoRoom(
                         f"The GPU has no room to run {self.version.name} on one input. Free its "
                         "memory, or set CUDA_VISIBLE_DEVICES= to use the CPU."
                     ) from error
-                self.route.tokens = len(chosen) // 2 * longest
+                self.route.tokens = len(positions) // 2 * padded_length
             else:
-                del waiting[: len(chosen)]
-                yield chosen, outputs
+                del waiting[: len(positions)]
+                yield positions, outputs
 
     def _run(self, features: Features) -> Outputs:
         if self.route.converted:
             return self.route.converted(features)
-        moved = {k: v.to(device()) if torch.is_tensor(v) else v for k, v in features.items()}
-        network = self.network  # loaded in inference mode, it could never be trained
+        on_device = {
+            name: value.to(device()) if torch.is_tensor(value) else value
+            for name, value in features.items()
+        }
+        network = self.network  # out here: weights loaded in inference mode cannot be trained
         with torch.inference_mode():
             if self.route.half:
                 with torch.autocast(device(), torch.float16):
-                    outputs = self.call(network, dict(moved))
+                    outputs = self.call(network, dict(on_device))
                 if outputs[0].isfinite().all():  # some models overflow 16 bits
                     return outputs
-            return self.call(network, moved)
+            return self.call(network, on_device)
 
     def in_groups(
         self,
@@ -140,28 +166,40 @@ class ForwardPass(ABC):
         items: Sequence[Item],
         lengths: Sequence[int],
     ) -> Generator[Result, None, None]:
-        """Hand the workers runs of items that fill a few batches. Yield the results in order."""
-        self.prepare()
-        room = self.route.tokens * (BATCHES_SORTED_TOGETHER if self.route.half else 1)
-        groups: list[list[Item]] = []
-        filled = 0
-        for item, length in zip(items, lengths, strict=True):
-            filled += length
-            if not groups or filled > room or not room:
-                groups.append([])
-                filled = length
-            groups[-1].append(item)
+        """Call `work` on groups of consecutive items, on all cores. Yield its results in order.
 
-        def in_halves_if_need_be(group: list[Item]) -> list[Result]:
-            """What a group keeps of its batches, and does with them, takes memory too."""
+        `work` returns a result per item, and `lengths` holds each item's tokens. A group fills one
+        batch, or a few on a GPU, so that `batches` can sort it into batches with little padding.
+        """
+        self.prepare()
+        batches_per_group = BATCHES_SORTED_TOGETHER if self.route.half else 1
+        groups = _group_by_tokens(items, lengths, self.route.tokens * batches_per_group)
+
+        def work_within_memory(group: list[Item]) -> list[Result]:
+            """Halve a group that does not fit. What `work` keeps takes memory too."""
             try:
                 return work(group)
             except (torch.OutOfMemoryError, NoRoom):
                 if len(group) == 1:
                     raise
-            half = len(group) // 2
-            return in_halves_if_need_be(group[:half]) + in_halves_if_need_be(group[half:])
+            middle = len(group) // 2
+            return work_within_memory(group[:middle]) + work_within_memory(group[middle:])
 
-        with closing(on_workers(in_halves_if_need_be, groups)) as finished:
-            for results in finished:
+        with closing(lazily_across_cores(work_within_memory, groups)) as results_by_group:
+            for results in results_by_group:
                 yield from results
+
+
+def _group_by_tokens(
+    items: Sequence[Item], lengths: Sequence[int], max_tokens: int
+) -> list[list[Item]]:
+    """Cut `items` into groups of at most `max_tokens`, or of one item. With 0, each is alone."""
+    groups: list[list[Item]] = []
+    tokens_in_group = 0
+    for item, length in zip(items, lengths, strict=True):
+        if not groups or max_tokens == 0 or tokens_in_group + length > max_tokens:
+            groups.append([])
+            tokens_in_group = 0
+        groups[-1].append(item)
+        tokens_in_group += length
+    return groups

@@ -14,23 +14,29 @@ from goldless.progress import tell
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Families that only call their linear layers, and never read the weights themselves.
+# Model families whose linear layers can be replaced by `_PackedLinear`: they only call those
+# layers, and never read the weights themselves.
 PACKABLE = ("bert", "distilbert", "roberta", "xlm-roberta")
-AHEAD = 16  # items per worker that may be done while an earlier, longer one is awaited
+QUEUED_PER_WORKER = 16  # items that may be done while an earlier, longer one is awaited
 _worker = threading.local()
 
 
 @cache
 def device() -> str:
-    """One tiny product decides: torch also sees GPUs that its build or the driver cannot use."""
-    with warnings.catch_warnings(record=True) as complaints:  # such as a driver that is too old
+    """Return "cuda" if a GPU works, and otherwise "cpu".
+
+    A tiny matrix product is the test: torch also sees GPUs that its build or driver cannot use.
+    """
+    with warnings.catch_warnings(
+        record=True
+    ) as caught_warnings:  # such as a driver that is too old
         warnings.simplefilter("always")
         try:
             if torch.cuda.is_available():
                 ones = torch.ones(2, 2, device="cuda")
                 (ones @ ones).sum().item()
                 return "cuda"
-            cause = str(complaints[0].message) if complaints else ""
+            cause = str(caught_warnings[0].message) if caught_warnings else ""
         except (RuntimeError, AssertionError) as error:  # the second, from a build without CUDA
             cause = str(error)
     if cause:
@@ -44,52 +50,57 @@ def backend() -> str:
 
 
 def trains_in_bfloat16() -> bool:
-    """Where the processor has instructions for it, that halves a training's time."""
+    """Whether the CPU has bfloat16 instructions, with which a training takes half the time."""
     return device() == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def across_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    return list(on_workers(work, items))
+    """Return `work(item)` for every item, in order, computed on all cores."""
+    return list(lazily_across_cores(work, items))
 
 
-def on_workers(
+def lazily_across_cores(
     work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Generator[Result, None, None]:
-    """Map `work` over `items`, in order, with one single-threaded worker per core.
+    """Yield `work(item)` for every item, in order, with one single-threaded worker per core.
 
     On a CPU that is faster than letting all cores share each matrix product. A GPU gets two
-    workers: enough to keep it busy, and few enough for its memory.
+    workers: enough to keep it busy, and few enough for its memory. Closing the generator
+    cancels the work that is left.
     """
     cores = torch.get_num_threads()
     workers = cores if device() == "cpu" else 2
     stop = threading.Event()
 
-    def begin() -> None:
+    def start_worker() -> None:
         torch.set_num_threads(1)
         _worker.stop = stop
 
-    pool = ThreadPoolExecutor(workers, initializer=begin)
-    started: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(workers, initializer=start_worker)
+    pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            started.append(pool.submit(work, item))
-            if len(started) >= AHEAD * workers:
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
+            pending.append(pool.submit(work, item))
+            if len(pending) >= QUEUED_PER_WORKER * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
 
 
-def give_way() -> None:
-    """Called between the steps of a long item: it ends there after Ctrl-C or another's failure."""
-    if (stop := getattr(_worker, "stop", None)) and stop.is_set():
+def raise_if_cancelled() -> None:
+    """Call this between the steps of a long item, to end it after Ctrl-C or another's failure."""
+    stop = getattr(_worker, "stop", None)
+    if stop and stop.is_set():
         raise CancelledError
 
 
 class _PackedLinear(torch.nn.Module):
+    """A linear layer whose weights are laid out once in the order that oneDNN reads them."""
+
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 192)
@@ -101,7 +112,10 @@ class _PackedLinear(torch.nn.Module):
 
 @cache
 def can_pack() -> bool:
-    """The operators are private to torch, so a small layer must first give the right answer."""
+    """Whether `_PackedLinear` works here.
+
+    Its operators are private to torch, so a small layer must first give the right answer.
+    """
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
     with torch.random.fork_rng(devices=[]), torch.no_grad():

@@ -19,14 +19,14 @@ import torch
 from goldless.io.storage import file_digest
 from goldless.runtime.cache import step_folder
 
-Features = dict[str, Any]
-Outputs = tuple[torch.Tensor, ...]
-Call = Callable[[Any, Features], Outputs]
+Features = dict[str, Any]  # a batch, as a tokenizer gives it
+Outputs = tuple[torch.Tensor, ...]  # each with a row per input
+Call = Callable[[Any, Features], Outputs]  # runs a model on a batch
 
-RECIPE = 1  # its version, for the cache
-CPU = ["CPUExecutionProvider"]
-TOLERANCE = 0.25  # of the first output's length, on a text that the conversion did not see
-HUGE_TOKEN = 4  # times the median token
+RECIPE_VERSION = 1  # part of the cache key: raise it when the conversion changes
+CPU_PROVIDERS = ["CPUExecutionProvider"]
+TOLERANCE = 0.25  # the largest relative error of the first output, on texts that set no scale
+HUGE_TOKEN = 4  # a token is huge if its largest value is this many times the median token's
 # Model-written. The first sets the scales, and the others check the result at other lengths.
 PROBES = [
     "The ferry from Almada crossed the river 14 times a day until 1966, when the bridge opened. "
@@ -46,8 +46,9 @@ def _session(path: Path) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(path, options, CPU)
+    options.intra_op_num_threads = 1  # each worker has one core
+    options.log_severity_level = 3  # errors only
+    return onnxruntime.InferenceSession(path, options, CPU_PROVIDERS)
 
 
 class Int8:
@@ -61,61 +62,83 @@ class Int8:
         return _session(self.path)
 
     def __call__(self, features: Features) -> Outputs:
-        inputs = {own.name: features[own.name].numpy() for own in self.session.get_inputs()}
+        names = [graph_input.name for graph_input in self.session.get_inputs()]
+        inputs = {name: features[name].numpy() for name in names}
         return tuple(map(torch.from_numpy, self.session.run(None, inputs)))
 
 
-def name() -> str:
-    return f"onnxruntime, int{8 - _overflows()}, cpu, recipe {RECIPE}"
+def route_name() -> str:
+    """This way of running a model, as cache keys name it."""
+    weight_bits = 7 if _products_overflow() else 8
+    return f"onnxruntime, int{weight_bits}, cpu, recipe {RECIPE_VERSION}"
 
 
 @cache
-def _overflows() -> bool:
-    """An x86 processor without VNNI adds two products in 16 bits, so its weights get only 7."""
+def _products_overflow() -> bool:
+    """Whether this processor multiplies the largest 8-bit values wrongly.
+
+    An x86 processor without VNNI adds two products in 16 bits, so its weights may have only 7.
+    """
     import onnx
     import onnxruntime
 
     model = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["": 20]>
         probe (uint8[4, 64] a, int8[64, 16] b) => (int32[4, 16] c) { c = MatMulInteger(a, b) }""")
-    session = onnxruntime.InferenceSession(model.SerializeToString(), None, CPU)
+    session = onnxruntime.InferenceSession(model.SerializeToString(), None, CPU_PROVIDERS)
     largest = {"a": np.full((4, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)}
     return bool((session.run(None, largest)[0] != 64 * 255 * 127).any())
 
 
-def stored(identity: object) -> Int8 | None:
-    """The file is named by its hash, so damage shows."""
-    paths = _folder(identity).glob("*.onnx")
-    return next((Int8(path) for path in paths if file_digest(path) == path.stem), None)
+def load_converted(identity: object) -> Int8 | None:
+    """Return the model that `convert` stored under `identity`, unless it is missing or damaged."""
+    for path in _folder(identity).glob("*.onnx"):
+        if file_digest(path) == path.stem:
+            return Int8(path)
+    return None
 
 
 def convert(identity: object, model: Any, call: Call, probes: list[Features]) -> Int8:
-    """Store `call(model, features)` in 8 bits, spoiling `model`. Raise if that cannot be done."""
+    """Convert `call(model, features)` to 8 bits, and cache it under `identity`.
+
+    `model` is changed in place, and must not be used afterwards. The first probe sets the scales.
+    On each of the others, ‖converted - original‖ / ‖original‖ of the first output must be below
+    `TOLERANCE`, or this raises a ValueError.
+    """
     from onnxruntime.quantization import quantize_dynamic
 
     with torch.no_grad():
-        expected = [call(model.eval(), dict(features))[0] for features in probes[1:]]
+        originals = [call(model.eval(), dict(features))[0] for features in probes[1:]]
         _even_out(model, lambda: call(model, dict(probes[0])))
     folder = _folder(identity)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        full, small = Path(scratch, "full.onnx"), Path(scratch, "small.onnx")
-        export(model, call, probes[0], full)
-        logging.disable(logging.WARNING)  # its advice goes to the root logger
+        float_file, int_file = Path(scratch, "full.onnx"), Path(scratch, "small.onnx")
+        export(model, call, probes[0], float_file)
+        logging.disable(logging.WARNING)  # the quantizer's advice goes to the root logger
         try:
-            quantize_dynamic(full, small, ["MatMul"], per_channel=True, reduce_range=_overflows())
+            quantize_dynamic(
+                float_file,
+                int_file,
+                ["MatMul"],
+                per_channel=True,
+                reduce_range=_products_overflow(),
+            )
         finally:
             logging.disable(logging.NOTSET)
-        found = Int8(small)
-        for features, right in zip(probes[1:], expected, strict=True):
-            error = (found(features)[0] - right).norm() / right.norm()
-            if not error < TOLERANCE:
+        converted = Int8(int_file)
+        for features, original in zip(probes[1:], originals, strict=True):
+            error = (converted(features)[0] - original).norm() / original.norm()
+            if not error < TOLERANCE:  # which refuses NaN too
                 raise ValueError(f"in 8 bits its output is off by {error:.0%}")
-        found.path = small.replace(folder / f"{file_digest(small)}.onnx")
-    return found
+        converted.path = int_file.replace(folder / f"{file_digest(int_file)}.onnx")
+    return converted
 
 
 def export(model: Any, call: Call, example: Features, path: Path) -> None:
-    """Trace the model on one input. Without padding it needs no mask, which saves time."""
+    """Write the model to `path` as 32-bit ONNX, by tracing it on `example`, a batch of one.
+
+    The attention mask is left out, which saves time: a single input has no padding.
+    """
     inputs = {name: ids for name, ids in example.items() if name.endswith("_ids")}
 
     class Traced(torch.nn.Module):
@@ -126,9 +149,9 @@ def export(model: Any, call: Call, example: Features, path: Path) -> None:
         def forward(self, *values: torch.Tensor) -> Outputs:
             return call(self.model, dict(zip(inputs, values, strict=True)))
 
-    for part in model.modules():
-        if hasattr(part, "set_attn_implementation"):
-            part.set_attn_implementation("eager")  # which ONNX Runtime fuses better
+    for module in model.modules():
+        if hasattr(module, "set_attn_implementation"):
+            module.set_attn_implementation("eager")  # which ONNX Runtime fuses better
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             Traced().eval(),
@@ -142,20 +165,26 @@ def export(model: Any, call: Call, example: Features, path: Path) -> None:
 
 
 def _folder(identity: object) -> Path:
-    return step_folder("int8", [identity, name(), version("onnxruntime")])
+    return step_folder("int8", [identity, route_name(), version("onnxruntime")])
 
 
 class _Evened(torch.nn.Module):
-    """The same linear layer, with the size of its input's channels moved into its weights."""
+    """A linear layer that gives the same result from inputs of more even size.
 
-    def __init__(self, linear: torch.nn.Linear, seen: torch.Tensor) -> None:
+    It computes x Wᵀ + b as (x / s) (W s)ᵀ + b. A channel's scale s is the square root of its
+    largest |x| in `sample_inputs`, or of the mean |x| over all channels if that is larger. If some
+    tokens are still huge, each token is also divided by its largest value before the product, and
+    multiplied by it afterwards. `sample_inputs` has the shape (..., channels).
+    """
+
+    def __init__(self, linear: torch.nn.Linear, sample_inputs: torch.Tensor) -> None:
         super().__init__()
-        sizes = seen.abs().flatten(end_dim=-2)
-        channels = sizes.amax(dim=0).clamp(min=float(sizes.mean())).sqrt()
-        tokens = (sizes / channels).amax(dim=1)
-        self.by_token = bool(tokens.max() > HUGE_TOKEN * tokens.median())
-        self.shrink = torch.nn.Parameter(1 / channels)
-        self.weight = torch.nn.Parameter((linear.weight * channels).T.contiguous())
+        sizes = sample_inputs.abs().flatten(end_dim=-2)  # (tokens, channels)
+        channel_scales = sizes.amax(dim=0).clamp(min=float(sizes.mean())).sqrt()
+        token_sizes = (sizes / channel_scales).amax(dim=1)
+        self.by_token = bool(token_sizes.max() > HUGE_TOKEN * token_sizes.median())
+        self.shrink = torch.nn.Parameter(1 / channel_scales)
+        self.weight = torch.nn.Parameter((linear.weight * channel_scales).T.contiguous())
         self.bias = linear.bias
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
@@ -169,16 +198,21 @@ class _Evened(torch.nn.Module):
 
 
 def _even_out(model: Any, run: Callable[[], object]) -> None:
-    seen: dict[torch.nn.Module, torch.Tensor] = {}
+    """Replace each linear layer by an `_Evened` one, scaled to the inputs that `run` gives it."""
+    inputs_by_layer: dict[torch.nn.Module, torch.Tensor] = {}
+
+    def record_input(layer: torch.nn.Module, arguments: tuple[torch.Tensor, ...]) -> None:
+        inputs_by_layer[layer] = arguments[0]
+
     hooks = [
-        part.register_forward_pre_hook(lambda own, inputs: seen.update({own: inputs[0]}))
-        for part in model.modules()
-        if type(part) is torch.nn.Linear
+        layer.register_forward_pre_hook(record_input)
+        for layer in model.modules()
+        if type(layer) is torch.nn.Linear
     ]
     run()
     for hook in hooks:
         hook.remove()
     for parent in list(model.modules()):
         for name, child in parent.named_children():
-            if child in seen:
-                setattr(parent, name, _Evened(child, seen[child]))
+            if child in inputs_by_layer:
+                setattr(parent, name, _Evened(child, inputs_by_layer[child]))

@@ -9,9 +9,11 @@ from pathlib import Path
 
 @dataclass
 class Usage:
+    """The models, data and cached work that were used. Loaders add to the one instance, `used`."""
+
     models: dict[str, str] = field(default_factory=dict)  # name -> revision
     data: dict[str, str] = field(default_factory=dict)  # name -> fingerprint of its records
-    files: dict[str, Path] = field(default_factory=dict)  # public ones, by their usual place
+    files: dict[str, Path] = field(default_factory=dict)  # name below GOLDLESS_DATA -> path
     computed: dict[str, float] = field(default_factory=dict)  # cache key -> seconds it took
     reused: dict[str, float] = field(default_factory=dict)  # the same, for earlier processes' work
 
@@ -20,8 +22,8 @@ class Usage:
             record.clear()
 
     @contextmanager
-    def apart(self) -> Iterator[None]:
-        """Hold only what is used inside the block. What came before is put back after it."""
+    def isolated(self) -> Iterator[None]:
+        """Start the block with empty records. After it, add the earlier ones back."""
         before = deepcopy(vars(self))
         self.clear()
         try:

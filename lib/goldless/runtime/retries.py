@@ -1,4 +1,4 @@
-"""Send a request again while its failure may pass."""
+"""Send an HTTP request again after a failure that may be temporary."""
 
 import re
 import time
@@ -11,20 +11,24 @@ import requests
 from goldless.errors import InputError
 from goldless.progress import tell
 
-LONG_WAIT_SECONDS = 10
-PASSING = (408, 429, 500, 502, 503, 504, 529)  # statuses that may be gone on the next try
+LONG_WAIT_SECONDS = 10  # from which on the user is told
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 
 
-def patiently(
+def with_retries(
     send: Callable[[], requests.Response],
     name: str,
     retries: int,
     backoff: float,
     is_whole: Callable[[requests.Response], bool] = lambda response: bool(response.content),
 ) -> requests.Response:
-    """Return the last reply. The wait doubles each time, unless the server says how long it is.
+    """Call `send`, and up to `retries` times more while it fails. Return the last response.
 
-    urllib3's retries would miss a body that stalls or is not whole, and a wait of "1.5".
+    A failure is no reply, a transient status, or a body that `is_whole` rejects. The wait starts at
+    `backoff` seconds and doubles each time, unless the server says how long it should be. `name` is
+    what messages call the server.
+
+    urllib3's retries would miss a body that stalls or is cut short, and a Retry-After of "1.5".
     """
     for attempt in count():
         wait = backoff * 2**attempt
@@ -37,19 +41,20 @@ def patiently(
             if attempt == retries or isinstance(error, ValueError):  # such as a bad address
                 raise InputError(f"{name} did not answer ({type(error).__name__}).") from None
         else:
-            passing = response.status_code in PASSING or (response.ok and not is_whole(response))
-            if attempt == retries or not passing:
+            is_cut_short = response.ok and not is_whole(response)
+            is_transient = response.status_code in TRANSIENT_STATUSES or is_cut_short
+            if attempt == retries or not is_transient:
                 break
-            wait = _asked_wait(response.headers.get("Retry-After", ""), wait)
+            wait = _retry_after_seconds(response.headers.get("Retry-After", ""), wait)
         if wait >= LONG_WAIT_SECONDS:
             tell(f"{name} is busy. Trying again in {wait:.0f} s.")
         time.sleep(wait)
     return response
 
 
-def _asked_wait(header: str, otherwise: float) -> float:
-    """Retry-After holds seconds or a date."""
+def _retry_after_seconds(header: str, default: float) -> float:
+    """The seconds that a Retry-After header asks for, as a number or as a date."""
     if re.fullmatch(r"\d{1,6}(\.\d+)?", header):
         return float(header)
     date = parsedate_tz(header)
-    return max(mktime_tz(date) - time.time(), 0) if date else otherwise
+    return max(mktime_tz(date) - time.time(), 0) if date else default

@@ -25,23 +25,33 @@ from goldless.runtime.provenance import used
 STAGES = 5  # after each, a checkpoint is written and any dev loss is measured
 MIN_CHECKPOINT_STEPS = 20  # a checkpoint is three times the model: too slow for every few steps
 BATCHES_SORTED_TOGETHER = 16
-Losses = list[dict[str, Any]]
+Losses = list[dict[str, Any]]  # rows of step, split ("train" or "dev"), tokens seen, and loss
 
 
 class _OneDevice(TrainingArguments):
-    """On several GPUs, Trainer would enlarge each batch and split it, parting STS's pairs."""
+    """Train on one GPU at most.
+
+    On several, Trainer would enlarge each batch and split it between them, which would separate
+    the two sentences of a similarity pair.
+    """
 
     @property
     def n_gpu(self) -> int:
         return min(super().n_gpu, 1)
 
 
-def once(step: str, settings: object, train: Callable[[Path], Losses]) -> tuple[Path, pd.DataFrame]:
-    """Return the model's folder and its losses. `train` saves into `model` below its argument."""
+def train_once(
+    step: str, settings: object, train: Callable[[Path], Losses]
+) -> tuple[Path, pd.DataFrame]:
+    """Return a trained model's folder and its losses, calling `train` unless they are cached.
+
+    `train` is given a folder, and saves the model in its subfolder `model`. A second process that
+    asks for the same training waits for the first.
+    """
     folder = step_folder(step, [settings, backend(), trains_in_bfloat16()])
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        if record := _finished(folder):
+        if record := _finished_record(folder):
             used.reused[folder.name] = record["seconds"]
         else:
             shutil.rmtree(folder / "model", ignore_errors=True)
@@ -50,7 +60,8 @@ def once(step: str, settings: object, train: Callable[[Path], Losses]) -> tuple[
                 losses = train(folder)
             except (OSError, SafetensorError) as error:
                 raise InputError(f"Cannot save the training in {folder}: {error}") from error
-            used.computed[folder.name] = seconds = time.perf_counter() - began
+            seconds = time.perf_counter() - began
+            used.computed[folder.name] = seconds
             record = {
                 "digest": folder_digest(folder / "model"),
                 "seconds": seconds,
@@ -61,7 +72,8 @@ def once(step: str, settings: object, train: Callable[[Path], Losses]) -> tuple[
     return folder / "model", pd.DataFrame(record["losses"])
 
 
-def _finished(folder: Path) -> dict[str, Any] | None:
+def _finished_record(folder: Path) -> dict[str, Any] | None:
+    """The record of a finished training, unless the model's files have changed since."""
     try:
         record = json.loads((folder / "finished.json").read_text())
     except (OSError, ValueError):
@@ -69,20 +81,24 @@ def _finished(folder: Path) -> dict[str, Any] | None:
     return record if record["digest"] == folder_digest(folder / "model") else None
 
 
-def schedule(rows: list[Any], epochs: int, batch_size: int, seed: int) -> list[Any]:
-    """Shuffle every epoch into batches of similar length, which need little padding.
+def order_in_batches(rows: list[Any], epochs: int, batch_size: int, seed: int) -> list[Any]:
+    """Return the rows of all epochs, in an order whose batches need little padding.
 
-    The order is fixed beforehand, so a resumed run meets the batches of an unbroken one.
+    Each epoch is shuffled. Then each block of `BATCHES_SORTED_TOGETHER` batches is sorted by the
+    length of `input_ids` and cut into batches, and those are shuffled. The order is fixed before
+    training, so a resumed run meets the same batches as an unbroken one.
     """
     rng = np.random.default_rng(seed)
-    order = [rows[i] for _ in range(epochs) for i in rng.permutation(len(rows))]
-    size, scheduled = batch_size * BATCHES_SORTED_TOGETHER, []
-    for first in range(0, len(order), size):
-        block = sorted(order[first : first + size], key=lambda row: len(row["input_ids"]))
-        whole = len(block) // batch_size
-        for batch in [*rng.permutation(whole), whole]:
-            scheduled += block[batch * batch_size : (batch + 1) * batch_size]
-    return scheduled
+    shuffled = [rows[index] for _ in range(epochs) for index in rng.permutation(len(rows))]
+    block_size = batch_size * BATCHES_SORTED_TOGETHER
+    ordered: list[Any] = []
+    for start in range(0, len(shuffled), block_size):
+        block = sorted(shuffled[start : start + block_size], key=lambda row: len(row["input_ids"]))
+        full_batches = len(block) // batch_size
+        for batch in rng.permutation(full_batches):
+            ordered += block[batch * batch_size : (batch + 1) * batch_size]
+        ordered += block[full_batches * batch_size :]  # a short batch must come last
+    return ordered
 
 
 def fit(
@@ -95,8 +111,13 @@ def fit(
     seed: int,
     dev: list[Any] | None = None,
 ) -> Losses:
-    """Train `model` in place, on `rows` in their order. Return step, split, tokens and loss."""
-    stage = math.ceil(len(rows) / batch_size / STAGES)
+    """Train `model` in place, in one pass over `rows` in their order, and return the losses.
+
+    The optimizer is AdamW. The learning rate rises over the first tenth of the steps and then
+    falls linearly. Training resumes from the last intact checkpoint below `folder`. The loss on
+    `dev` is measured at the start and after each of `STAGES` equal stages.
+    """
+    steps_per_stage = math.ceil(len(rows) / batch_size / STAGES)
     arguments = _OneDevice(
         output_dir=str(folder / "checkpoints"),
         num_train_epochs=1,  # the rows hold every epoch
@@ -114,10 +135,10 @@ def fit(
         logging_steps=1,
         include_num_input_tokens_seen="non_padding",
         eval_strategy="steps" if dev else "no",
-        eval_steps=stage,
+        eval_steps=steps_per_stage,
         eval_on_start=bool(dev),
         prediction_loss_only=True,
-        save_steps=max(stage, MIN_CHECKPOINT_STEPS),
+        save_steps=max(steps_per_stage, MIN_CHECKPOINT_STEPS),
         save_total_limit=2,
         seed=seed,
         disable_tqdm=True,
@@ -125,13 +146,14 @@ def fit(
     )
     trainer = Trainer(model, arguments, collate, rows, dev, callbacks=[_Progress()])
     trainer.remove_callback(PrinterCallback)
-    trainer.train(resume_from_checkpoint=_last_whole_checkpoint(folder / "checkpoints"))
+    trainer.train(resume_from_checkpoint=_last_intact_checkpoint(folder / "checkpoints"))
     if dev and not any("eval_loss" in entry for entry in trainer.state.log_history[-2:]):
         trainer.evaluate()
     return _losses(trainer.state.log_history)
 
 
 def _losses(log: list[dict[str, Any]]) -> Losses:
+    """One row for each step and split in Trainer's log. Of two entries, the later counts."""
     points = {
         (entry["step"], split): {"tokens": entry["num_input_tokens_seen"], "loss": entry[key]}
         for entry in log
@@ -141,18 +163,21 @@ def _losses(log: list[dict[str, Any]]) -> Losses:
     return [{"step": step, "split": split, **point} for (step, split), point in points.items()]
 
 
-def _last_whole_checkpoint(checkpoints: Path) -> str | None:
-    by_step = sorted(checkpoints.glob("checkpoint-*"), key=lambda p: int(p.name.split("-")[1]))
+def _last_intact_checkpoint(checkpoints: Path) -> str | None:
+    """Return the latest checkpoint that matches its hash, and delete any later ones."""
+    by_step = sorted(
+        checkpoints.glob("checkpoint-*"), key=lambda path: int(path.name.split("-")[1])
+    )
     for checkpoint in reversed(by_step):
-        seal = checkpoint / ".digest"
-        if seal.is_file() and seal.read_bytes() == folder_digest(checkpoint).encode():
+        hash_file = checkpoint / ".digest"
+        if hash_file.is_file() and hash_file.read_bytes() == folder_digest(checkpoint).encode():
             return str(checkpoint)
         shutil.rmtree(checkpoint)
     return None
 
 
 class _Progress(TrainerCallback):
-    """Shows a bar, and seals each checkpoint with its hash once it is whole."""
+    """Shows a bar, and writes each checkpoint's hash into it once it is complete."""
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         done, total = state.global_step, state.max_steps
@@ -160,7 +185,8 @@ class _Progress(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.bar.update()
-        control.should_save &= state.global_step < state.max_steps  # the model itself comes next
+        if state.global_step >= state.max_steps:
+            control.should_save = False  # the model itself is saved next
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         checkpoint = Path(args.output_dir) / f"checkpoint-{state.global_step}"

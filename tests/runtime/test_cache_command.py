@@ -19,13 +19,15 @@ def stored(step, settings, days):
 def test_the_size_is_shown_by_kind_and_nothing_is_deleted(capsys):
     folders = [stored("reading", 1, 40), stored("reading", 2, 3), stored("embedding", 1, 0)]
     assert main(["cache"]) == 0
-    said = " ".join(capsys.readouterr().out.split())
-    assert "holds 1.5 MB" in said and "reading 1.0 MB last used 3 days ago" in said
+    report = " ".join(capsys.readouterr().out.split())
+    assert "holds 1.5 MB" in report and "reading 1.0 MB last used 3 days ago" in report
     assert all(folder.exists() for folder in folders)
 
 
 def test_pruning_takes_only_our_own_results_that_lie_unused(cache):
-    old, recent, revived = (stored("reading", n, days) for n, days in enumerate([40, 29, 40]))
+    old = stored("reading", 0, days=40)
+    recent = stored("reading", 1, days=29)
+    revived = stored("reading", 2, days=40)
     step_folder("reading", 2)
     others = [cache / "data" / "corpus", cache / "v1" / "notes" / "mine", cache / "mine"]
     for folder in others:
