@@ -28,29 +28,30 @@ def defaults(name):
 
 
 def test_a_notebook_that_needs_only_tables_reads_the_published_ones(outputs):
-    out, upstream, source = by_hand.folders("05_classifiers", defaults("05_classifiers"))
-    assert out == outputs / "interactive" and {*upstream.values(), source} == {
-        outputs / "published"
-    }
+    out, upstream, source = by_hand.choose_folders("05_classifiers", defaults("05_classifiers"))
+    assert out == outputs / "interactive"
+    assert {*upstream.values(), source} == {outputs / "published"}
 
 
 @pytest.mark.parametrize("name", ["01_qa_data", "06_confidence", "08_queries"])
 def test_with_the_published_parameters_it_takes_the_published_measurements(outputs, name):
     values = PUBLISHED[name]["parameters"]
-    assert by_hand.folders(name, values | {"alpha": 0.01})[2] == outputs / "published"
+    assert by_hand.choose_folders(name, values | {"alpha": 0.01})[2] == outputs / "published"
 
 
 def test_an_executed_copy_follows_the_one_that_was_run_before_it(outputs):
     manifest.update(outputs / "interactive", None, {"01_qa_data": PUBLISHED["01_qa_data"]})
-    _, upstream, source = by_hand.folders("02_finetuning", PUBLISHED["02_finetuning"]["parameters"])
+    _, upstream, source = by_hand.choose_folders(
+        "02_finetuning", PUBLISHED["02_finetuning"]["parameters"]
+    )
     assert (upstream["01_qa_data"].name, source.name) == ("interactive", "published")
 
 
 def test_with_its_defaults_it_first_makes_its_inputs_on_the_sample(outputs):
-    _, upstream, source = by_hand.folders("02_finetuning", defaults("02_finetuning"))
+    _, upstream, source = by_hand.choose_folders("02_finetuning", defaults("02_finetuning"))
     assert (upstream, source) == ({"01_qa_data": outputs / "sample"}, None)
     made = manifest.read(outputs / "sample")["notebooks"]["01_qa_data"]
-    assert by_hand.folders("02_finetuning", defaults("02_finetuning"))[1] == upstream
+    assert by_hand.choose_folders("02_finetuning", defaults("02_finetuning"))[1] == upstream
     assert manifest.read(outputs / "sample")["notebooks"]["01_qa_data"] == made  # and only once
 
 

@@ -17,7 +17,7 @@ def run(tmp_path, *cells, stop=None):
     execute(tmp_path / "tiny.ipynb", tmp_path / "out.ipynb", {}, {}, stop=stop)
 
 
-@pytest.mark.parametrize(
+@pytest.pid_file.parametrize(
     ("cell", "cause"),
     [
         ("1 / 0", "ZeroDivisionError: division by zero"),
@@ -34,17 +34,20 @@ def test_a_failure_names_notebook_cell_and_cause_and_keeps_the_last_result(tmp_p
 
 
 def test_a_stopped_notebook_ends_its_kernel_and_writes_nothing(tmp_path):
-    stop, mark = threading.Event(), tmp_path / "pid"
+    stop = threading.Event()
+    pid_file = tmp_path / "pid"
 
     def when_it_runs():
-        while not (mark.exists() and mark.read_text()):
+        while not (pid_file.exists() and pid_file.read_text()):
             time.sleep(0.05)
         stop.set()
 
     threading.Thread(target=when_it_runs, daemon=True).start()
-    write = f"import os, pathlib, time; pathlib.Path({str(mark)!r}).write_text(str(os.getpid()))"
-    run(tmp_path, f"{write}; time.sleep(60); os.remove({str(mark)!r})", stop=stop)
-    assert not psutil.pid_exists(int(mark.read_text())) and not list(tmp_path.glob("out*"))
+    write = (
+        f"import os, pathlib, time; pathlib.Path({str(pid_file)!r}).write_text(str(os.getpid()))"
+    )
+    run(tmp_path, f"{write}; time.sleep(60); os.remove({str(pid_file)!r})", stop=stop)
+    assert not psutil.pid_exists(int(pid_file.read_text())) and not list(tmp_path.glob("out*"))
 
 
 def test_another_python3_kernel_is_ignored_and_the_copy_is_clean(tmp_path, monkeypatch):

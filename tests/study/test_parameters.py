@@ -4,8 +4,14 @@ import pytest
 
 from goldless import InputError
 from goldless.paths import NOTEBOOKS
-from goldless.study import profiles, steps
-from goldless.study.parameters import checked, declared_by, declared_in
+from goldless.study import steps
+from goldless.study.parameters import (
+    BUILT_IN_PROFILES,
+    checked,
+    declared_by,
+    declared_in,
+    load_profile,
+)
 
 DECLARED = declared_in("""
 flag: bool = True
@@ -46,18 +52,18 @@ def test_wrong_values_are_refused(name, given):
         checked({name: given}, DECLARED)
 
 
-@pytest.mark.parametrize("name", profiles.BUILT_IN)
+@pytest.mark.parametrize("name", BUILT_IN_PROFILES)
 def test_built_in_profiles_are_valid_and_only_the_sample_reads_the_sample(name):
     declared = declared_by(*steps.NEEDS)
     defaults = {name: parameter.default for name, parameter in declared.items()}
-    values = checked(defaults | profiles.load(name).parameters, declared)
+    values = checked(defaults | load_profile(name).parameters, declared)
     assert ("sample:" in json.dumps(values)) == (name == "sample")
 
 
 def test_notebooks_agree_on_shared_parameters_and_are_saved_without_outputs():
-    everything = declared_by(*steps.NEEDS)
+    all_parameters = declared_by(*steps.NEEDS)
     for notebook in steps.NEEDS:
-        assert declared_by(notebook).items() <= everything.items()
+        assert declared_by(notebook).items() <= all_parameters.items()
         cells = json.loads((NOTEBOOKS / f"{notebook}.ipynb").read_bytes())["cells"]
         assert not any(cell.get("outputs") for cell in cells)
 

@@ -13,7 +13,7 @@ CASES = [((1, 2), 0.5), ((1, 3), 0.333)]
 
 
 @pytest.mark.parametrize(
-    ("function", "said"),
+    ("function", "message"),
     [
         (lambda a, b: a / b, "passes all 2 checks"),
         (lambda a, b: None, "returns nothing yet"),
@@ -22,8 +22,8 @@ CASES = [((1, 2), 0.5), ((1, 3), 0.333)]
         (lambda a, b: "half", "Not yet"),
     ],
 )
-def test_the_verdict_names_the_case_that_fails(function, said):
-    assert said in student.verdict(function, CASES)
+def test_the_verdict_names_the_case_that_fails(function, message):
+    assert message in student.verdict(function, CASES)
 
 
 @pytest.mark.parametrize("name", steps.NEEDS)
@@ -34,29 +34,28 @@ def test_every_notebook_has_a_diagram_and_a_function_to_write(name):
 
 
 def test_with_nobody_to_type_it_shows_a_still(monkeypatch):
-    asked, shown = [], []
+    queries, shown = [], []
     monkeypatch.setattr(student, "display", shown.append)
-    student.play(lambda query: asked.append(query), query="bees")
-    assert (asked, shown) == (["bees"], [])
+    student.play(lambda query: queries.append(query), query="bees")
+    assert (queries, shown) == (["bees"], [])
 
 
 def test_a_box_passes_on_what_is_typed_and_an_error_is_one_line(monkeypatch):
-    asked, shown, said = [], [], []
+    queries, shown, messages = [], [], []
     monkeypatch.setattr(student, "_can_type", lambda: True)
     monkeypatch.setattr(student, "display", shown.append)
-    monkeypatch.setattr(student, "say", said.append)
+    monkeypatch.setattr(student, "say", messages.append)
 
     def show(query):
         if query == "?":
             raise InputError("No text.")
-        asked.append(query)
+        queries.append(query)
 
     student.play(show, query="bees")
-    (box,), (button,) = (
-        [child for child in shown[0].children if isinstance(child, kind)]
-        for kind in (ipywidgets.Textarea, ipywidgets.Button)
-    )
+    widgets = shown[0].children
+    (box,) = (widget for widget in widgets if isinstance(widget, ipywidgets.Textarea))
+    (button,) = (widget for widget in widgets if isinstance(widget, ipywidgets.Button))
     for text in ("wasps", " ", "?"):
         box.value = text
         button.click()
-    assert (asked, said) == (["bees", "wasps"], ["Type a query.", "No text."])
+    assert (queries, messages) == (["bees", "wasps"], ["Type a query.", "No text."])

@@ -38,44 +38,48 @@ def execute(
     solutions: bool = False,
     stop: Event | None = None,
 ) -> None:
-    """Write `target` if every cell completes; otherwise leave it, and write NAME.failed.ipynb.
+    """Execute the notebook `source`, with `values` as its parameters, and write it to `target`.
 
-    Setting `stop` from another thread ends it, with nothing written.
+    If a cell fails, `target` is left as it was, NAME.failed.ipynb is written beside it, and an
+    error names the cell. The kernel runs in `folder`, with the variables of `environment` added.
+    `solutions` also runs the exercises' solutions. Setting `stop` from another thread ends the
+    kernel, and nothing is written.
     """
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch) / source.name
-        died = False
+        kernel_died = False
         try:
             papermill.execute_notebook(
                 _with_solutions(source, Path(scratch)) if solutions else source,
                 draft,
                 values,
                 kernel_name="python3",
-                kernel_manager_class=_own_kernel(environment, stop),
+                kernel_manager_class=_kernel_manager(environment, stop),
                 progress_bar={"desc": source.stem, "unit": "cell", "position": 0},
                 stderr_file=sys.stderr,
                 start_timeout=300,
                 cwd=folder,
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
-            died = isinstance(error, DeadKernelError)  # any other cause is in the notebook
+            kernel_died = isinstance(error, DeadKernelError)  # any other cause is in the notebook
         if stop and stop.is_set():
             return
         notebook = nbformat.read(draft, as_version=4)
     failed = target.with_suffix(".failed.ipynb")
-    if failure := _first_failure(notebook, died):
+    if failure := _first_failure(notebook, kernel_died):
         write_files({failed: nbformat.writes(notebook).encode()})
-        cell, kind, cause = failure
-        if kind == InputError.__name__:
-            raise InputError(f"{source.stem}, cell {cell}: {cause}")
-        raise NotebookError(f"{source.stem}, cell {cell}: {kind}: {cause}\nSee {failed}")
+        cell_number, error_name, message = failure
+        place = f"{source.stem}, cell {cell_number}"
+        if error_name == InputError.__name__:
+            raise InputError(f"{place}: {message}")
+        raise NotebookError(f"{place}: {error_name}: {message}\nSee {failed}")
     write_files({target: nbformat.writes(_clean(notebook)).encode() + b"\n"})
     failed.unlink(missing_ok=True)
 
 
 def _with_solutions(source: Path, scratch: Path) -> Path:
-    """Add a last cell for the code of each folded solution."""
+    """Return a copy of the notebook, in `scratch`, that ends with a cell for each solution."""
     notebook = nbformat.read(source, as_version=4)
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     for number, code in enumerate(SOLUTION.findall(prose), start=1):
@@ -87,10 +91,10 @@ def _with_solutions(source: Path, scratch: Path) -> Path:
     return scratch / "with_solutions.ipynb"
 
 
-def _own_kernel(environment: dict[str, str], stop: Event | None) -> type[AsyncKernelManager]:
-    """A kernel of this interpreter, whatever the user has registered. `stop` ends it."""
+def _kernel_manager(environment: dict[str, str], stop: Event | None) -> type[AsyncKernelManager]:
+    """A manager that starts this interpreter, whatever kernels the user has registered."""
 
-    class Own(AsyncKernelManager):
+    class ThisPython(AsyncKernelManager):
         @property
         def kernel_spec(self) -> KernelSpec:
             return KernelSpec(
@@ -103,26 +107,30 @@ def _own_kernel(environment: dict[str, str], stop: Event | None) -> type[AsyncKe
             await super().start_kernel(**options)
             if stop:
                 process = psutil.Process(cast(Any, self.provisioner).pid)
-                Thread(target=_end, args=[process, stop], daemon=True).start()
+                Thread(target=_terminate_when_stopped, args=[process, stop], daemon=True).start()
 
-    return Own
+    return ThisPython
 
 
-def _end(process: psutil.Process, stop: Event) -> None:
+def _terminate_when_stopped(kernel: psutil.Process, stop: Event) -> None:
     stop.wait()
     with suppress(psutil.NoSuchProcess):
-        for each in [process, *process.children(recursive=True)]:
-            each.terminate()
+        for process in [kernel, *kernel.children(recursive=True)]:
+            process.terminate()
 
 
-def _first_failure(notebook: Any, died: bool) -> tuple[int, str, str] | None:
-    """Return the code cell's number, and the cause. papermill takes `sys.exit(0)` for success."""
+def _first_failure(notebook: Any, kernel_died: bool) -> tuple[int, str, str] | None:
+    """Return the number of the code cell that failed, the error's name and its message.
+
+    The outputs are searched because papermill takes `sys.exit(0)` for success.
+    """
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for number, cell in enumerate(cells, start=1):
         for output in cell.outputs:
             if output.output_type == "error":
-                return number, output.ename, re.sub(r"\x1b\[[\d;]*m", "", output.evalue)
-    if died:
+                without_colours = re.sub(r"\x1b\[[\d;]*m", "", output.evalue)
+                return number, output.ename, without_colours
+    if kernel_died:
         started = sum(cell.metadata.papermill.start_time is not None for cell in cells)
         return started, "DeadKernel", "Python stopped, perhaps for lack of memory"
     return None

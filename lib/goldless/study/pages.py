@@ -41,24 +41,31 @@ class _WithFormulas(IPythonRenderer):
 
 
 def prose(markdown: str) -> str:
+    """Render Markdown as HTML, with its formulas as MathML."""
     return MarkdownWithMath(renderer=_WithFormulas(escape=False)).render(markdown)
 
 
 def page(notebook: Any, title: str, show_code: bool = True, navigation: str = "") -> str:
+    """Render a notebook as a whole page, with the HTML `navigation` at its top and bottom.
+
+    Without `show_code`, the code is left out, and so are the Markdown cells tagged "how-to".
+    """
     parts = []
     for cell in notebook.cells:
-        if cell.cell_type == "markdown" and (
-            show_code or "how-to" not in cell.metadata.get("tags", [])
-        ):
-            parts.append(prose(cell.source))
+        if cell.cell_type == "markdown":
+            if show_code or "how-to" not in cell.metadata.get("tags", []):
+                parts.append(prose(cell.source))
         elif cell.cell_type == "code":
             if show_code:
                 parts.append(highlight(cell.source, PythonLexer(), HtmlFormatter()))
-            parts += [f'<div class="output">{_output(output)}</div>' for output in cell.outputs]
+            parts += [
+                f'<div class="output">{_render_output(output)}</div>' for output in cell.outputs
+            ]
     return document(title, "\n".join([navigation, *parts, navigation]))
 
 
 def document(title: str, body: str) -> str:
+    """Wrap HTML in a styled page, whose policy forbids scripts and any use of the network."""
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
     return (
         f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
@@ -70,14 +77,12 @@ def document(title: str, body: str) -> str:
     )
 
 
-def _output(output: Any) -> str:
+def _render_output(output: Any) -> str:
     data = output.get("data", {})
     if "image/png" in data:
-        image, alt = (
-            re.sub(r"\s", "", data["image/png"]),
-            output.metadata.get("image/png", {}).get("alt"),
-        )
-        return f'<img alt="{html.escape(alt or "figure")}" src="data:image/png;base64,{image}">'
+        image = re.sub(r"\s", "", data["image/png"])
+        alt_text = output.metadata.get("image/png", {}).get("alt") or "figure"
+        return f'<img alt="{html.escape(alt_text)}" src="data:image/png;base64,{image}">'
     if "text/html" in data:
         return data["text/html"]
     if "text/markdown" in data:

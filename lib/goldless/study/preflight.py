@@ -14,39 +14,45 @@ from goldless.search.querying import thesaurus
 from goldless.study.parameters import Parameter
 
 
-def _paraphraser(source: str) -> None:
+def _find_paraphraser(source: str) -> None:
     from goldless.search.querying.paraphrase import paraphraser
 
     paraphraser(source)
 
 
-def _pairs(source: str) -> None:
+def _find_pairs(source: str) -> None:
     from goldless.search.tuning.sts import load
 
     load(source)
 
 
-def _file(name: str) -> None:
+def _find_file(name: str) -> None:
     if not Path(name).expanduser().is_file():
         raise InputError(f"{name} is not a file.")
 
 
+# For each type of parameter, a function that raises an InputError if it cannot find what is named.
+# Two import their modules only when they are called, since those are slow to load.
 FINDERS: dict[str, Callable[[str], object]] = {
     "Model": models.locate,
     "Questions": datasets.load,
     "Corpus": corpora.load,
     "Collection": partial(judged_collections.load, max_rulings=1),
-    "Pairs": _pairs,
-    "File": _file,
-    "Paraphraser": _paraphraser,
+    "Pairs": _find_pairs,
+    "File": _find_file,
+    "Paraphraser": _find_paraphraser,
     "Thesaurus": thesaurus.load,
 }
 
 
-def found(parameter: Parameter, value: Any) -> Any:
-    """Return the value, with paths made absolute so that later runs find them from anywhere."""
+def resolve(parameter: Parameter, value: Any) -> Any:
+    """Check that the model or data which a value names can be had, and return the value.
+
+    A path is made absolute, so that later runs find it from anywhere. The value of any other type
+    of parameter is returned as it is.
+    """
     if isinstance(value, list):
-        return [found(parameter, item) for item in value]
+        return [resolve(parameter, item) for item in value]
     kind = parameter.kind.removeprefix("list[").removesuffix("]").removesuffix("OrNone")
     if kind not in FINDERS or not value:
         return value
@@ -55,10 +61,12 @@ def found(parameter: Parameter, value: Any) -> Any:
     except InputError as error:
         raise InputError(f"{parameter.name}: {error}") from error
     path = Path(value).expanduser()
-    own_folder = (
+    is_model_folder = (path / "config.json").is_file()
+    is_document_folder = (
         kind in ("Corpus", "Collection")
         and path.is_dir()
         and value not in judged_collections.PUBLIC
     )
-    is_local = path.is_file() or (path / "config.json").is_file() or own_folder
-    return str(path.resolve()) if is_local else value
+    if path.is_file() or is_model_folder or is_document_folder:
+        return str(path.resolve())
+    return value

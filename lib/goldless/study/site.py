@@ -12,52 +12,94 @@ from goldless.io.output_folder import Folder
 from goldless.study import manifest
 from goldless.study.pages import document, page, prose
 
-ANSWER = "12_findings"  # the site opens as this notebook does
+ANSWER = "12_findings"  # the index opens with this notebook's cells that are tagged "answer"
 
 
 def build(run: Path, out: Path | None = None) -> Path:
-    """Write a page per executed notebook, and an index with their short answers. Return that."""
-    whole = manifest.require(run)
-    paths = {name: run / "notebooks" / f"{name}.ipynb" for name in whole["notebooks"]}
+    """Write a page for each executed notebook of a run, and an index. Return the index's path.
+
+    The pages go to the folder `out`, which is RUN/site by default.
+    """
+    run_record = manifest.require(run)
+    notebooks = _executed_notebooks(run, run_record)
+    titles = {name: _title(notebook) for name, notebook in notebooks.items()}
+    pages = {
+        name: page(notebook, titles[name], navigation=_navigation(name, titles))
+        for name, notebook in notebooks.items()
+    }
+    entries = [
+        _index_entry(name, notebook, run_record["notebooks"][name]["headlines"])
+        for name, notebook in notebooks.items()
+    ]
+    pages["index"] = document("goldless", _opening(run_record, notebooks) + "".join(entries))
+    folder = Folder(out or run / "site", "site")
+    folder.write(
+        {f"{name}.html": _relink(text, notebooks).encode() for name, text in pages.items()}
+    )
+    return folder.path / "index.html"
+
+
+def _executed_notebooks(run: Path, run_record: manifest.Record) -> dict[str, Any]:
+    paths = {name: run / "notebooks" / f"{name}.ipynb" for name in run_record["notebooks"]}
     try:
         notebooks = {name: nbformat.read(path, 4) for name, path in paths.items() if path.is_file()}
     except ValueError as error:
         raise InputError(f"A notebook in {run / 'notebooks'} is damaged. Run it again.") from error
     if not notebooks:
         raise InputError(f"{run} has no executed notebooks. Make them with goldless run.")
-    titles = {n: nb.cells[0].source.partition("\n")[0].lstrip("# ") for n, nb in notebooks.items()}
-    names, pages, entries = list(notebooks), {}, []
-
-    def link(name: str, text: str) -> str:
-        return f'<a href="{name}.html">{html.escape(text)}</a>'
-
-    def to_page(found: re.Match[str]) -> str:
-        return f'href="{found[1] if found[1] in notebooks else "index"}.html"'
-
-    for index, name in enumerate(names):
-        before = [link(n, f"← {titles[n]}") for n in names[max(index - 1, 0) : index]]
-        after = [link(n, f"{titles[n]} →") for n in names[index + 1 : index + 2]]
-        navigation = f"<nav>{''.join([link('index', 'Contents'), *before, *after])}</nav>"
-        pages[name] = page(notebooks[name], titles[name], navigation=navigation)
-        answer = "".join(notebooks[name].cells[0].source.split("\n\n")[1:2])
-        figures = "".join(
-            f"<li>{html.escape(t)}</li>" for t in whole["notebooks"][name]["headlines"]
-        )
-        folded = f"<details><summary>This run's figures</summary><ul>{figures}</ul></details>"
-        entries.append(f"<h3>{link(name, titles[name])}</h3>{prose(answer)}{folded}")
-    pages["index"] = document("goldless", _opening(whole, notebooks) + "".join(entries))
-    folder = Folder(out or run / "site", "site")
-    linked = {name: re.sub(r'href="(\w+)\.ipynb"', to_page, text) for name, text in pages.items()}
-    folder.write({f"{name}.html": text.encode() for name, text in linked.items()})
-    return folder.path / "index.html"
+    return notebooks
 
 
-def _opening(whole: manifest.Record, notebooks: dict[str, Any]) -> str:
+def _title(notebook: Any) -> str:
+    return notebook.cells[0].source.partition("\n")[0].lstrip("# ")
+
+
+def _link(name: str, text: str) -> str:
+    return f'<a href="{name}.html">{html.escape(text)}</a>'
+
+
+def _navigation(name: str, titles: dict[str, str]) -> str:
+    """Links to the index, and to the pages before and after this one."""
+    names = list(titles)
+    position = names.index(name)
+    links = [_link("index", "Contents")]
+    if position > 0:
+        previous = names[position - 1]
+        links.append(_link(previous, f"← {titles[previous]}"))
+    if position + 1 < len(names):
+        following = names[position + 1]
+        links.append(_link(following, f"{titles[following]} →"))
+    return f"<nav>{''.join(links)}</nav>"
+
+
+def _index_entry(name: str, notebook: Any, headlines: list[str]) -> str:
+    """A notebook's title, the short answer that follows it, and this run's headline figures."""
+    paragraphs = notebook.cells[0].source.split("\n\n")
+    short_answer = paragraphs[1] if len(paragraphs) > 1 else ""
+    items = "".join(f"<li>{html.escape(headline)}</li>" for headline in headlines)
+    figures = f"<details><summary>This run's figures</summary><ul>{items}</ul></details>"
+    return f"<h3>{_link(name, _title(notebook))}</h3>{prose(short_answer)}{figures}"
+
+
+def _relink(text: str, notebooks: dict[str, Any]) -> str:
+    """Point each link to a notebook at its page, or at the index if the run lacks it."""
+
+    def to_page(match: re.Match[str]) -> str:
+        name = match[1] if match[1] in notebooks else "index"
+        return f'href="{name}.html"'
+
+    return re.sub(r'href="(\w+)\.ipynb"', to_page, text)
+
+
+def _opening(run_record: manifest.Record, notebooks: dict[str, Any]) -> str:
+    """The top of the index: the study's question, its answer, and which run this is."""
     cells = notebooks[ANSWER].cells if ANSWER in notebooks else []
-    answer = "".join(prose(c.source) for c in cells if "answer" in c.metadata.get("tags", []))
-    on_sample = any(record["on_sample"] for record in whole["notebooks"].values())
-    warning = " Its figures come from the bundled sample, and are <b>not findings</b>." * on_sample
-    profile = html.escape((whole["profile"] or {"name": "default"})["name"])
+    answer_cells = [cell for cell in cells if "answer" in cell.metadata.get("tags", [])]
+    answer = "".join(prose(cell.source) for cell in answer_cells)
+    warning = ""
+    if any(record["on_sample"] for record in run_record["notebooks"].values()):
+        warning = " Its figures come from the bundled sample, and are <b>not findings</b>."
+    profile = html.escape(run_record["profile"]["name"]) if run_record["profile"] else "default"
     return (
         f"<h1>Can you evaluate a language system without gold labels?</h1>{answer}"
         f"<h2>The notebooks</h2><p>This is a run of goldless's {profile} profile.{warning}</p>"

@@ -12,7 +12,7 @@ from IPython.display import display
 from goldless.errors import InputError
 from goldless.reporting.display import plain, say
 
-Case = tuple[tuple[Any, ...], Any]  # the arguments, and the right result
+Case = tuple[tuple[Any, ...], Any]  # the arguments, and the expected result
 TOLERANCE = 0.001
 
 
@@ -26,8 +26,9 @@ def play(show: Callable[..., None], **texts: str) -> None:
 
     def with_errors_as_text(**typed: str) -> None:
         try:
-            if empty := [name for name, text in typed.items() if not text.strip()]:
-                raise InputError(f"Type a {empty[0]}.")
+            for name, text in typed.items():
+                if not text.strip():
+                    raise InputError(f"Type a {name}.")
             with redirect_stderr(io.StringIO()):  # a progress bar would leave a red strip
                 show(**typed)
         except InputError as error:
@@ -56,19 +57,23 @@ def check(function: Callable[..., Any], cases: Sequence[Case]) -> None:
 
 
 def verdict(function: Callable[..., Any], cases: Sequence[Case]) -> str:
+    """Return Markdown that describes the first case which the function fails, or its success."""
     name = function.__name__
-    for arguments, right in cases:
-        if (found := function(*arguments)) is None:
+    for arguments, expected in cases:
+        result = function(*arguments)
+        if result is None:
             return f"`{name}` returns nothing yet. Write it, and run this cell again."
-        if not _is_close(found, right):
+        if not _is_close(result, expected):
             call = f"{name}({', '.join(map(repr, arguments))})"
-            return f"**Not yet.** `{call}` should be `{right}`, but yours gives `{found}`."
+            return f"**Not yet.** `{call}` should be `{expected}`, but yours gives `{result}`."
     return f"**Right.** `{name}` passes all {len(cases)} checks."
 
 
-def _is_close(found: Any, right: Any) -> bool:
+def _is_close(result: Any, expected: Any) -> bool:
     try:
-        values = np.asarray(found, dtype=float)
+        values = np.asarray(result, dtype=float)
     except (TypeError, ValueError):
         return False
-    return values.shape == np.shape(right) and np.allclose(values, right, rtol=0, atol=TOLERANCE)
+    return values.shape == np.shape(expected) and np.allclose(
+        values, expected, rtol=0, atol=TOLERANCE
+    )
