@@ -4,17 +4,18 @@ import tempfile
 from pathlib import Path
 
 from goldless.arguments import BENCHMARKS
-from goldless.benchmarks import models, quality, retrieval, scaling
+from goldless.benchmarks import answering, retrieval, scaling
 from goldless.runtime.cache import results_in
 from goldless.study.manifest import environment
 
+# Each part returns a table. Its argument says whether to use the bundled sample, at a small size.
 PARTS = {
-    "reader": models.reader,
-    "answers": quality.answers,
-    "long": quality.long_contexts,
-    "host": models.host,
-    "encoder": models.encoder,
-    "search": quality.search,
+    "reader": answering.reader_speed,
+    "answers": answering.fast_answer_quality,
+    "long": answering.long_contexts,
+    "host": answering.speed_without_network,
+    "encoder": retrieval.encoder_speed,
+    "search": retrieval.fast_search_quality,
     "bm25": retrieval.bm25,
     "faiss": retrieval.faiss,
     "scaling": scaling.scaling,
@@ -28,7 +29,5 @@ def benchmark(only: list[str] | None, sample: bool) -> None:
     for name in only or BENCHMARKS:
         with tempfile.TemporaryDirectory() as empty, results_in(Path(empty)):
             table = PARTS[name](sample)
-        print(
-            f"\n{name}\n{table.to_string(index=False, na_rep='', float_format='{:.4g}'.format)}",
-            flush=True,
-        )
+        text = table.to_string(index=False, na_rep="", float_format="{:.4g}".format)
+        print(f"\n{name}\n{text}", flush=True)

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 import psutil
 
-from goldless.benchmarks.timing import collection, examples, timed, tool
+from goldless.benchmarks.timing import load_collection, load_examples, qa_tool, timed
 from goldless.search.data.corpora import Document
 from goldless.search.querying import central
 from goldless.search.querying.holdout import hold_out
@@ -21,66 +21,68 @@ from goldless.search.text import lexrank
 from goldless.search.text.sentences import sentence_table
 from goldless.tools.corpus.compare import compare_search
 
+_GOLDLESS = [sys.executable, "-m", "goldless"]
+
 
 def scaling(sample: bool) -> pd.DataFrame:
-    """Each pair of sizes has inputs of its own, so that the larger finds nothing in the cache."""
-    asked = [example.question for example in examples(sample, 12 if sample else 353)]
-    _, answered = tool(fast=False)
-    answered([asked.pop()])
-    texts = [document.text for document in collection(sample).documents]
+    """Time three jobs on some inputs, and on ten times as many. Then time `goldless --help`.
 
-    def lexical(part: list[str]) -> None:
+    The two sizes share no input, so that the larger finds nothing in the cache.
+    """
+    questions = [example.question for example in load_examples(sample, 12 if sample else 353)]
+    _, answer_questions = qa_tool(fast=False)
+    answer_questions([questions.pop()])  # loads the model
+    texts = [document.text for document in load_collection(sample).documents]
+
+    def compare_without_encoders(part: list[str]) -> None:
         compare_search(pd.DataFrame({"text": part}), language="en", encoders=[])
 
-    def long_document(part: list[str]) -> None:
+    def query_one_long_document(part: list[str]) -> None:
         documents = [Document("long", " ".join(" ".join(part).split()))]
         sentences = sentence_table(documents, "en")
         central.central_sentences(sentences, lexrank.tfidf(sentences["text"], "en"))
         hold_out(documents, "en", 5)
 
     jobs: list[tuple[str, Callable[[Any], object], list[Any]]] = [
-        ("questions answered and judged", answered, asked),
-        ("documents compared, without encoders", lexical, texts[:3300]),
-        ("abstracts as one paragraph, LexRank", long_document, texts[:1100]),
+        ("questions answered and judged", answer_questions, questions),
+        ("documents compared, without encoders", compare_without_encoders, texts[:3300]),
+        ("abstracts as one paragraph, LexRank", query_one_long_document, texts[:1100]),
     ]
     rows: list[tuple[Any, ...]] = []
     for name, work, inputs in jobs:
-        count = len(inputs) // 11
-        small, large = (
-            timed(work, part)[1] for part in (inputs[:count], inputs[count : 11 * count])
-        )
-        rows.append((name, count, small, large, large / small))
-    command = [sys.executable, "-m", "goldless", "--help"]
-    rows.append(("--help", 1, timed(subprocess.run, command, capture_output=True, check=True)[1]))
+        size = len(inputs) // 11
+        _, seconds = timed(work, inputs[:size])
+        _, seconds_at_ten_times = timed(work, inputs[size : 11 * size])
+        rows.append((name, size, seconds, seconds_at_ten_times, seconds_at_ten_times / seconds))
+    _, seconds = timed(subprocess.run, [*_GOLDLESS, "--help"], capture_output=True, check=True)
+    rows.append(("--help", 1, seconds))
     return pd.DataFrame(rows, columns=["work", "size", "seconds", "at_ten_times", "ratio"])
 
 
 def memory(sample: bool) -> pd.DataFrame:
-    """The peak of `goldless qa` itself. The questions repeat, so that few have to be read."""
-    asked = [
-        {"question": e.question.text, "context": e.question.context} for e in examples(sample, 16)
+    """The peak memory of `goldless qa`. The questions repeat, so that few have to be read."""
+    distinct = [
+        {"question": example.question.text, "context": example.question.context}
+        for example in load_examples(sample, 16)
     ]
+    counts = [32] if sample else [4_000, 40_000]
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for count in [32] if sample else [4_000, 40_000]:
-            path, peak = Path(folder) / "questions.csv", 0
-            pd.DataFrame(asked * (count // 16)).to_csv(path, index=False)
-            command = [
-                sys.executable,
-                "-m",
-                "goldless",
-                "qa",
-                "--checker=none",
-                str(path),
-                "--out",
-                folder,
-                "--no-report",
-            ]
-            own_cache = os.environ | {"GOLDLESS_CACHE": f"{folder}/{count}"}
-            process = psutil.Popen(command, env=own_cache, stdout=subprocess.DEVNULL)
-            while process.poll() is None:
-                with suppress(psutil.Error):
-                    peak = max(peak, process.memory_info().rss)
-                time.sleep(0.02)
-            rows.append((count, peak / 1e9 if process.returncode == 0 else None))
+        path = Path(folder) / "questions.csv"
+        command = [*_GOLDLESS, "qa", "--checker=none", str(path), "--out", folder, "--no-report"]
+        for count in counts:
+            pd.DataFrame(distinct * (count // 16)).to_csv(path, index=False)
+            rows.append((count, _peak_gb(command, cache=f"{folder}/{count}")))
     return pd.DataFrame(rows, columns=["questions", "peak_gb"])
+
+
+def _peak_gb(command: list[str], cache: str) -> float | None:
+    """Run a command, and return the most resident memory that it had, or None if it failed."""
+    environment = os.environ | {"GOLDLESS_CACHE": cache}
+    process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    peak_bytes = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak_bytes = max(peak_bytes, process.memory_info().rss)
+        time.sleep(0.02)
+    return peak_bytes / 1e9 if process.returncode == 0 else None
