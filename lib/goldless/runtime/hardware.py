@@ -27,16 +27,14 @@ def device() -> str:
 
     A tiny matrix product is the test: torch also sees GPUs that its build or driver cannot use.
     """
-    with warnings.catch_warnings(
-        record=True
-    ) as caught_warnings:  # such as a driver that is too old
+    with warnings.catch_warnings(record=True) as caught:  # torch warns of a driver that is too old
         warnings.simplefilter("always")
         try:
             if torch.cuda.is_available():
                 ones = torch.ones(2, 2, device="cuda")
                 (ones @ ones).sum().item()
                 return "cuda"
-            cause = str(caught_warnings[0].message) if caught_warnings else ""
+            cause = str(caught[0].message) if caught else ""
         except (RuntimeError, AssertionError) as error:  # the second, from a build without CUDA
             cause = str(error)
     if cause:

@@ -74,6 +74,6 @@ def _is_close(result: Any, expected: Any) -> bool:
         values = np.asarray(result, dtype=float)
     except (TypeError, ValueError):
         return False
-    return values.shape == np.shape(expected) and np.allclose(
-        values, expected, rtol=0, atol=TOLERANCE
-    )
+    if values.shape != np.shape(expected):
+        return False
+    return np.allclose(values, expected, rtol=0, atol=TOLERANCE)
