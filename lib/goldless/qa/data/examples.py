@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Question:
+    """A question, and the passage in which to find its answer."""
+
     text: str
     context: str
 
@@ -23,6 +25,8 @@ NO_GOLD = Gold((), 0, 0)  # of an unanswerable question
 
 @dataclass(frozen=True)
 class Example:
+    """A question of a data set, with its gold answers."""
+
     id: str
     group: str  # the article or review: splits keep a group whole
     domain: str

@@ -1,6 +1,5 @@
 """Other systems' published answers to the public questions."""
 
-from collections.abc import Iterator
 from io import StringIO
 from typing import Any
 from urllib.parse import quote
@@ -41,17 +40,15 @@ FINANCE = {
 
 
 def load(source: str) -> dict[str, dict[str, str]]:
-    """Return each system's answers by question id. Most data sets have none."""
+    """Return system -> question id -> answer. It is empty for most data sets."""
     match source:
         case "squad:dev":
-            return {
-                name: _json(f"squad/predictions/{own}.json", f"{SQUAD_MODELS}/{quote(theirs)}.json")
-                for name, (own, theirs) in SQUAD.items()
-            }
+            return {system: _squad_answers(*files) for system, files in SQUAD.items()}
         case "bipar:test":
-            return {"BERT": _json("bipar/predictions_test.json", f"{BIPAR_URL}/{quote(BIPAR)}")}
+            url = f"{BIPAR_URL}/{quote(BIPAR)}"
+            return {"BERT": _public_json("bipar/predictions_test.json", url)}
         case "sleepqa:test":
-            return {name: dict(_in_order(file)) for name, file in SLEEPQA.items()}
+            return {system: _sleepqa_answers(file) for system, file in SLEEPQA.items()}
     return {}
 
 
@@ -60,30 +57,45 @@ def financebench() -> pd.DataFrame:
 
     The context is the question's evidence. The marks are those of the benchmark's authors.
     """
-    asked = pd.DataFrame(
-        {"id": row["financebench_id"], "question": row["question"]}
-        | {"context": "\n\n".join(page["evidence_text"] for page in row["evidence"])}
-        for row in _lines("financebench_open_source.jsonl", "data")
+    questions = pd.DataFrame(
+        {
+            "id": row["financebench_id"],
+            "question": row["question"],
+            "context": "\n\n".join(page["evidence_text"] for page in row["evidence"]),
+        }
+        for row in _financebench_rows("financebench_open_source.jsonl", "data")
     )
     answers = pd.DataFrame(
-        {"id": row["financebench_id"], "system": name, "answer": str(row["model_answer"])}
-        | {"correct": row["label"] == "Correct Answer"}
-        for name, file in FINANCE.items()
-        for row in _lines(file, "results")
+        {
+            "id": row["financebench_id"],
+            "system": system,
+            "answer": str(row["model_answer"]),
+            "correct": row["label"] == "Correct Answer",
+        }
+        for system, file in FINANCE.items()
+        for row in _financebench_rows(file, "results")
     )
-    return asked.merge(answers)
+    return questions.merge(answers)
 
 
-def _json(name: str, url: str) -> Any:
+def _public_json(name: str, url: str) -> Any:
     return read_json(fetch(public(name, url)))
 
 
-def _lines(file: str, folder: str) -> list[dict[str, Any]]:
+def _squad_answers(local_name: str, name_at_source: str) -> dict[str, str]:
+    url = f"{SQUAD_MODELS}/{quote(name_at_source)}.json"
+    return _public_json(f"squad/predictions/{local_name}.json", url)
+
+
+def _sleepqa_answers(file: str) -> dict[str, str]:
+    """The answers have no ids, so they are numbered from 1, as the questions are."""
+    rows = _public_json(f"sleepqa/{file}", f"{SLEEPQA_URL}/processed/reader/oracle/{file}")
+    return {
+        str(number): row["predictions"][0]["prediction"]["text"]
+        for number, row in enumerate(rows, start=1)
+    }
+
+
+def _financebench_rows(file: str, folder: str) -> list[dict[str, Any]]:
     path = fetch(public(f"financebench/{file}", f"{FINANCE_URL}/{folder}/{file}"))
     return [row for _, row in json_values(StringIO(read_text(path)), path)]
-
-
-def _in_order(file: str) -> Iterator[tuple[str, str]]:
-    rows = _json(f"sleepqa/{file}", f"{SLEEPQA_URL}/processed/reader/oracle/{file}")
-    for number, row in enumerate(rows, start=1):
-        yield str(number), row["predictions"][0]["prediction"]["text"]

@@ -11,13 +11,16 @@ from goldless.qa.reading.windows import Window
 
 @dataclass(frozen=True)
 class Spans:
-    """Valid spans of whole words, best first, each once: all, or with `total` the best few."""
+    """Candidate answers, best first: spans of whole words, each listed once.
 
-    start: np.ndarray  # characters
+    The arrays have an entry per span. They hold all spans, or only the best few if `total` is set.
+    """
+
+    start: np.ndarray  # characters of the context
     end: np.ndarray
-    window: np.ndarray  # where the span scored best
+    window: np.ndarray  # the window in which the span scored best
     score: np.ndarray  # start logit plus end logit
-    total: float | None = None  # the log of the summed exp(score) of all spans
+    total: float | None = None  # the log of the summed exp(score) of all spans, listed or not
 
     @property
     def probability(self) -> np.ndarray:
@@ -26,84 +29,140 @@ class Spans:
 
 
 def rank_spans(windows: list[Window], logits: list[np.ndarray], max_tokens: int) -> Spans:
-    """`logits` holds, per window, an array with a row of start and a row of end logits."""
-    found = []
-    for index, (window, (starts, ends)) in enumerate(zip(windows, logits, strict=True)):
-        size = len(window.context)
-        first, last = np.nonzero(np.triu(np.tri(size, k=max_tokens - 1, dtype=bool)))
-        score = starts[window.context[first]].astype(float) + ends[window.context[last]]
+    """Score and rank every span of one question's context.
+
+    `logits` has an array of 2 x tokens per window: the start logits s, and the end logits e. The
+    span from token i to token j scores s_i + e_j, where 0 <= j - i < `max_tokens`. It is then
+    widened to whole words. A span that arises more than once keeps its best score.
+    """
+    by_window = []
+    for index, (window, (start_logits, end_logits)) in enumerate(zip(windows, logits, strict=True)):
+        is_valid = np.triu(np.tri(len(window.context), k=max_tokens - 1, dtype=bool))
+        first, last = np.nonzero(is_valid)
+        score = start_logits[window.context[first]].astype(float) + end_logits[window.context[last]]
         chars = window.word_chars
-        found.append((chars[first, 0], chars[last, 1], np.full(len(first), index), score))
-    start, end, window_of, score = map(np.concatenate, zip(*found, strict=True))
+        by_window.append((chars[first, 0], chars[last, 1], np.full(len(first), index), score))
+    start, end, window_index, score = map(np.concatenate, zip(*by_window, strict=True))
     order = np.argsort(-score, kind="stable")
-    _, best = np.unique((start * (end.max() + 1) + end)[order], return_index=True)
-    order = order[np.sort(best)]
-    return Spans(start[order], end[order], window_of[order], score[order])
+    span_ids = start * (end.max() + 1) + end
+    _, best_of_each = np.unique(span_ids[order], return_index=True)
+    order = order[np.sort(best_of_each)]
+    return Spans(start[order], end[order], window_index[order], score[order])
 
 
 class BestSpans:
     """`rank_spans` for many questions at once, on the device that holds the logits.
 
-    A table has a row per word of every context, and a column per length in words. Each batch of
-    windows raises its cells to the best score yet seen. Windows are numbered across the questions.
+    It keeps a table with a cell for each span. The row is the span's first word, among the words
+    of all the contexts, and the column is the number of words after that one. `add` raises the
+    cells to the best score seen so far, and `best` reads off each question's best cells.
+
+    Attributes, where a window's index counts through the windows of all the questions:
+        longest: the most tokens in a span, which is also the number of columns
+        first_row: each question's first row, and last the number of rows
+        chars: rows x 2, the start and end of each word in its context
+        positions: by window index, the positions of its context's tokens
+        rows: by window index, the row of each of those tokens
+        numbers: by window index, its number among the windows of its question
+        score: the flattened table, with -inf in a cell that no window has reached
+        window: for each cell, the number of the window that gave its score
     """
 
     def __init__(self, windows: list[list[Window]], max_tokens: int, device: str) -> None:
-        self.longest = min(max_tokens, max(len(w.context) for own in windows for w in own))
-        self.positions = [window.context for own in windows for window in own]
-        self.rows: list[np.ndarray] = []  # per window, the table's row of each context token
-        self.numbers = [number for own in windows for number in range(len(own))]
-        chars, self.first_row = [], [0]
-        for own in windows:
-            every = np.concatenate([window.word_chars for window in own])
-            starts, at = np.unique(every[:, 0], return_index=True)
-            self.rows += [self.first_row[-1] + starts.searchsorted(w.word_chars[:, 0]) for w in own]
-            chars.append(every[at])
-            self.first_row.append(self.first_row[-1] + len(at))
-        self.chars = np.concatenate(chars)
-        cells = len(self.chars) * self.longest
-        self.score = torch.full((cells,), -torch.inf, dtype=torch.float64, device=device)
-        self.window = torch.zeros(cells, dtype=torch.long, device=device)
+        """`windows` has a list for each question."""
+        self.positions: list[np.ndarray] = []
+        self.rows: list[np.ndarray] = []
+        self.numbers: list[int] = []
+        self.first_row = [0]
+        word_chars = []
+        for question_windows in windows:
+            by_token = np.concatenate([window.word_chars for window in question_windows])
+            word_starts, first_tokens = np.unique(by_token[:, 0], return_index=True)
+            first_row = self.first_row[-1]
+            for number, window in enumerate(question_windows):
+                self.positions.append(window.context)
+                self.rows.append(first_row + word_starts.searchsorted(window.word_chars[:, 0]))
+                self.numbers.append(number)
+            word_chars.append(by_token[first_tokens])
+            self.first_row.append(first_row + len(word_starts))
+        self.chars = np.concatenate(word_chars)
+        self.longest = min(max_tokens, max(map(len, self.positions)))
+        cell_count = len(self.chars) * self.longest
+        self.score = torch.full((cell_count,), -torch.inf, dtype=torch.float64, device=device)
+        self.window = torch.zeros(cell_count, dtype=torch.long, device=device)
 
     def add(self, chosen: list[int], logits: torch.Tensor) -> list[float]:
-        """Take the logits (windows x 2 x tokens) of some windows. Return each one's best score."""
-        width = max(len(self.rows[at]) for at in chosen) + self.longest - 1
-        padded = np.full((2, len(chosen), width), -1)
-        for row, at in enumerate(chosen):
-            padded[:, row, : len(self.rows[at])] = self.positions[at], self.rows[at]
-        positions, rows = torch.from_numpy(padded).to(logits.device)
-        own = logits.double().gather(2, positions.clamp(min=0)[:, None].expand(-1, 2, -1))
-        starts, ends = own.masked_fill(positions[:, None] < 0, -torch.inf).unbind(1)
-        ends, last = ends.unfold(1, self.longest, 1), rows.unfold(1, self.longest, 1)
-        scores, first = starts[:, : ends.shape[1], None] + ends, last[:, :, :1]
-        cells = torch.where(last < 0, 0, first * self.longest + last - first).flatten()
-        before, flat = self.score[cells], scores.flatten()
-        self.score.scatter_reduce_(0, cells, flat, "amax")
+        """Enter a batch of windows in the table, and return the best score in each window.
 
-        # Of the windows that reach a cell's best score, the first is its window.
-        numbers = torch.tensor([self.numbers[at] for at in chosen], device=logits.device)
-        now, never = self.score[cells], max(self.numbers) + 1
-        self.window.scatter_reduce_(0, cells, (now > before) * never, "amax")
-        offered = torch.where(flat == now, numbers.repeat_interleave(scores[0].numel()), never)
-        self.window.scatter_reduce_(0, cells, offered, "amin")
+        `chosen` holds the windows' indices, and `logits` is windows x 2 x tokens.
+        """
+        scores, cells = self._score_spans(chosen, logits)
+        flat_scores = scores.flatten()
+        best_before = self.score[cells]
+        self.score.scatter_reduce_(0, cells, flat_scores, "amax")
+        best_now = self.score[cells]
+
+        # Of the windows that reach a cell's best score, the earliest is its window. So a cell that
+        # has improved first forgets its window, by taking a number above them all.
+        no_window = max(self.numbers) + 1
+        forgotten = torch.where(best_now > best_before, no_window, 0)
+        self.window.scatter_reduce_(0, cells, forgotten, "amax")
+        numbers = torch.tensor([self.numbers[index] for index in chosen], device=logits.device)
+        span_windows = numbers.repeat_interleave(scores[0].numel())
+        candidates = torch.where(flat_scores == best_now, span_windows, no_window)
+        self.window.scatter_reduce_(0, cells, candidates, "amin")
         return scores.flatten(1).amax(dim=1).tolist()
+
+    def _score_spans(
+        self, chosen: list[int], logits: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the spans' scores, as windows x first token x length, and their cells, flattened.
+
+        A span that runs past the end of its window scores -inf, so its cell does not matter.
+        """
+        width = max(len(self.rows[index]) for index in chosen) + self.longest - 1
+        padded = np.full((2, len(chosen), width), -1)
+        for slot, index in enumerate(chosen):
+            padded[:, slot, : len(self.rows[index])] = self.positions[index], self.rows[index]
+        positions, rows = torch.from_numpy(padded).to(logits.device)  # each windows x width
+
+        context_logits = logits.double().gather(
+            2, positions.clamp(min=0)[:, None].expand(-1, 2, -1)
+        )
+        is_padding = positions[:, None] < 0
+        start_logits, end_logits = context_logits.masked_fill(is_padding, -torch.inf).unbind(1)
+        end_logits = end_logits.unfold(1, self.longest, 1)
+        scores = start_logits[:, : end_logits.shape[1], None] + end_logits
+
+        last_word = rows.unfold(1, self.longest, 1)
+        first_word = last_word[:, :, :1]
+        cells = torch.where(last_word < 0, 0, first_word * self.longest + last_word - first_word)
+        return scores, cells.flatten()
 
     def best(self, count: int) -> list[Spans]:
         """Return the best `count` spans of each question."""
-        edges = torch.tensor(self.first_row, device=self.score.device) * self.longest
-        owner = torch.repeat_interleave(edges.diff())
+        first_cell = torch.tensor(self.first_row, device=self.score.device) * self.longest
+        question_of_cell = torch.repeat_interleave(first_cell.diff())
         order = self.score.argsort(descending=True, stable=True)
-        order = order[owner[order].argsort(stable=True)]
-        places = edges[:-1, None] + torch.arange(count, device=edges.device)
-        cells = order[places.clamp(max=len(order) - 1)]
-        scores = self.score[cells].masked_fill(places >= edges[1:, None], -torch.inf)
-        top = scores[:, 0]
-        sums = torch.zeros_like(top).index_add(0, owner, (self.score - top[owner]).exp())
-        parts = cells, self.window[cells], scores, top + sums.log()
-        found = []
-        for own, window, score, total in zip(*(part.cpu().numpy() for part in parts), strict=True):
-            real = score > -np.inf
-            first, words = np.divmod(own[real], self.longest)
-            start, end = self.chars[first, 0], self.chars[first + words, 1]
-            found.append(Spans(start, end, window[real], score[real], float(total)))
-        return found
+        order = order[question_of_cell[order].argsort(stable=True)]  # by question, then by score
+
+        # These three are questions x count. A question with too few cells is padded with -inf.
+        places = first_cell[:-1, None] + torch.arange(count, device=first_cell.device)
+        best_cells = order[places.clamp(max=len(order) - 1)]
+        best_scores = self.score[best_cells].masked_fill(places >= first_cell[1:, None], -torch.inf)
+
+        # The log of the summed exp(score) of each question, shifted so that exp cannot overflow.
+        top_score = best_scores[:, 0]
+        shifted = (self.score - top_score[question_of_cell]).exp()
+        sums = torch.zeros_like(top_score).index_add(0, question_of_cell, shifted)
+        totals = top_score + sums.log()
+
+        tensors = best_cells, self.window[best_cells], best_scores, totals
+        arrays = [tensor.cpu().numpy() for tensor in tensors]
+        spans = []
+        for cells, windows, scores, total in zip(*arrays, strict=True):
+            is_span = scores > -np.inf
+            first_word, further_words = np.divmod(cells[is_span], self.longest)
+            start, end = self.chars[first_word, 0], self.chars[first_word + further_words, 1]
+            spans.append(Spans(start, end, windows[is_span], scores[is_span], float(total)))
+        return spans

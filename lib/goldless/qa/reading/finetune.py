@@ -15,22 +15,26 @@ from goldless.qa.reading.reader import Reader
 from goldless.qa.reading.windows import Window
 from goldless.runtime.training import Losses, fit, once, schedule
 
-TrainingRow = dict[str, Any]
-LEFT_WHOLE = 1 / 8  # of trimmed contexts, or the reader would never meet a full window
+TrainingRow = dict[str, Any]  # a window's inputs, with `start_positions` and `end_positions`
+LEFT_WHOLE = 1 / 8  # the share of contexts not trimmed, so that the reader meets full windows too
 
 
 @dataclass(frozen=True)
 class Training:
+    """The settings of one fine-tuning."""
+
     learning_rate: float = 5e-5
     batch_size: int = 16
     epochs: int = 3
-    max_tokens: int | None = None  # per epoch
+    max_tokens: int | None = None  # the budget of one epoch
     seed: int = 0
-    context_words: int | None = None  # trim the contexts to this many, round their answers
+    context_words: int | None = None  # trim the contexts to this many, around their answers
 
 
 @dataclass(frozen=True)
 class Trained:
+    """The result of one fine-tuning."""
+
     path: Path  # loads with `Reader(path)` or transformers' `from_pretrained`
     losses: pd.DataFrame  # step, tokens, split (train or dev), loss
     questions: int  # how many the token budget allowed
@@ -39,22 +43,26 @@ class Trained:
 def finetune(
     reader: Reader, train: list[Example], dev: list[Example], training: Training
 ) -> Trained:
-    """Train a copy of `reader`. `dev` only draws the curve: the last weights are kept."""
+    """Train a copy of `reader`, or fetch it from the cache if that was done before.
+
+    The loss of a window is -(ln p_start(first token) + ln p_end(last token)) / 2, for the tokens
+    that `label` gives. `dev` only draws the curve of losses: the last weights are the ones kept.
+    """
     if words := training.context_words:
-        train = [_mostly_trimmed(example, words, training.seed) for example in train]
-    rows, questions = labelled_windows(reader, train, training.max_tokens)
+        train = [_usually_trimmed(example, words, training.seed) for example in train]
+    rows, question_count = labelled_windows(reader, train, training.max_tokens)
     dev_rows, _ = labelled_windows(reader, dev)
 
-    def run(folder: Path) -> Losses:
-        model, size, seed = reader.load_model(), training.batch_size, training.seed
+    def train_and_save(folder: Path) -> Losses:
+        model = reader.load_model()
         losses = fit(
             model,
-            schedule(rows, training.epochs, size, seed),
+            schedule(rows, training.epochs, training.batch_size, training.seed),
             DataCollatorWithPadding(reader.tokenizer),
             folder,
             training.learning_rate,
-            size,
-            seed,
+            training.batch_size,
+            training.seed,
             dev=sorted(dev_rows, key=lambda row: len(row["input_ids"])),
         )
         model.save_pretrained(folder / "model")
@@ -62,20 +70,26 @@ def finetune(
         return losses
 
     settings = {"version": 1, "reader": reader.settings, "data": digest(rows, dev_rows)}
-    return Trained(*once("finetune", settings | asdict(training), run), questions)
+    path, losses = once("finetune", settings | asdict(training), train_and_save)
+    return Trained(path, losses, question_count)
 
 
 def trimmed(example: Example, words: int, rng: np.random.Generator) -> Example:
-    """Keep a run of `words` words that holds the answer, or the answer alone if it is longer.
+    """Cut the context to a run of `words` words that holds the answer, or to a longer answer.
 
     Every such run is equally likely, or the reader would learn to look in the middle.
     """
     context, gold = example.question.context, example.gold
-    starts, ends = np.array([word.span() for word in re.finditer(r"\S+", context)]).T
-    first, last = ends.searchsorted(gold.start, "right"), starts.searchsorted(gold.end) - 1
-    length = min(max(words, last - first + 1), len(starts))
-    begin = rng.integers(max(last + 1 - length, 0), min(first, len(starts) - length) + 1)
-    left, right = min(int(starts[begin]), gold.start), max(int(ends[begin + length - 1]), gold.end)
+    word_starts, word_ends = np.array([word.span() for word in re.finditer(r"\S+", context)]).T
+    answer_first = word_ends.searchsorted(gold.start, "right")
+    answer_last = word_starts.searchsorted(gold.end) - 1
+    length = min(max(words, answer_last - answer_first + 1), len(word_starts))
+
+    earliest = max(answer_last + 1 - length, 0)
+    latest = min(answer_first, len(word_starts) - length)
+    first_word = rng.integers(earliest, latest + 1)
+    left = min(int(word_starts[first_word]), gold.start)
+    right = max(int(word_ends[first_word + length - 1]), gold.end)
     return replace(
         example,
         question=replace(example.question, context=context[left:right]),
@@ -83,13 +97,18 @@ def trimmed(example: Example, words: int, rng: np.random.Generator) -> Example:
     )
 
 
-def _mostly_trimmed(example: Example, words: int, seed: int) -> Example:
+def _usually_trimmed(example: Example, words: int, seed: int) -> Example:
+    """The draws are seeded by the example's content, so other examples do not affect them."""
     rng = np.random.default_rng(int(digest(seed, "trim", example.content)[:16], 16))
     return example if rng.random() < LEFT_WHOLE else trimmed(example, words, rng)
 
 
 def label(window: Window, gold_start: int, gold_end: int) -> tuple[int, int]:
-    """Return the answer's first and last position, or the first token's unless all of it is in."""
+    """Return the positions of the answer's first and last token in the window.
+
+    A window that does not hold the whole answer gets (0, 0). That points at its first token, which
+    stands for "no answer here".
+    """
     tokens = window.tokens(gold_start, gold_end)
     if not len(tokens) or window.chars[0, 0] > gold_start or window.chars[-1, 1] < gold_end:
         return 0, 0
@@ -99,20 +118,26 @@ def label(window: Window, gold_start: int, gold_end: int) -> tuple[int, int]:
 def labelled_windows(
     reader: Reader, examples: list[Example], max_tokens: int | None = None
 ) -> tuple[list[TrainingRow], int]:
-    """Take examples in order until `max_tokens` is reached. Return their windows and number."""
+    """Label every window of the examples, in order, until the windows hold `max_tokens` tokens.
+
+    Return a row for each window, and how many examples were used.
+    """
     reader.require_first_token()
-    rows, tokens, taken = [], 0, 0
+    rows = []
+    token_count = example_count = 0
     for example in examples:
-        if max_tokens is not None and tokens >= max_tokens:
+        if max_tokens is not None and token_count >= max_tokens:
             break
-        taken += 1
+        example_count += 1
+        gold_span = _without_spaces(example.gold, example.question.context)
         for window in reader.windows(example.question):
-            start, end = label(window, *_without_spaces(example.gold, example.question.context))
+            start, end = label(window, *gold_span)
             rows.append({**window.inputs, "start_positions": start, "end_positions": end})
-            tokens += len(window.inputs["input_ids"])
-    return rows, taken
+            token_count += len(window)
+    return rows, example_count
 
 
 def _without_spaces(gold: Gold, context: str) -> tuple[int, int]:
+    """The gold span's start and end, less any spaces at its edges."""
     text = context[gold.start : gold.end]
     return gold.end - len(text.lstrip()), gold.start + len(text.rstrip())

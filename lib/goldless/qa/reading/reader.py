@@ -14,25 +14,27 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from goldless.errors import InputError
 from goldless.qa.data.examples import Question
-from goldless.qa.reading import promising
+from goldless.qa.reading import window_selection
 from goldless.qa.reading.decoding import BestSpans, Spans, rank_spans
-from goldless.qa.reading.windows import Window, Windowing, counts, cut, window_of
+from goldless.qa.reading.windows import Window, Windowing, count_windows, cut, window_of
 from goldless.runtime import models
 from goldless.runtime.cache import Row, cached_rows
 from goldless.runtime.forward import Features, ForwardPass, Outputs
 from goldless.runtime.hardware import device, for_inference
 
 WINDOWS_KEPT = 8  # hidden states are large: those of later windows are recomputed if asked for
-N_BEST = 20
+N_BEST = 20  # how many of a question's best spans are kept
 
 
 class Reader(ForwardPass):
-    """On the CPU each window is read alone, so an answer never depends on other questions.
+    """A model that answers a question by pointing at a span of its context.
+
+    On the CPU each window is read alone, so an answer never depends on other questions.
 
     A model without a trained answer head is refused unless `head_seed` says how to start one.
     With `may_abstain`, for models trained on unanswerable questions, the answer is empty when
     the first token outscores every span in every window. With `fast`, it runs in 8 bits on the CPU,
-    and reads only the promising windows of a long context.
+    and reads only those windows of a long context that `window_selection` picks.
     """
 
     def __init__(
@@ -69,9 +71,14 @@ class Reader(ForwardPass):
             )
         self._tokenizing = threading.Lock()
 
+    @property
+    def has_special_first_token(self) -> bool:
+        """Whether a window begins with a token such as [CLS], to stand for "no answer here"."""
+        return self.tokenizer("a", "b").sequence_ids()[0] is None
+
     def require_first_token(self) -> None:
-        """Abstaining and training both point at a window's first token for "no answer here"."""
-        if self.tokenizer("a", "b").sequence_ids()[0] is not None:
+        """Refuse a model that has no special first token, which abstaining and training need."""
+        if not self.has_special_first_token:
             raise InputError(
                 f"{self.version.name} puts no special token first, so it can answer but cannot be "
                 "trained or abstain here. Name a reader of BERT's kind."
@@ -79,7 +86,11 @@ class Reader(ForwardPass):
 
     @classmethod
     def of_setting(cls, row: Any, path: Callable[[str], Path], any_revision: bool = False) -> Self:
-        """Rebuild the reader of a row of readers.parquet. `path` finds a model of that run."""
+        """Rebuild the reader that a row of notebook 02's readers.parquet describes.
+
+        `path` gives the folder of a model that the run trained. A model whose files have changed
+        since is refused, unless `any_revision` is set.
+        """
         windowing = Windowing(int(row.window_length), int(row.overlap))
         reader = cls(
             path(row.model) if row.trained_here else row.model,
@@ -92,16 +103,16 @@ class Reader(ForwardPass):
 
     @property
     def settings(self) -> dict[str, object]:
-        """Everything that decides this reader's output."""
-        decoding = [self.max_answer_tokens, self.may_abstain, self.head_seed]
-        identity = {
+        """Everything that decides this reader's output, for cache keys."""
+        settings: dict[str, object] = {
             "model": self.version.revision,
             "backend": self.route.name,
-            "decoding": decoding,
+            "decoding": [self.max_answer_tokens, self.may_abstain, self.head_seed],
+            **asdict(self.windowing),
         }
-        return (
-            identity | asdict(self.windowing) | ({"windows": promising.RULE} if self.fast else {})
-        )
+        if self.fast:
+            settings["windows"] = window_selection.CACHE_SETTINGS
+        return settings
 
     @cached_property
     def model(self) -> Any:
@@ -117,19 +128,18 @@ class Reader(ForwardPass):
         return [super().weights_name, self.head_seed]
 
     @cached_property
-    def weights(self) -> str:
+    def weights_hash(self) -> str:
         """A hash of the weights themselves, the same wherever and however they are saved."""
 
         def compute(_: object) -> list[Row]:
-            found = hashlib.sha256()
+            sha256 = hashlib.sha256()
             for name, values in sorted(self.load_model().named_parameters()):
-                found.update(name.encode())
-                found.update(values.detach().contiguous().numpy())
-            return [{"hash": found.hexdigest()}]
+                sha256.update(name.encode())
+                sha256.update(values.detach().contiguous().numpy())
+            return [{"hash": sha256.hexdigest()}]
 
-        return cached_rows("weights", {"version": 1}, [self.version.revision], str, compute, 1)[
-            "hash"
-        ][0]
+        rows = cached_rows("weights", {"version": 1}, [self.version.revision], str, compute, 1)
+        return rows["hash"][0]
 
     def load_model(self) -> Any:
         with torch.random.fork_rng(devices=[]):
@@ -145,16 +155,19 @@ class Reader(ForwardPass):
         return model
 
     def windows(self, question: Question) -> list[Window]:
+        """Return the windows that this reader reads for a question."""
         with self._tokenizing:
             windows = cut(question, self.tokenizer, self.windowing)
-        return promising.among(windows, question) if self.fast else windows
+        return window_selection.select_windows(windows, question) if self.fast else windows
 
     def window_counts(self, questions: list[Question]) -> list[int]:
+        """Count each question's `windows`, without cutting them."""
         with self._tokenizing:
-            found = counts(questions, self.tokenizer, self.windowing)
-        return list(map(promising.how_many, found)) if self.fast else found
+            counts = count_windows(questions, self.tokenizer, self.windowing)
+        return list(map(window_selection.selected_count, counts)) if self.fast else counts
 
     def decode(self, ids: list[int]) -> str:
+        """Turn token ids back into text, without the special tokens."""
         with self._tokenizing:
             return self.tokenizer.decode(ids, skip_special_tokens=True)
 
@@ -172,7 +185,7 @@ class Reader(ForwardPass):
         return {name: torch.from_numpy(column) for name, column in columns.items()}
 
     def call(self, model: Any, features: Features) -> Outputs:
-        """Return the start and end logits, then each layer's states."""
+        """Return the logits (batch x 2 x tokens), then each layer (batch x tokens x width)."""
         output = model(**features, output_hidden_states=True)
         logits = torch.stack([output.start_logits, output.end_logits], dim=1)
         return logits, *output.hidden_states[1:]  # 0 is the embeddings
@@ -183,15 +196,17 @@ class Reader(ForwardPass):
         return logits[0].float().cpu().numpy(), torch.cat(layers).float().cpu()
 
     def read(self, question: Question) -> "Reading":
-        """Read a window at a time, and rank every span."""
-        windows, logits, kept = self.windows(question), [], {}
-        for index, window in enumerate(windows):
-            scores, hidden = self.forward(window)
-            logits.append(scores)
-            if index < WINDOWS_KEPT:
-                kept[index] = hidden
+        """Answer one question: read its windows one at a time, and rank every span."""
+        windows = self.windows(question)
+        logits = []
+        hidden_states = {}
+        for number, window in enumerate(windows):
+            window_logits, hidden = self.forward(window)
+            logits.append(window_logits)
+            if number < WINDOWS_KEPT:
+                hidden_states[number] = hidden
         spans = rank_spans(windows, logits, self.max_answer_tokens)
-        return Reading(self, question, windows, logits, spans, kept)
+        return Reading(self, question, windows, logits, spans, hidden_states)
 
     def read_many(
         self,
@@ -199,31 +214,53 @@ class Reader(ForwardPass):
         spans_of_interest: Sequence[tuple[int, int] | None] = (),
         advance: Callable[[int], None] = lambda windows: None,
     ) -> list["Reading"]:
-        """Read in batches, and rank each question's `N_BEST` spans on the device.
+        """Answer many questions in batches, and rank the `N_BEST` spans of each on the device.
 
-        Hidden states are kept for the answer's window, and for that of a span of interest.
+        Hidden states are kept for the answer's window. `spans_of_interest` may give each question
+        a span of characters whose window is kept too. `advance` is told the size of each batch.
         """
-        each = [self.windows(question) for question in questions]
-        windows = [window for own in each for window in own]
-        places = [(q, number) for q, own in enumerate(each) for number in range(len(own))]
-        wanted = {q: window_of(each[q], *span) for q, span in enumerate(spans_of_interest) if span}
-        table = BestSpans(each, self.max_answer_tokens, device())
-        logits = [[np.empty(0)] * len(own) for own in each]
-        kept: list[dict[int, torch.Tensor]] = [{} for _ in each]
-        leader = [(-np.inf, 0)] * len(each)  # the best score, and minus its window's number
-        for chosen, (scores, *layers) in self.batches(windows, list(map(len, windows))):
-            on_host = scores.float().cpu().numpy()
-            for row, (at, best) in enumerate(zip(chosen, table.add(chosen, scores), strict=True)):
-                (q, number), tokens = places[at], len(windows[at])
-                logits[q][number] = on_host[row, :, :tokens]
-                leader[q] = max(leader[q], (best, -number))
-                needed = (-leader[q][1], wanted.get(q))
-                kept[q] = {n: hidden for n, hidden in kept[q].items() if n in needed}
+        windows = [self.windows(question) for question in questions]
+        all_windows = [window for question_windows in windows for window in question_windows]
+        # Where each of those comes from: its question's index, and its number within that question.
+        origins = [
+            (question, number)
+            for question, question_windows in enumerate(windows)
+            for number in range(len(question_windows))
+        ]
+        window_of_interest = {
+            question: window_of(windows[question], *span)
+            for question, span in enumerate(spans_of_interest)
+            if span
+        }
+        best_spans = BestSpans(windows, self.max_answer_tokens, device())
+        logits = [[np.empty(0)] * len(question_windows) for question_windows in windows]
+        hidden_states: list[dict[int, torch.Tensor]] = [{} for _ in questions]
+        best_score = [-np.inf] * len(questions)
+        best_window = [0] * len(questions)
+
+        lengths = [len(window) for window in all_windows]
+        for batch, (batch_logits, *layers) in self.batches(all_windows, lengths):
+            host_logits = batch_logits.float().cpu().numpy()
+            window_scores = best_spans.add(batch, batch_logits)
+            for row, (index, score) in enumerate(zip(batch, window_scores, strict=True)):
+                question, number = origins[index]
+                length = lengths[index]
+                logits[question][number] = host_logits[row, :, :length]
+                wins_tie = score == best_score[question] and number < best_window[question]
+                if score > best_score[question] or wins_tie:
+                    best_score[question], best_window[question] = score, number
+
+                needed = {best_window[question], window_of_interest.get(question)}
+                states = hidden_states[question]
+                for outdone in [kept for kept in states if kept not in needed]:
+                    del states[outdone]
                 if number in needed:
-                    kept[q][number] = torch.stack([own[row, :tokens] for own in layers]).float()
-            advance(len(chosen))
-        parts = zip(questions, each, logits, table.best(N_BEST), kept, strict=True)
-        return [Reading(self, *own) for own in parts]
+                    states[number] = torch.stack([layer[row, :length] for layer in layers]).float()
+            advance(len(batch))
+
+        spans = best_spans.best(N_BEST)
+        by_question = zip(questions, windows, logits, spans, hidden_states, strict=True)
+        return [Reading(self, *fields) for fields in by_question]
 
 
 @dataclass(frozen=True)
@@ -233,17 +270,23 @@ class Reading:
     reader: Reader
     question: Question
     windows: list[Window] = field(repr=False)
-    logits: list[np.ndarray] = field(repr=False)
+    logits: list[np.ndarray] = field(repr=False)  # per window, 2 x tokens: start and end
     spans: Spans = field(repr=False)
-    _hidden: dict[int, torch.Tensor] = field(repr=False)
+    _hidden: dict[int, torch.Tensor] = field(repr=False)  # by window, for those that were kept
 
     @property
     def null_odds(self) -> float:
-        """How far "no answer here", in the window least sure of it, outscores the best span."""
-        return float(min(scores[:, 0].sum() for scores in self.logits) - self.spans.score[0])
+        """How far "no answer" outscores the best span. Above 0, the reader would rather abstain.
+
+        "No answer" scores the start plus the end logit of the first token, in the window where
+        that sum is lowest.
+        """
+        null_score = min(window_logits[:, 0].sum() for window_logits in self.logits)
+        return float(null_score - self.spans.score[0])
 
     @property
     def span(self) -> tuple[int, int]:
+        """The answer's start and end in the context, or (0, 0) if the reader abstains."""
         if self.reader.may_abstain and self.null_odds > 0:
             return 0, 0
         return int(self.spans.start[0]), int(self.spans.end[0])
@@ -254,26 +297,32 @@ class Reading:
 
     @property
     def window(self) -> int:
-        """The window that the answer comes from."""
+        """The number of the window that the answer comes from."""
         return int(self.spans.window[0])
 
-    def independent(self) -> tuple[np.ndarray, str]:
-        """The tokens and text from the window's best start to its best end, each chosen alone.
+    def independent_answer(self) -> tuple[np.ndarray, str]:
+        """Decode the answer's window naively: take its best start and its best end separately.
 
-        Such an answer is empty if the end comes first, and may stray into the question.
+        Return the token positions from one to the other, and their text. Such an answer is empty
+        if the end comes first, and may stray into the question.
         """
-        window, (first, last) = self.windows[self.window], self.logits[self.window].argmax(axis=1)
-        tokens, inside = np.arange(first, last + 1), np.isin(window.context, [first, last])
+        window = self.windows[self.window]
+        first, last = self.logits[self.window].argmax(axis=1)
+        tokens = np.arange(first, last + 1)
         if len(tokens) and np.isin([first, last], window.context).all():
-            chars = window.chars[inside]
+            chars = window.chars[np.isin(window.context, [first, last])]
             return tokens, self.question.context[chars[0, 0] : chars[-1, 1]]
         return tokens, self.reader.decode(window.inputs["input_ids"][first : last + 1])
 
     def hidden(self, window: int) -> torch.Tensor:
-        """Layers x tokens x width. Those that `read_many` kept are on the device."""
+        """Return a window's hidden states: layers x tokens x width, without the embeddings.
+
+        Those that `read_many` kept are on the device. Any that were not kept are computed again.
+        """
         if window not in self._hidden:
-            self._hidden[window] = self.reader.forward(self.windows[window])[1]
+            _, self._hidden[window] = self.reader.forward(self.windows[window])
         return self._hidden[window]
 
     def window_of(self, start: int, end: int) -> int:
+        """The number of the first window that holds the most of the characters `start:end`."""
         return window_of(self.windows, start, end)

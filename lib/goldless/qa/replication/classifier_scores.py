@@ -1,4 +1,7 @@
-"""Score the classifiers' predictions: macro F1 and accuracy, their spread, and paired tests."""
+"""Score the classifiers' predictions: macro F1 and accuracy, their spread, and paired tests.
+
+Most functions take `judged`, the table that `with_labels` returns, and score its test split.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,115 +12,155 @@ from sklearn.metrics import roc_auc_score
 
 from goldless.stats import bonferroni, bootstrap_weights
 
-RUN = ["setting", "protocol"]
+SETTING_AND_PROTOCOL = ["setting", "protocol"]  # the methods are compared within each of these
 
 
 def with_labels(predictions: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
-    """Join predictions to the truth. `trusted` is the classifier's verdict, at 0.5."""
-    keys = ["setting", "split", "id", *(["protocol"] if "protocol" in measures else [])]
+    """Join the rows of `classifier.predict` to what `measures` says about their questions.
+
+    That adds `role`, `domain`, `context`, and `exact`, which is whether the answer is right. It
+    also adds `trusted`, the classifier's verdict: whether its probability is above 0.5.
+    """
+    keys = ["setting", "split", "id"]
+    if "protocol" in measures:
+        keys.append("protocol")
     truth = measures[[*keys, "role", "domain", "context", "exact"]]
     joined = predictions.merge(truth, on=keys, validate="many_to_one")
     return joined.assign(trusted=joined["probability"] > 0.5)
 
 
 def macro_f1(truth: np.ndarray, verdicts: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return weightings x seeds, from rows, rows x seeds and weightings x rows.
+    """Return the mean of the two classes' F1, for many weightings and seeds at once.
 
-    As in scikit-learn, a class that neither occurs nor is predicted is left out of the mean.
+        F1 of a class = 2 * hits / (2 * hits + errors of either kind)
+
+    `truth` has a truth value per row, and `verdicts` is rows x seeds. `weights` is weightings x
+    rows, and says how often each row counts. The result is weightings x seeds. As in scikit-learn,
+    a class that neither occurs nor is predicted is left out of the mean.
     """
-    errors, scores = weights @ (verdicts != truth[:, None]), []
+    errors = weights @ (verdicts != truth[:, None])
+    class_scores = []
     for label in (True, False):
-        hits = 2 * (weights @ ((verdicts == label) & (truth[:, None] == label)))
+        hits = weights @ ((verdicts == label) & (truth[:, None] == label))
         with np.errstate(invalid="ignore"):
-            scores.append(hits / (hits + errors))
-    return np.nanmean(scores, axis=0)
+            class_scores.append(2 * hits / (2 * hits + errors))
+    return np.nanmean(class_scores, axis=0)
 
 
-class _Panel:
-    """All methods' predictions on the same questions, resampled alike so that they pair up."""
+class _PairedBootstrap:
+    """All methods' predictions on the same questions, with one set of resamples for them all."""
 
     def __init__(self, rows: pd.DataFrame, seed: int) -> None:
-        shown = [column for column in ("trusted", "probability") if column in rows]
-        self.wide = rows.pivot(index="id", columns=["method", "seed"], values=shown).astype(float)
-        self.wide = self.wide.sort_index(axis=1)
-        questions = rows.drop_duplicates("id").set_index("id").loc[self.wide.index]
+        values = [column for column in ("trusted", "probability") if column in rows]
+        by_question = rows.pivot(index="id", columns=["method", "seed"], values=values)
+        self.predictions = by_question.astype(float).sort_index(axis=1)
+        questions = rows.drop_duplicates("id").set_index("id").loc[self.predictions.index]
         self.truth = questions["exact"].to_numpy()
         resamples = bootstrap_weights(list(questions["context"]), seed=seed)
         self.weights = np.vstack([np.ones(len(self.truth)), resamples])
 
     def verdicts(self, method: str) -> np.ndarray:
-        return self.wide["trusted", method].dropna(axis=1).to_numpy(bool)
+        """Questions x seeds, for the seeds that this method has."""
+        return self.predictions["trusted", method].dropna(axis=1).to_numpy(bool)
 
     def scores(self, method: str, score: str) -> np.ndarray:
-        """A column per seed. The first row is the test set's score, and the others resamples'."""
+        """Return (1 + resamples) x seeds. The first row is the score of the test set itself."""
         if score == "macro_f1":
             return macro_f1(self.truth, self.verdicts(method), self.weights)
         if score == "accuracy":
-            return _means(self.verdicts(method) == self.truth[:, None], self.weights)
-        return self._areas(self.wide["probability", method].dropna(axis=1).to_numpy())
+            return _weighted_means(self.verdicts(method) == self.truth[:, None], self.weights)
+        return self._auroc(self.predictions["probability", method].dropna(axis=1).to_numpy())
 
-    def _areas(self, probability: np.ndarray) -> np.ndarray:
-        """AUROC is a mean over either class, of the share of the other that a row is in order
-        with. Resampling those two means, as in DeLong's test, saves sorting each resample.
+    def _auroc(self, probability: np.ndarray) -> np.ndarray:
+        """AUROC of questions x seeds, to first order in each resample, as in DeLong's test.
+
+        A row's placement is the share of the other class that it is rated above. AUROC is the mean
+        placement of the right answers, and also 1 less that of the wrong ones. A resample moves it
+        by the sum of what it moves those two, so no resample has to be sorted.
         """
-        ranks, sides = stats.rankdata(probability, axis=0), []
         if self.truth.all() or not self.truth.any():
             return np.full((len(self.weights), probability.shape[1]), np.nan)
-        for own in (self.truth, ~self.truth):
-            above = (ranks[own] - stats.rankdata(probability[own], axis=0)) / (~own).sum()
-            sides.append(_means(above, self.weights[:, own]))
-        right, wrong = sides[0], 1 - sides[1]
-        return right + wrong - right[0]
+        ranks = stats.rankdata(probability, axis=0)
+
+        def mean_placement(in_class: np.ndarray) -> np.ndarray:
+            others_below = ranks[in_class] - stats.rankdata(probability[in_class], axis=0)
+            return _weighted_means(others_below / (~in_class).sum(), self.weights[:, in_class])
+
+        from_right = mean_placement(self.truth)
+        from_wrong = 1 - mean_placement(~self.truth)
+        observed = from_right[0]
+        return from_right + from_wrong - observed
 
 
-def _means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _weighted_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return weightings x seeds, from `values` of rows x seeds and weightings x rows."""
     with np.errstate(invalid="ignore"):
         return weights @ values / weights.sum(axis=1, keepdims=True)
 
 
-def _panels(
+def _test_groups(
     judged: pd.DataFrame, per: Sequence[str], seed: int
-) -> Iterator[tuple[dict[str, str], pd.DataFrame, _Panel]]:
+) -> Iterator[tuple[dict[str, str], pd.DataFrame, _PairedBootstrap]]:
+    """Group the test split by the columns `per`. Yield each group's key, rows and bootstrap."""
     for key, rows in judged[judged["split"] == "test"].groupby(list(per), sort=False):
-        yield dict(zip(per, key, strict=True)), rows, _Panel(rows, seed)
+        yield dict(zip(per, key, strict=True)), rows, _PairedBootstrap(rows, seed)
 
 
-def _estimate(scores: np.ndarray) -> tuple[float, float, float]:
-    """The mean over seeds of `_Panel.scores`, its standard error, and the degrees of freedom."""
-    by_contexts = pd.Series(scores[1:].mean(axis=1)).std()
-    by_seed = pd.Series(scores[0]).std()
-    return scores[0].mean(), *with_seeds(by_contexts, by_seed, scores.shape[1])
+def _mean_over_seeds(scores: np.ndarray) -> tuple[float, float, float]:
+    """Return the mean of `_PairedBootstrap.scores`, its standard error and degrees of freedom."""
+    observed, resampled = scores[0], scores[1:]
+    context_error = pd.Series(resampled.mean(axis=1)).std()
+    error, freedom = add_seed_error(context_error, pd.Series(observed).std(), len(observed))
+    return observed.mean(), error, freedom
 
 
-def with_seeds(error: float, deviation: float, seeds: int) -> tuple[float, float]:
-    """Add the luck of training to a standard error from the choice of test contexts.
+def add_seed_error(error: float, deviation: float, seeds: int) -> tuple[float, float]:
+    """Add the luck of training to the standard `error` from the choice of test contexts.
 
-    The seeds are few, so the degrees of freedom, returned too, are Satterthwaite's.
+    `deviation` is the standard deviation of the score over so many `seeds`. Return the total
+    standard error, and its degrees of freedom by Satterthwaite's formula, since the seeds are few:
+
+        seed error = deviation / sqrt(seeds)
+        total = sqrt(error^2 + seed error^2)
+        degrees of freedom = (seeds - 1) * (total / seed error)^4
+
+    If the seeds agree, or there is only one, the degrees of freedom are infinite.
     """
-    by_seed = deviation / np.sqrt(seeds) if deviation > 1e-12 else 0
-    both = float(np.hypot(error, by_seed))
-    return both, (seeds - 1) * (both / by_seed) ** 4 if by_seed else np.inf
+    seed_error = deviation / np.sqrt(seeds) if deviation > 1e-12 else 0
+    total = float(np.hypot(error, seed_error))
+    freedom = (seeds - 1) * (total / seed_error) ** 4 if seed_error else np.inf
+    return total, freedom
 
 
 def macro_f1_table(
     judged: pd.DataFrame, per: list[str], alpha: float = 0.05, seed: int = 0
 ) -> pd.DataFrame:
-    """Macro F1 and accuracy: the mean over seeds, their deviation, and an interval for the mean.
+    """Score each method in each group of the columns `per`, with Student's 1 - `alpha` intervals.
 
-    The intervals count both the choice of test contexts and the seed. `low`, `high` and the
-    standard `error` are macro F1's.
+    Beside those columns, `method`, and the counts of `questions` and `seeds`, a row has:
+
+        the mean over seeds   their deviation   standard error   interval
+        macro_f1              macro_f1_sd       error            low, high
+        accuracy              accuracy_sd       accuracy_error   accuracy_low, accuracy_high
+
+    The standard error counts both the choice of test contexts and the seed: see `add_seed_error`.
     """
     table = []
-    for key, rows, panel in _panels(judged, per, seed):
+    for key, rows, bootstrap in _test_groups(judged, per, seed):
         for method in rows["method"].unique():
-            row: dict[str, object] = {**key, "method": method, "questions": len(panel.truth)}
+            row: dict[str, object] = {**key, "method": method, "questions": len(bootstrap.truth)}
             for score, prefix in [("macro_f1", ""), ("accuracy", "accuracy_")]:
-                scores = panel.scores(method, score)
-                mean, error, freedom = _estimate(scores)
-                reach = stats.t.isf(alpha / 2, freedom) * error
-                row |= {"seeds": scores.shape[1], score: mean}
-                row |= {f"{score}_sd": pd.Series(scores[0]).std(), f"{prefix}error": error}
-                row |= {f"{prefix}low": max(mean - reach, 0), f"{prefix}high": min(mean + reach, 1)}
+                scores = bootstrap.scores(method, score)
+                mean, error, freedom = _mean_over_seeds(scores)
+                half_width = stats.t.isf(alpha / 2, freedom) * error
+                row |= {
+                    "seeds": scores.shape[1],
+                    score: mean,
+                    f"{score}_sd": pd.Series(scores[0]).std(),
+                    f"{prefix}error": error,
+                    f"{prefix}low": max(mean - half_width, 0),
+                    f"{prefix}high": min(mean + half_width, 1),
+                }
             table.append(row)
     return pd.DataFrame(table)
 
@@ -128,71 +171,89 @@ def paired_tests(
     alpha: float = 0.05,
     seed: int = 0,
     score: str = "macro_f1",
-    per: Sequence[str] = tuple(RUN),
+    per: Sequence[str] = tuple(SETTING_AND_PROTOCOL),
 ) -> pd.DataFrame:
-    """Test first minus second in "macro_f1" or "auroc", with Bonferroni's correction over `pairs`.
+    """Test the difference in "macro_f1" or "auroc" within each of the `pairs` of methods.
+
+    There is a row for each pair in each group of the columns `per`. It has the methods `first`
+    and `second`, the `difference` of first less second, its interval `low` to `high`, and `p`.
+    The interval, `p_bonferroni` and `significant` have Bonferroni's correction over `pairs`.
 
     The standard error has two parts: the choice of test contexts, from a paired bootstrap, and
     the training seed, from the differences seed by seed. `p_seeds` is the paired t-test over
     seeds alone, which takes the test questions as fixed.
     """
     tables = []
-    for key, _, panel in _panels(judged, per, seed):
-        scores, table = {name: panel.scores(name, score) for name in np.unique(pairs)}, []
+    for key, _, bootstrap in _test_groups(judged, per, seed):
+        scores = {method: bootstrap.scores(method, score) for method in np.unique(pairs)}
+        rows = []
         for first, second in pairs:
-            gaps = scores[first] - scores[second]
-            gap, error, freedom = _estimate(gaps)
-            reach, varies = stats.t.isf(alpha / len(pairs) / 2, freedom) * error, freedom < np.inf
-            table.append(
-                key
-                | {"first": first, "second": second, "difference": gap}
-                | {"low": max(gap - reach, -1), "high": min(gap + reach, 1)}
-                | {"p": 2 * stats.t.sf(abs(gap) / error, freedom) if error else 1.0}
-                | {"p_seeds": stats.ttest_1samp(gaps[0], 0).pvalue if varies else np.nan}
+            differences = scores[first] - scores[second]
+            difference, error, freedom = _mean_over_seeds(differences)
+            half_width = stats.t.isf(alpha / len(pairs) / 2, freedom) * error
+            p_seeds = np.nan
+            if freedom < np.inf:  # the seeds differ
+                p_seeds = stats.ttest_1samp(differences[0], 0).pvalue
+            rows.append(
+                {
+                    **key,
+                    "first": first,
+                    "second": second,
+                    "difference": difference,
+                    "low": max(difference - half_width, -1),
+                    "high": min(difference + half_width, 1),
+                    "p": 2 * stats.t.sf(abs(difference) / error, freedom) if error else 1.0,
+                    "p_seeds": p_seeds,
+                }
             )
-        frame = pd.DataFrame(table)
-        tables.append(frame.assign(p_bonferroni=bonferroni(frame["p"])))
-    result = pd.concat(tables, ignore_index=True)
-    return result.assign(significant=result["p_bonferroni"] < alpha)
+        table = pd.DataFrame(rows)
+        tables.append(table.assign(p_bonferroni=bonferroni(table["p"])))
+    tests = pd.concat(tables, ignore_index=True)
+    return tests.assign(significant=tests["p_bonferroni"] < alpha)
 
 
 def auroc(judged: pd.DataFrame) -> pd.DataFrame:
-    """The mean over seeds of the chance that a right answer is rated above a wrong one."""
+    """Return the `auroc` of each `setting`, `protocol` and `method`, as a mean over seeds.
 
-    def area(rows: pd.DataFrame) -> float:
-        both = rows["exact"].nunique() == 2
-        return roc_auc_score(rows["exact"], rows["probability"]) if both else np.nan
+    AUROC is the chance that a right answer is rated above a wrong one.
+    """
 
-    tested, keys = judged[judged["split"] == "test"], [*RUN, "method"]
-    areas = tested.groupby([*keys, "seed"])[["exact", "probability"]].apply(area)
-    return areas.groupby(keys).mean().rename("auroc").reset_index()
+    def auroc_of_one_seed(rows: pd.DataFrame) -> float:
+        has_both_classes = rows["exact"].nunique() == 2
+        return roc_auc_score(rows["exact"], rows["probability"]) if has_both_classes else np.nan
+
+    keys = [*SETTING_AND_PROTOCOL, "method"]
+    by_seed = judged[judged["split"] == "test"].groupby([*keys, "seed"])
+    scores = by_seed[["exact", "probability"]].apply(auroc_of_one_seed)
+    return scores.groupby(keys).mean().rename("auroc").reset_index()
 
 
 def per_batch_f1(judged: pd.DataFrame, batch_size: int = 8) -> pd.DataFrame:
-    """Macro F1 averaged over small batches, as the first author's code reports it."""
+    """Return the `per_batch_f1` of each `setting`, `protocol` and `method`.
+
+    That is macro F1 averaged over small random batches, as the first author's code reports it.
+    """
     table = []
-    for key, rows, panel in _panels(judged, RUN, seed=0):
-        batch = np.random.default_rng(0).permutation(len(panel.truth)) // batch_size
-        batches = (batch == np.unique(batch)[:, None]) * 1.0
-        table += [
-            key
-            | {
-                "method": method,
-                "per_batch_f1": macro_f1(panel.truth, panel.verdicts(method), batches).mean(),
-            }
-            for method in rows["method"].unique()
-        ]
+    for key, rows, bootstrap in _test_groups(judged, SETTING_AND_PROTOCOL, seed=0):
+        batch_of_row = np.random.default_rng(0).permutation(len(bootstrap.truth)) // batch_size
+        in_batch = (batch_of_row == np.unique(batch_of_row)[:, None]).astype(float)
+        for method in rows["method"].unique():
+            scores = macro_f1(bootstrap.truth, bootstrap.verdicts(method), in_batch)
+            table.append({**key, "method": method, "per_batch_f1": scores.mean()})
     return pd.DataFrame(table)
 
 
 def disagreements(judged: pd.DataFrame, baseline: str, combined: str) -> pd.DataFrame:
-    """Table 4's cases: where two methods' verdicts differ, by their mean probability over seeds.
+    """Find cases like the paper's Table 4: the answers, of any split, on which two methods differ.
 
-    `kind` is "rescued" where adding the cosines mends the verdict, and "misled" where it spoils it.
+    A method's verdict is that of its mean probability over seeds. The columns are `setting`,
+    `protocol`, `split`, `id`, `exact` and `kind`. That is "rescued" where `combined` has the true
+    verdict, and "misled" where `baseline` has it.
     """
-    keys = [*RUN, "split", "id", "exact"]
+    keys = [*SETTING_AND_PROTOCOL, "split", "id", "exact"]
     rows = judged[judged["method"].isin([baseline, combined])]
-    votes = (rows.groupby([*keys, "method"])["probability"].mean() > 0.5).unstack().reset_index()
-    votes = votes[votes[baseline] != votes[combined]]
-    kind = np.where(votes[combined] == votes["exact"], "rescued", "misled")
-    return votes[keys].assign(kind=kind).rename_axis(columns=None).reset_index(drop=True)
+    mean_probability = rows.groupby([*keys, "method"])["probability"].mean()
+    verdicts = (mean_probability > 0.5).unstack().reset_index()
+    differing = verdicts[verdicts[baseline] != verdicts[combined]]
+    kind = np.where(differing[combined] == differing["exact"], "rescued", "misled")
+    return differing[keys].assign(kind=kind).rename_axis(columns=None).reset_index(drop=True)
