@@ -19,8 +19,8 @@ def row(answer="Porto", start=14, id_="q"):
 def squad(tmp_path):
     def write(*rows, context=" Rui lives in Porto.", encoding="utf-8"):
         data = {"data": [{"paragraphs": [{"context": context, "qas": rows}]}]}
-        (tmp_path / "own.json").write_text(json.dumps(data, ensure_ascii=False), encoding)
-        return str(tmp_path / "own.json")
+        (tmp_path / "mine.json").write_text(json.dumps(data, ensure_ascii=False), encoding)
+        return str(tmp_path / "mine.json")
 
     return write
 
@@ -81,7 +81,7 @@ def test_halves_share_no_article_and_draws_ignore_file_order():
     examples = datasets.load("sample:encyclopedia-test")
     dev, test = splits.halves(examples)
     assert len(dev) == len(test) == 70
-    assert {e.group for e in dev}.isdisjoint(e.group for e in test)
+    assert {example.group for example in dev}.isdisjoint(example.group for example in test)
     assert splits.draw(examples, 9) == splits.draw(random.Random(0).sample(examples, 140), 9)
 
 
@@ -99,7 +99,11 @@ def test_a_file_that_changed_after_notebook_01_is_noticed(squad):
 
 
 def test_the_sample_has_300_questions_in_seven_domains():
-    examples = [e for path in SAMPLE.glob("*.json") for e in datasets.load(f"sample:{path.stem}")]
+    examples = [
+        example
+        for path in SAMPLE.glob("*.json")
+        for example in datasets.load(f"sample:{path.stem}")
+    ]
     assert len({example.id for example in examples}) >= 300
     assert {example.domain for example in examples} == {"encyclopedia", *datasets.DOMAINS}
 
@@ -113,14 +117,16 @@ def test_public_counts():
 
 def test_a_real_untidy_file_loads_whole(public_data):
     with pytest.warns(UserWarning, match="not at their answer_start"):
-        parts = [datasets.load(str(public_data / f"faquad/{n}.json")) for n in ("train", "dev")]
+        parts = [
+            datasets.load(str(public_data / f"faquad/{split}.json")) for split in ("train", "dev")
+        ]
     assert sum(map(len, parts)) == 900
 
 
 CONTEXT = "London is on the Thames. Oxford is on it too."
 
 
-def table(tmp_path, rows, name="own.csv"):
+def table(tmp_path, rows, name="mine.csv"):
     frame, path = pd.DataFrame(rows), tmp_path / name
     if name.endswith(".jsonl"):
         frame.to_json(path, orient="records", lines=True)
@@ -129,8 +135,8 @@ def table(tmp_path, rows, name="own.csv"):
     return str(path)
 
 
-@pytest.mark.filterwarnings("ignore:own")
-@pytest.mark.parametrize("name", ["own.csv", "own.jsonl", "own.xlsx"])
+@pytest.mark.filterwarnings("ignore:mine")
+@pytest.mark.parametrize("name", ["mine.csv", "mine.jsonl", "mine.xlsx"])
 @pytest.mark.parametrize(
     ("gold", "start"),
     [
@@ -162,15 +168,13 @@ def test_rows_that_cannot_be_used_are_counted_and_named(tmp_path):
     ]
     rows = pd.DataFrame([*asked, ("e", "Why?", "[]")], columns=["id", "question", "answer"])
     path = table(tmp_path, rows.assign(context=CONTEXT))
-    said = "stands in the context: 1 of 5 rows, first 'b'.*blank: 1 of 5.*question is empty: 1 of 5"
-    with pytest.warns(UserWarning, match=said):
-        assert [[e.id for e in f(path)] for f in (datasets.load, datasets.unanswerable)] == [
-            ["a"],
-            ["e"],
-        ]
+    warning = "in the context: 1 of 5 rows, first 'b'.*blank: 1 of 5.*question is empty: 1 of 5"
+    with pytest.warns(UserWarning, match=f"no gold answer stands {warning}"):
+        assert [example.id for example in datasets.load(path)] == ["a"]
+        assert [example.id for example in datasets.unanswerable(path)] == ["e"]
 
 
-@pytest.mark.filterwarnings("ignore:own")
+@pytest.mark.filterwarnings("ignore:mine")
 @pytest.mark.parametrize("titles", [1, 20])
 def test_one_file_is_split_in_three_with_no_context_shared(tmp_path, titles):
     rows = [
@@ -178,11 +182,9 @@ def test_one_file_is_split_in_three_with_no_context_shared(tmp_path, titles):
         for n in range(120)
     ]
     path = table(tmp_path, rows)
-    parts = splits.DataSet("own", path, "", path).by_split.values()
+    parts = splits.DataSet("mine", path, "", path).by_split.values()
     assert [len(part) for part in parts] == [60, 30, 30]
-    assert (
-        len(set.union(*map(splits.contexts, parts)))
-        == 40
-        == sum(len(splits.contexts(p)) for p in parts)
-    )
-    assert titles == 1 or sum(len({e.group for e in part}) for part in parts) == titles
+    contexts = [splits.contexts(part) for part in parts]
+    assert len(set.union(*contexts)) == sum(map(len, contexts)) == 40
+    if titles > 1:
+        assert sum(len({example.group for example in part}) for part in parts) == titles

@@ -5,7 +5,7 @@ import pytest
 
 from goldless import InputError
 from goldless.qa.data.examples import Question
-from goldless.qa.data.question_files import Asked, read_questions
+from goldless.qa.data.question_files import COLUMNS, AskedQuestion, golds_of, read_entries
 from goldless.qa.data.squad_metrics import exact_match
 
 CONTEXT = " Rui lives in Porto."
@@ -47,11 +47,16 @@ LAYOUTS = {
 }
 
 
+def read_questions(source):
+    entries = read_entries(source, COLUMNS.choosing(None))
+    return [entry.asked for entry in entries], golds_of(entries)
+
+
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_every_layout_gives_the_same_question(tmp_path, name):
     (tmp_path / name).write_text(LAYOUTS[name])
     assert read_questions(tmp_path / name) == (
-        [Asked("007", Question("Where?", CONTEXT), "")],
+        [AskedQuestion("007", Question("Where?", CONTEXT), "")],
         [("Porto",)],
     )
 
@@ -94,8 +99,8 @@ def test_a_repeated_id_is_named_with_its_line(tmp_path):
     ],
 )
 def test_other_programs_exports_give_their_gold_answers(faults, name, golds):
-    asked, found = read_questions(faults / name)
-    assert found == golds
+    asked, golds_read = read_questions(faults / name)
+    assert golds_read == golds
     assert all(gold[0] in row.question.context for row, gold in zip(asked, golds, strict=True))
 
 

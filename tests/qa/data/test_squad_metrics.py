@@ -27,7 +27,12 @@ def test_by_hand(answer, golds, exact, overlap):
 def test_official_scores_of_published_predictions(public_data, version, official):
     answers = json.loads((public_data / f"squad/predictions/{version}_bert.json").read_bytes())
     articles = json.loads((public_data / f"squad/dev-{version}.json").read_bytes())["data"]
-    rows = [row for a in articles for paragraph in a["paragraphs"] for row in paragraph["qas"]]
+    rows = [
+        row
+        for article in articles
+        for paragraph in article["paragraphs"]
+        for row in paragraph["qas"]
+    ]
     pairs = [(answers[row["id"]], [gold["text"] for gold in row["answers"]]) for row in rows]
     scores = 100 * np.mean([(exact_match(*pair), f1(*pair)) for pair in pairs], axis=0)
     assert list(scores.round(4)) == official

@@ -14,7 +14,7 @@ from goldless.qa.data import datasets
 from goldless.qa.data.examples import Example, Gold, Question
 from goldless.qa.reading import finetune
 from goldless.qa.reading.finetune import Training, labelled_windows
-from goldless.qa.reading.measurement import measure
+from goldless.qa.reading.question_numbers import gather_numbers
 from goldless.qa.reading.reader import Reader
 from goldless.runtime.training import _Progress, schedule
 
@@ -28,8 +28,8 @@ def test_training_learns_and_the_model_loads_by_path(tiny):
     dev = trained.losses.query("split == 'dev'")
     assert list(dev["step"]) == [0, 10, 20, 30, 40, 50]
     assert dev["loss"].iloc[-1] < dev["loss"].iloc[0] / 4
-    assert measure(reader, EXAMPLES)["exact"].mean() < 0.2
-    assert measure(Reader(trained.path), EXAMPLES)["exact"].mean() > 0.8
+    assert gather_numbers(reader, EXAMPLES)["exact"].mean() < 0.2
+    assert gather_numbers(Reader(trained.path), EXAMPLES)["exact"].mean() > 0.8
 
 
 def test_a_stopped_run_resumes_from_a_whole_checkpoint_to_the_same_weights(
@@ -58,7 +58,7 @@ def test_a_stopped_run_resumes_from_a_whole_checkpoint_to_the_same_weights(
     unbroken = train()
     pd.testing.assert_frame_equal(resumed.losses, unbroken.losses)
     torch.testing.assert_close(
-        *(Reader(t.path).load_model().state_dict() for t in (resumed, unbroken))
+        *(Reader(run.path).load_model().state_dict() for run in (resumed, unbroken))
     )
 
 
@@ -83,8 +83,8 @@ def test_trimming_draws_every_run_of_words_that_holds_the_answer(answer, words, 
     gold = Gold((answer,), context.index(answer), context.index(answer) + len(answer))
     example = Example("", "", "", Question("?", context), gold)
     drawn = [finetune.trimmed(example, words, rng) for _ in range(30)]
-    assert {e.question.context for e in drawn} == kept
-    assert {e.question.context[e.gold.start : e.gold.end] for e in drawn} == {answer}
+    assert {cut.question.context for cut in drawn} == kept
+    assert {cut.question.context[cut.gold.start : cut.gold.end] for cut in drawn} == {answer}
 
 
 def test_trimmed_contexts_buy_more_questions(tiny):

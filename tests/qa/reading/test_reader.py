@@ -125,8 +125,11 @@ def test_the_answer_is_empty_only_if_the_reader_may_abstain(tiny, monkeypatch):
 
     def prefer_no_answer(reader, window):
         logits, hidden = forward(reader, window)
-        return logits + 9 * (np.arange(logits.shape[1]) == 0), hidden
+        logits = logits.copy()
+        logits[:, 0] += 9
+        return logits, hidden
 
     monkeypatch.setattr(Reader, "forward", prefer_no_answer)
     question = Question("Where?", "river")
-    assert [Reader(tiny(), may_abstain=m).read(question).answer for m in (0, 1)] == ["river", ""]
+    assert Reader(tiny()).read(question).answer == "river"
+    assert Reader(tiny(), may_abstain=True).read(question).answer == ""

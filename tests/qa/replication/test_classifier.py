@@ -5,17 +5,10 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from goldless import InputError
 from goldless.qa.reading import heuristics
-from goldless.qa.replication import (
-    cdf,
-    classifier,
-    classifier_inputs,
-    classifier_scores,
-    conclusions,
-    network,
-)
+from goldless.qa.replication import classifier, classifier_inputs, classifier_scores, conclusions
 
 METHODS = {method.name: method for method in classifier_inputs.TABLE_3}
-QUICK = network.Fitting(max_epochs=4)
+QUICK = classifier.Fitting(max_epochs=4)
 
 
 @pytest.fixture
@@ -39,23 +32,29 @@ def rows():
 
 
 def test_equations_3_6_7_and_8_by_hand():
-    right, wrong = cdf.Cdf.of(np.array([0.4, 0.6, 0.8, 1])), cdf.Cdf.of(np.array([0.2, 0.6]))
+    right, wrong = (
+        classifier_inputs.Cdf.of(np.array([0.4, 0.6, 0.8, 1])),
+        classifier_inputs.Cdf.of(np.array([0.2, 0.6])),
+    )
     x = np.array([0.6])
     assert right.interval(x, 0.1) == pytest.approx(0.625 - 0.375)
     assert wrong.interval(x, 0.1) == pytest.approx(1 - 0.875)
     by_distance, by_cdf = (0.25 * 0.9 + 0.125 * 0.8) / 2, (0.25 * 1 + 0.125 * 0) / 2
-    assert cdf.approximate(x, right, wrong, 0.1, "distance") == pytest.approx(by_distance)
-    assert cdf.approximate(x, right, wrong, 0.1, "cdf") == pytest.approx(by_cdf)
+    assert classifier_inputs.approximate_interval(
+        x, right, wrong, 0.1, "distance"
+    ) == pytest.approx(by_distance)
+    assert classifier_inputs.approximate_interval(x, right, wrong, 0.1, "cdf") == pytest.approx(
+        by_cdf
+    )
 
 
 def test_inputs_have_the_papers_widths(rows):
     labels = rows["exact"].to_numpy()
-    widths = [
-        classifier_inputs.inputs(m, rows, labels, rows, 0.1, labels if m.oracle else None)[1].shape[
-            1
-        ]
-        for m in classifier_inputs.TABLE_3[1:]
-    ]
+    widths = []
+    for method in classifier_inputs.TABLE_3[1:]:
+        oracle_labels = labels if method.oracle else None
+        _, test_inputs = classifier_inputs.inputs(method, rows, labels, rows, 0.1, oracle_labels)
+        widths.append(test_inputs.shape[1])
     assert widths == [1536, 9, 12, 12, 24, 21, 21, 33, 12, 24]
 
 
@@ -64,17 +63,19 @@ def test_a_missing_cosine_gets_the_training_mean_and_a_flag():
         pd.DataFrame({"cos_1": [0.2, 0.4, np.nan]}),
         pd.DataFrame({"cos_1": [np.nan, 0.9]}),
     )
-    _, unseen = classifier_inputs.inputs(
+    _, test_inputs = classifier_inputs.inputs(
         METHODS["cos raw"], train, np.array([True, False, True]), test
     )
-    np.testing.assert_allclose(unseen, [[0.3, 1], [0.9, 0]])
+    np.testing.assert_allclose(test_inputs, [[0.3, 1], [0.9, 0]])
 
 
 def test_only_the_oracles_depend_on_test_labels(rows):
     methods = [method for method in classifier_inputs.TABLE_3 if not method.vectors]
     flipped = rows.assign(exact=rows["exact"] ^ (rows["split"] == "test"))
-    one_epoch = network.Fitting(max_epochs=1)
-    first, second = (classifier.predict(r, methods, [0], one_epoch, 0.1) for r in (rows, flipped))
+    one_epoch = classifier.Fitting(max_epochs=1)
+    first, second = (
+        classifier.predict(table, methods, [0], one_epoch, 0.1) for table in (rows, flipped)
+    )
     changed = set(first.loc[first["probability"] != second["probability"], "method"])
     assert changed == {method.name for method in methods if method.oracle}
 
@@ -91,14 +92,17 @@ def test_signal_beats_noise_and_the_scores_are_scikit_learns(rows):
     judged = classifier_scores.with_labels(
         classifier.predict(rows, methods, [0, 1], QUICK, 0.1), rows
     )
-    table = classifier_scores.macro_f1_table(judged, classifier_scores.RUN).set_index("method")
-    for method, own in judged.groupby("method"):
+    table = classifier_scores.macro_f1_table(
+        judged, classifier_scores.SETTING_AND_PROTOCOL
+    ).set_index("method")
+    for method, method_rows in judged.groupby("method"):
         plain = [
-            f1_score(r["exact"], r["trusted"], average="macro") for _, r in own.groupby("seed")
+            f1_score(run["exact"], run["trusted"], average="macro")
+            for _, run in method_rows.groupby("seed")
         ]
         assert table.loc[method, "macro_f1"] == pytest.approx(np.mean(plain))
         assert table.loc[method, "accuracy"] == pytest.approx(
-            own["exact"].eq(own["trusted"]).mean()
+            method_rows["exact"].eq(method_rows["trusted"]).mean()
         )
     pairs = [("heuristic + cos raw", "heuristic"), ("heuristic", "heuristic")]
     assert list(classifier_scores.paired_tests(judged, pairs)["significant"]) == [True, False]
@@ -114,13 +118,13 @@ def test_sharing_networks_changes_no_prediction(rows):
 
 def test_the_logistic_rows_ignore_scale_and_a_gap_in_auroc_is_scikit_learns(rows):
     methods = [classifier_inputs.LOGISTIC[name] for name in ("heuristic + cos raw", "heuristic")]
-    found = classifier.predict(rows, methods, [3, 4], QUICK, 0.1)
+    predictions = classifier.predict(rows, methods, [3, 4], QUICK, 0.1)
     scaled = classifier.predict(rows.assign(bleu=1000 * rows["bleu"]), methods, [3], QUICK, 0.1)
-    pd.testing.assert_frame_equal(found, scaled, atol=1e-4)
-    judged = classifier_scores.with_labels(found.round(1), rows)  # with ties
+    pd.testing.assert_frame_equal(predictions, scaled, atol=1e-4)
+    judged = classifier_scores.with_labels(predictions.round(1), rows)  # with ties
     first, second = (
-        roc_auc_score(own["exact"], own["probability"])
-        for _, own in judged.groupby("method", sort=False)
+        roc_auc_score(method_rows["exact"], method_rows["probability"])
+        for _, method_rows in judged.groupby("method", sort=False)
     )
     pairs = [(methods[0].name, methods[1].name)]
     gap = classifier_scores.paired_tests(judged, pairs, score="auroc")["difference"].item()
@@ -131,28 +135,47 @@ def test_a_row_beats_every_baseline_only_if_it_beats_the_strongest(rows):
     test = rows[rows["split"] == "test"].assign(role="target", seed=0)
     names = [*METHODS, *(method.name for method in classifier_inputs.BY_EQUATION_7.values())]
     names += [classifier_inputs.LOGISTIC[name].name for name in names[1:]]
-    lot = np.random.default_rng(0).random(len(test))
+    chance = np.random.default_rng(0).random(len(test))
     skill = {"cos raw": 0.8, "QA concat": 1, "cos raw (logistic)": 0.9}
     judged = pd.concat(
-        test.assign(method=name, trusted=test["exact"] == (lot < skill.get(name, 0.5)))
+        test.assign(method=name, trusted=test["exact"] == (chance < skill.get(name, 0.5)))
         for name in names
     )
     tests = conclusions.tested(judged.assign(probability=judged["trusted"] * 1.0))
-    network, stable = tests.query(
+    by_network, by_regression = tests.query(
         "conclusion == 'raw-cosines-alone' and score == 'macro_f1'"
     ).itertuples()
-    assert network.second == "QA concat" and network.high < 0 < stable.low
+    assert by_network.second == "QA concat" and by_network.high < 0 < by_regression.low
 
 
 def test_the_same_seed_gives_the_same_network(rows):
     x, y = rows[["cos_1"]].to_numpy("float32"), rows["exact"].to_numpy()
-    first, again, other = (network.fit_predict(x, y, x, QUICK, seed) for seed in (1, 1, 2))
+    first, again, other = (
+        classifier.network_probabilities(x, y, x, QUICK, seed) for seed in (1, 1, 2)
+    )
     assert (first == again).all() and (first != other).any()
 
 
 def test_a_batch_of_one_class_scores_full_marks():
     right = np.ones(8, dtype=bool)
     assert classifier_scores.macro_f1(right, right[:, None], np.ones((1, 8))) == 1
+
+
+def test_a_weighting_of_macro_f1_is_scikit_learns_sample_weight():
+    rng = np.random.default_rng(0)
+    truth, verdicts = rng.random(40) < 0.7, rng.random((40, 2)) < 0.6
+    weights = rng.integers(0, 4, (3, 40)).astype(float)
+    expected = [
+        [f1_score(truth, column, average="macro", sample_weight=weight) for column in verdicts.T]
+        for weight in weights
+    ]
+    np.testing.assert_allclose(classifier_scores.macro_f1(truth, verdicts, weights), expected)
+
+
+def test_the_seeds_error_by_hand():
+    # Four seeds with a deviation of 8 have an error of 4, which with 3 makes 5.
+    assert classifier_scores.add_seed_error(3, 8, 4) == pytest.approx((5, 3 * 625 / 256))
+    assert classifier_scores.add_seed_error(3, np.nan, 1) == (3, np.inf)
 
 
 def test_auroc_by_hand():

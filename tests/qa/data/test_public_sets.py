@@ -19,6 +19,9 @@ def test_the_questions_with_and_without_an_answer(public_data, source, counts):
     ("source", "scores"), [("bipar:test", [55.0]), ("sleepqa:test", [79.4, 83.6])]
 )
 def test_published_answers_meet_their_own_questions(public_data, source, scores):
-    examples, systems = datasets.load(source), published_answers.load(source).values()
-    found = [100 * np.mean([f1(own[e.id], e.gold.texts) for e in examples]) for own in systems]
-    assert found == pytest.approx(scores, abs=0.06)
+    examples = datasets.load(source)
+    mean_f1 = [
+        100 * np.mean([f1(answers[example.id], example.gold.texts) for example in examples])
+        for answers in published_answers.load(source).values()
+    ]
+    assert mean_f1 == pytest.approx(scores, abs=0.06)
