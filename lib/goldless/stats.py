@@ -1,4 +1,7 @@
-"""Tests and intervals that both halves of the study use."""
+"""Tests and intervals that both halves of the study use.
+
+Each array of observations has the shape (observations,). An interval's level is 1 - alpha.
+"""
 
 from collections.abc import Sequence
 
@@ -12,81 +15,122 @@ from statsmodels.stats.proportion import proportion_confint
 
 
 def compare_means(first: ArrayLike, second: ArrayLike, alpha: float = 0.05) -> dict[str, float]:
-    """Student's t-test of first minus second, with its interval and Cohen's d.
+    """Student's t-test of two independent samples that share one variance.
 
-    The values are NaN unless each side has two observations.
+    Returns the `difference` of their means, first minus second, between `low` and `high`. `p` is
+    two-sided, and Cohen's `d` is the difference over the pooled standard deviation. All are NaN
+    unless each sample has two observations.
     """
-    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    if min(len(a), len(b)) < 2:
+    first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    if min(len(first), len(second)) < 2:
         return dict.fromkeys(["difference", "low", "high", "d", "p"], np.nan)
-    test = stats.ttest_ind(a, b)
+    test = stats.ttest_ind(first, second)
     low, high = test.confidence_interval(1 - alpha)
-    d = test.statistic * np.sqrt(1 / len(a) + 1 / len(b))
-    return {"difference": a.mean() - b.mean(), "low": low, "high": high, "d": d, "p": test.pvalue}
+    difference = first.mean() - second.mean()
+    cohens_d = test.statistic * np.sqrt(1 / len(first) + 1 / len(second))
+    return {"difference": difference, "low": low, "high": high, "d": cohens_d, "p": test.pvalue}
 
 
 def bonferroni(p: ArrayLike) -> np.ndarray:
-    """Adjust one family of p-values. A test that could not be made still counts, and stays NaN."""
-    values = np.asarray(p, dtype=float)
-    adjusted = multipletests(np.nan_to_num(values, nan=1), method="bonferroni")[1]
-    return np.where(np.isnan(values), np.nan, adjusted)
+    """Bonferroni's correction for one family of m p-values: min(m * p, 1).
+
+    A NaN is a test that could not be made. It counts towards m, and stays NaN.
+    """
+    p_values = np.asarray(p, dtype=float)
+    adjusted = multipletests(np.nan_to_num(p_values, nan=1), method="bonferroni")[1]
+    return np.where(np.isnan(p_values), np.nan, adjusted)
 
 
 def student_mean(values: ArrayLike, alpha: float = 0.05) -> tuple[float, float, float]:
-    """The mean of a few data sets' figures, with Student's interval. One figure has no interval."""
-    known = pd.Series(np.asarray(values, dtype=float)).dropna()
-    reach = stats.t.isf(alpha / 2, len(known) - 1) * known.sem()
-    return known.mean(), known.mean() - reach, known.mean() + reach
+    """Return the mean of n values, and the ends of Student's interval: mean ± t * sd / sqrt(n).
+
+    t has n - 1 degrees of freedom. NaNs are left out, and the ends are NaN if one value remains.
+    """
+    sample = pd.Series(np.asarray(values, dtype=float)).dropna()
+    mean = sample.mean()
+    margin = stats.t.isf(alpha / 2, len(sample) - 1) * sample.sem()
+    return mean, mean - margin, mean + margin
 
 
 def proportion(hits: ArrayLike, alpha: float = 0.05) -> dict[str, float]:
-    """Return the share of true values, with Wilson's interval."""
-    values = np.asarray(hits, dtype=bool)
-    low, high = proportion_confint(values.sum(), len(values), alpha, method="wilson")
-    return {"rate": values.mean(), "low": low, "high": high}
+    """The `rate` of true values, between the `low` and `high` of Wilson's score interval.
+
+    That holds each p with n * (rate - p)^2 <= z^2 * p * (1 - p).
+    """
+    is_hit = np.asarray(hits, dtype=bool)
+    low, high = proportion_confint(is_hit.sum(), len(is_hit), alpha, method="wilson")
+    return {"rate": is_hit.mean(), "low": low, "high": high}
 
 
 def paired_proportions(first: ArrayLike, second: ArrayLike) -> float:
-    """Return the p-value of McNemar's exact test, for two systems' hits on the same items."""
-    a, b = np.asarray(first, dtype=bool), np.asarray(second, dtype=bool)
-    differing = int((a != b).sum())
-    return stats.binomtest(int((a & ~b).sum()), differing).pvalue if differing else 1.0
+    """The two-sided p-value of McNemar's exact test, for two systems' hits on the same items.
+
+    It is a binomial test of whether first wins half of the items that only one system hits.
+    """
+    _, wins, losses = _count_pairs(first, second)
+    if not wins + losses:
+        return 1.0
+    return stats.binomtest(wins, wins + losses).pvalue
 
 
 def paired_difference(
     first: ArrayLike, second: ArrayLike, alpha: float = 0.05
 ) -> tuple[float, float, float]:
-    """First's hit rate less second's on the same items, with Tango's score interval."""
-    a, b = np.asarray(first, dtype=bool), np.asarray(second, dtype=bool)
-    count, wins, losses = len(a), int((a & ~b).sum()), int((b & ~a).sum())
-    if not count:
+    """Return first's hit rate less second's on the same n items, and the ends of its interval.
+
+    The interval is Tango's (1998). It holds each difference d that a score test does not reject:
+
+        n * (observed - d)^2 <= z^2 * (2 * q + d * (1 - d))
+
+    Here q is the likeliest chance that only second hits an item, if the true difference is d.
+    With no items, all three are NaN.
+    """
+    items, wins, losses = _count_pairs(first, second)
+    if not items:
         return np.nan, np.nan, np.nan
-    gap, z = (wins - losses) / count, stats.norm.isf(alpha / 2)
+    observed = (wins - losses) / items
+    z = stats.norm.isf(alpha / 2)
 
-    def is_rejected(tried: float) -> float:
-        """Above zero where the score test rejects the difference `tried`."""
-        middle = (2 * count - wins + losses) * tried - wins - losses
-        root = np.sqrt(max(middle**2 + 8 * count * losses * tried * (1 - tried), 0))
-        lost = (root - middle) / (4 * count)  # the likeliest share of losses, given `tried`
-        return count * (gap - tried) ** 2 - z**2 * (2 * lost + tried * (1 - tried))
+    def excess(d: float) -> float:
+        """The left side above less the right, which is zero at an end of the interval."""
+        # q is the larger root of 2n * q^2 + b * q - losses * d * (1 - d).
+        b = (2 * items - wins + losses) * d - wins - losses
+        discriminant = max(b**2 + 8 * items * losses * d * (1 - d), 0)
+        q = (np.sqrt(discriminant) - b) / (4 * items)
+        return items * (observed - d) ** 2 - z**2 * (2 * q + d * (1 - d))
 
-    low, high = (
-        end if gap == end else brentq(is_rejected, gap + end * 1e-9, end) for end in (-1.0, 1.0)
-    )
-    return gap, low, high
+    def end_towards(limit: float) -> float:
+        if observed == limit:
+            return limit
+        return brentq(excess, observed + limit * 1e-9, limit)
+
+    return observed, end_towards(-1.0), end_towards(1.0)
+
+
+def _count_pairs(first: ArrayLike, second: ArrayLike) -> tuple[int, int, int]:
+    """Count the items, those that only first hits, and those that only second hits."""
+    first, second = np.asarray(first, dtype=bool), np.asarray(second, dtype=bool)
+    return len(first), int((first & ~second).sum()), int((second & ~first).sum())
 
 
 def bootstrap_weights(clusters: Sequence[str], resamples: int = 1000, seed: int = 0) -> np.ndarray:
-    """Return resamples x rows: how often each row is drawn when whole clusters are resampled."""
-    codes, names = pd.factorize(np.asarray(clusters), sort=True)
-    chance = np.full(len(names), 1 / len(names))
-    return np.random.default_rng(seed).multinomial(len(names), chance, resamples)[:, codes] * 1.0
+    """The cluster bootstrap: how often each row is drawn, with shape (resamples, rows).
+
+    `clusters` names each row's cluster. A resample draws as many clusters as there are, with
+    replacement, and takes each one whole.
+    """
+    cluster_of_row, names = pd.factorize(np.asarray(clusters), sort=True)
+    chances = np.full(len(names), 1 / len(names))
+    times_drawn = np.random.default_rng(seed).multinomial(len(names), chances, resamples)
+    return times_drawn[:, cluster_of_row].astype(float)
 
 
 def clustered_mean(
     values: ArrayLike, clusters: Sequence[str], alpha: float = 0.05, seed: int = 0
 ) -> dict[str, float]:
-    """Return the mean, with a percentile interval from resampling whole clusters."""
-    x, weights = np.asarray(values, dtype=float), bootstrap_weights(clusters, seed=seed)
-    low, high = np.quantile(weights @ x / weights.sum(axis=1), [alpha / 2, 1 - alpha / 2])
-    return {"mean": x.mean(), "low": low, "high": high}
+    """The `mean`, between the `low` and `high` percentiles of its cluster bootstrap."""
+    values = np.asarray(values, dtype=float)
+    weights = bootstrap_weights(clusters, seed=seed)
+    resampled_means = weights @ values / weights.sum(axis=1)
+    low, high = np.quantile(resampled_means, [alpha / 2, 1 - alpha / 2])
+    return {"mean": values.mean(), "low": low, "high": high}

@@ -1,6 +1,7 @@
-"""A calibrator: all that is learnt about one reader, kept as versioned JSON."""
+"""A calibrator: all the models that were fitted for one reader, stored as versioned JSON."""
 
 import json
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,137 +12,192 @@ from goldless.errors import InputError
 from goldless.io.files import read_json
 from goldless.qa.data.squad_metrics import CRITERIA
 from goldless.qa.reading.reader import Reader
-from goldless.qa.trust.drift import Drift
-from goldless.qa.trust.graded_answers import GradedAnswers, families
-from goldless.qa.trust.judges import CHECKED, COLUMNS, MIN_DATA_SETS, Judge
-from goldless.qa.trust.logistic import Linear
-from goldless.qa.trust.methods import same_data_set
-from goldless.qa.trust.with_labels import Estimate
-from goldless.qa.trust.without_labels import Trend, left_out_errors, rule_of_thumb
+from goldless.qa.trust.graded_answers import GradedAnswers, families, folds_within_data_set
+from goldless.qa.trust.logistic import LogisticModel
+from goldless.qa.trust.two_readers import CHECKED, COLUMNS, MIN_DATA_SETS, TwoReaderJudge
+from goldless.qa.trust.with_labels import AccuracyEstimate
+from goldless.qa.trust.without_labels import Drift, Trend, left_out_errors, rule_of_thumb
 
 FORMAT = 2  # 1 had no checker and no judges, and its reader never abstained
 SHIPPED = Path(__file__).with_name("calibrator.json")
-IDENTITY = ("name", "revision", "weights")
-MIN_SPAN = 0.15  # of their mean MaxProb: files of one domain would give a slope of noise
+IDENTITY = ("name", "revision", "weights")  # of a model; `weights` is a hash
+# A trend needs families whose mean MaxProb differs by this much. Otherwise its slope is noise.
+MIN_SPAN = 0.15
+
+# What a file of format 1 or 2 must hold. These are spelt out, and not taken from CRITERIA, COLUMNS
+# or IDENTITY, because a stored file does not grow when those do.
+_PROMISED_CRITERIA = ("overlap", "exact")
+_PROMISED_MODES = ("two readers", "given answers, two readers", "given answers, one reader")
+_PROMISED_OF_CHECKER = ("name", "revision", "weights")
+_PROMISED_OF_READER = ("name", "revision", "weights", "length", "overlap", "max_answer_tokens")
 
 
 @dataclass(frozen=True)
 class Calibrator:
-    reader: dict[str, Any]  # name, revision, hash of the weights, and how it cuts and decodes
-    trained_on: dict[str, Any]
-    models: dict[str, Linear]  # per criterion, as are the next two
+    """What `goldless qa` needs to give confidences, and to estimate an accuracy with no labels.
+
+    `models`, `trends` and `errors` are for the reader alone, and are keyed by criterion.
+    """
+
+    reader: dict[str, Any]  # its IDENTITY, and how it cuts contexts and decodes answers
+    trained_on: dict[str, Any]  # how many questions of each data set, and how many unanswerable
+    models: dict[str, LogisticModel]
     trends: dict[str, Trend]  # empty if there were too few data sets, or too alike
-    errors: dict[str, dict[str, float]]  # of the estimate, on what was left out
+    errors: dict[str, dict[str, float]]  # on each left-out part: the estimate less the truth
     drift: Drift
-    checker: dict[str, Any] = field(default_factory=dict)  # the second reader, if it had one
-    judges: dict[str, Judge] = field(default_factory=dict)  # those of `COLUMNS`, with a checker
+    checker: dict[str, Any] = field(default_factory=dict)  # the second reader's IDENTITY, if any
+    judges: dict[str, TwoReaderJudge] = field(default_factory=dict)  # by mode, with a checker
 
     @classmethod
     def fit(cls, reader: Reader, data: GradedAnswers) -> Self:
+        """Fit all that needs no second reader. `data` holds this reader's answers."""
         truth, weights = data.truth, data.weights
-        models = {c: Linear.fit(data.evidence, truth[c].to_numpy(), weights) for c in CRITERIA}
-        means = truth.groupby(families(truth))["max_prob"].mean()
-        if len(means) >= MIN_DATA_SETS and means.max() - means.min() >= MIN_SPAN:
-            trends = {c: Trend.fit(truth, c) for c in CRITERIA}
-            errors = {c: left_out_errors(truth, c) for c in CRITERIA}
+        models = {
+            criterion: LogisticModel.fit(data.evidence, truth[criterion].to_numpy(), weights)
+            for criterion in CRITERIA
+        }
+        family_means = truth.groupby(families(truth))["max_prob"].mean()
+        span = family_means.max() - family_means.min()
+        if len(family_means) >= MIN_DATA_SETS and span >= MIN_SPAN:
+            trends = {criterion: Trend.fit(truth, criterion) for criterion in CRITERIA}
+            errors = {criterion: left_out_errors(truth, criterion) for criterion in CRITERIA}
         else:
-            trends, errors = {}, {c: _fold_errors(data, c) for c in CRITERIA}
+            trends = {}
+            errors = {criterion: _fold_errors(data, criterion) for criterion in CRITERIA}
         trained_on = {
             "questions": truth.groupby("data_set", sort=False).size().to_dict(),
             "unanswerable": int((~truth["answerable"]).sum()),
             "unanswerable_weight": float(np.average(~truth["answerable"], weights=weights)),
         }
-        about = _identity(reader) | asdict(reader.windowing)
-        about |= {"max_answer_tokens": reader.max_answer_tokens, "may_abstain": reader.may_abstain}
-        return cls(about, trained_on, models, trends, errors, Drift.fit(data))
+        reader_settings = {
+            **_identity(reader),
+            **asdict(reader.windowing),
+            "max_answer_tokens": reader.max_answer_tokens,
+            "may_abstain": reader.may_abstain,
+        }
+        return cls(reader_settings, trained_on, models, trends, errors, Drift.fit(data))
 
-    def with_checker(self, checker: Reader, own: GradedAnswers, given: GradedAnswers) -> Self:
-        """Add the judges that need a second reader. `checking.graded` gives the data."""
-        judges = {m: Judge.fit(own if m == CHECKED else given, c) for m, c in COLUMNS.items()}
+    def with_checker(
+        self, checker: Reader, reader_answers: GradedAnswers, given: GradedAnswers
+    ) -> Self:
+        """Add a judge for each mode of `COLUMNS`, from the two results of `grade_readings`."""
+        judges = {
+            mode: TwoReaderJudge.fit(reader_answers if mode == CHECKED else given, columns)
+            for mode, columns in COLUMNS.items()
+        }
         return replace(self, checker=_identity(checker), judges=judges)
 
     def fits(self, reader: Reader) -> bool:
-        return _is_same(self.reader, reader)
+        """Whether it was made for a reader with this revision, or with these weights."""
+        return _is_same_model(self.reader, reader)
 
     def fits_checker(self, checker: Reader) -> bool:
-        return bool(self.checker) and _is_same(self.checker, checker)
+        """The same for the second reader."""
+        return bool(self.checker) and _is_same_model(self.checker, checker)
 
-    def estimate(self, max_prob: np.ndarray, p_correct: np.ndarray, criterion: str) -> Estimate:
+    def estimate(
+        self, max_prob: np.ndarray, p_correct: np.ndarray, criterion: str
+    ) -> AccuracyEstimate:
+        """Estimate the accuracy from one reader alone. Both arrays have the shape (answers,).
+
+        It is the trend's value or, with no trend, the mean `p_correct`. The interval is a
+        `rule_of_thumb`.
+        """
         accuracy = self.trends[criterion](max_prob) if self.trends else float(p_correct.mean())
         return rule_of_thumb(accuracy, self.errors[criterion], len(max_prob))
 
     def to_json(self) -> bytes:
+        """The file's content. Arrays keep five significant digits."""
+
         def rounded(array: np.ndarray) -> Any:
-            return np.vectorize(lambda x: float(f"{x:.5g}"))(array).tolist()
+            return np.vectorize(lambda value: float(f"{value:.5g}"))(array).tolist()
 
         record = {"goldless_calibrator": FORMAT, **asdict(self)}
         return json.dumps(record, default=rounded, separators=(",", ":")).encode() + b"\n"
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a file of this format or an earlier one, with the criteria and modes that it has."""
         record = read_json(path)
         if not isinstance(record, dict) or "goldless_calibrator" not in record:
             raise InputError(f"{path} is not a calibrator. Make one with goldless calibrate.")
-        if record["goldless_calibrator"] not in (1, FORMAT):
-            raise InputError(
-                f"{path} has format {record['goldless_calibrator']}. Upgrade goldless."
-            )
+        stored_format = record["goldless_calibrator"]
+        if stored_format not in range(1, FORMAT + 1):
+            raise InputError(f"{path} has format {stored_format}. Upgrade goldless.")
         try:
-            models = {c: _linear(record["models"][c]) for c in CRITERIA}
-            trends = {c: Trend(**trend) for c, trend in record["trends"].items()}
-            errors = {c: dict(record["errors"][c]) for c in CRITERIA}
-            reader = {
-                key: record["reader"][key]
-                for key in (*IDENTITY, "length", "overlap", "max_answer_tokens")
-            }
-            reader["may_abstain"] = record["reader"].get("may_abstain", False)
-            checker = {key: record["checker"][key] for key in IDENTITY if record.get("checker")}
-            judges = {mode: _judge(record["judges"][mode]) for mode in COLUMNS if checker}
-            drift = _built(Drift, record["drift"])
-            return cls(reader, record["trained_on"], models, trends, errors, drift, checker, judges)
+            return cls._from_record(record)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
                 f"{path} is a damaged calibrator. Make it again with goldless calibrate."
             ) from error
 
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        reader = _read_parts(record["reader"], _PROMISED_OF_READER)
+        reader.setdefault("may_abstain", False)
+        models = _read_parts(record["models"], _PROMISED_CRITERIA, _read_model)
+        errors = _read_parts(record["errors"], models, dict)
+        trends = {}
+        if record["trends"] != {}:
+            trends = _read_parts(record["trends"], models, lambda trend: Trend(**trend))
+        checker, judges = {}, {}
+        if record.get("checker"):
+            checker = _read_parts(record["checker"], _PROMISED_OF_CHECKER)
+            judges = _read_parts(record["judges"], _PROMISED_MODES, _read_judge)
+        drift = _read_dataclass(Drift, record["drift"])
+        return cls(reader, record["trained_on"], models, trends, errors, drift, checker, judges)
 
-def _built(kind: Any, record: dict[str, Any]) -> Any:
-    arrays = {f.name: np.array(record[f.name], float) for f in fields(kind) if f.type is np.ndarray}
-    return kind(**record | arrays)
+
+def _read_parts(
+    stored: dict[str, Any], promised: Iterable[str], read: Callable[[Any], Any] = lambda part: part
+) -> dict[str, Any]:
+    """Read every part that is stored. It is a KeyError if a promised one is not among them."""
+    missing = set(promised) - stored.keys()
+    if missing:
+        raise KeyError(sorted(missing))
+    return {name: read(part) for name, part in stored.items()}
 
 
-def _linear(record: dict[str, Any]) -> Linear:
-    model = _built(Linear, record)
+def _read_dataclass(class_: Any, record: dict[str, Any]) -> Any:
+    """Build a dataclass from its stored fields, turning lists back into arrays."""
+    array_names = {entry.name for entry in fields(class_) if entry.type is np.ndarray}
+    arrays = {name: np.array(record[name], float) for name in array_names & record.keys()}
+    return class_(**(record | arrays))
+
+
+def _read_model(record: dict[str, Any]) -> LogisticModel:
+    model = _read_dataclass(LogisticModel, record)
     if not len(model.centre) == len(model.spread) == len(model.weights):
-        raise ValueError("lengths")
+        raise ValueError("a model's arrays differ in length")
     return model
 
 
-def _judge(record: dict[str, Any]) -> Judge:
-    return Judge(
-        {c: _linear(record["models"][c]) for c in CRITERIA},
-        record["answerable"] and _linear(record["answerable"]),
-        float(record["prior"]),
-        {c: dict(record["errors"][c]) for c in CRITERIA},
-    )
+def _read_judge(record: dict[str, Any]) -> TwoReaderJudge:
+    models = _read_parts(record["models"], _PROMISED_CRITERIA, _read_model)
+    answerable = _read_model(record["answerable"]) if record["answerable"] else None
+    errors = _read_parts(record["errors"], models, dict)
+    return TwoReaderJudge(models, answerable, float(record["prior"]), errors)
 
 
 def _identity(reader: Reader) -> dict[str, Any]:
-    own = reader.version.name, reader.version.revision, reader.weights
-    return dict(zip(IDENTITY, own, strict=True))
+    values = reader.version.name, reader.version.revision, reader.weights
+    return dict(zip(IDENTITY, values, strict=True))
 
 
-def _is_same(about: dict[str, Any], reader: Reader) -> bool:
-    return about["revision"] == reader.version.revision or about["weights"] == reader.weights
+def _is_same_model(identity: dict[str, Any], reader: Reader) -> bool:
+    return identity["revision"] == reader.version.revision or identity["weights"] == reader.weights
 
 
 def _fold_errors(data: GradedAnswers, criterion: str) -> dict[str, float]:
-    """With few data sets, only articles can be left out. That says nothing of other domains."""
-    errors, pooled = {}, data.truth.assign(data_set="", answerable=True)
-    for fold, (train, test) in enumerate(same_data_set(pooled, ""), start=1):
-        seen, unseen = data[train], data[test]
-        model = Linear.fit(seen.evidence, seen.truth[criterion].to_numpy(), seen.weights)
-        errors[f"fold {fold}"] = float(
-            model.probability(unseen.evidence).mean() - unseen.truth[criterion].mean()
-        )
+    """The mean confidence less the true accuracy, on each left-out fold of articles.
+
+    This stands in where there is no trend. It says nothing of the error on other domains.
+    """
+    pooled = data.truth.assign(data_set="", answerable=True)  # so that the folds take every row
+    errors = {}
+    for fold, (train_rows, test_rows) in enumerate(folds_within_data_set(pooled, ""), start=1):
+        train, test = data[train_rows], data[test_rows]
+        model = LogisticModel.fit(train.evidence, train.truth[criterion].to_numpy(), train.weights)
+        estimate = model.probability(test.evidence).mean()
+        errors[f"fold {fold}"] = float(estimate - test.truth[criterion].mean())
     return errors

@@ -1,98 +1,117 @@
-"""Every way of judging answers and estimating accuracy, each tested on a data set left out."""
+"""Notebooks 06 and 07: run every method on a family of data sets that it has not learnt from."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from goldless.qa.data.squad_metrics import CRITERIA
-from goldless.qa.trust import judges, without_labels
 from goldless.qa.trust.evidence import COSINE
 from goldless.qa.trust.graded_answers import RESERVED, GradedAnswers, families
-from goldless.qa.trust.judges import ALONE, CHECKED, NULL_ODDS, Judge
-from goldless.qa.trust.logistic import STATE_SCALE, Linear
-from goldless.qa.trust.methods import MAX_PROB
-from goldless.qa.trust.with_labels import Estimate
-from goldless.qa.trust.without_labels import Trend, left_out_errors, rule_of_thumb
+from goldless.qa.trust.logistic import STATE_SCALE, LogisticModel
+from goldless.qa.trust.one_reader import MAX_PROB
+from goldless.qa.trust.two_readers import ALONE, CHECKED, COLUMNS, NULL_ODDS, TwoReaderJudge
+from goldless.qa.trust.with_labels import AccuracyEstimate
+from goldless.qa.trust.without_labels import (
+    Trend,
+    confidence_threshold,
+    left_out_errors,
+    rule_of_thumb,
+)
 
 AGREEMENT, WITH_COSINES, WITH_STATES = "agreement", "two readers + cosines", "two readers + states"
-METHODS = [MAX_PROB, AGREEMENT, ALONE, CHECKED, WITH_COSINES, WITH_STATES]
-TREND, FITTED_AGREEMENT = "trend", "agreement, fitted"
+METHODS = [MAX_PROB, AGREEMENT, ALONE, CHECKED, WITH_COSINES, WITH_STATES]  # of confidence
+TREND, FITTED_AGREEMENT = "trend", "agreement, fitted"  # two of the estimates of accuracy
 
 
 def agreement(data: GradedAnswers) -> pd.Series:
-    """Whether the checker finds an answer, and it is much the same as the reader's."""
+    """1 where the checker finds an answer and it is much the same as the reader's, otherwise 0."""
     numbers = data.evidence.numbers
-    return numbers["checker_agrees"] * numbers[NULL_ODDS].le(0)
+    return numbers["checker_agrees"].where(numbers[NULL_ODDS] <= 0, 0)
 
 
-def each_in_turn(data: GradedAnswers) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return each method's probability for each reserved answer, and two readers' estimates."""
-    kin, columns = families(data.truth), judges.COLUMNS[CHECKED]
-    cosines = list(filter(COSINE.match, data.evidence.numbers))
+def leave_each_family_out(data: GradedAnswers) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Judge each family's reserved answers by methods that learnt from the other families.
+
+    The first table has a row per answer and criterion. It has the columns of `one_reader.predict`,
+    with a confidence for each of `METHODS`, and `p_answerable`. The second has the two readers'
+    estimates of accuracy, as `simple_estimates` has, and of the share that is `unanswerable`.
+    """
+    family_of_row = families(data.truth)
+    columns = COLUMNS[CHECKED]
+    cosines = [name for name in data.evidence.numbers if COSINE.match(name)]
     answers, estimates = [], []
-    for family in kin.unique():
-        seen, unseen = data[kin != family], data[kin.eq(family) & data.truth["half"].eq(RESERVED)]
-        judge = Judge.fit(seen, columns)
-        rivals = {
-            WITH_COSINES: Judge.without_errors(seen, columns + cosines),
-            WITH_STATES: Judge.without_errors(seen, columns, STATE_SCALE / 5),
-        }
+    for family in family_of_row.unique():
+        train = data[family_of_row != family]
+        test = data[family_of_row.eq(family) & data.truth["half"].eq(RESERVED)]
+        judge = TwoReaderJudge.fit(train, columns)
+        with_cosines = TwoReaderJudge.fit_regressions(train, columns + cosines)
+        with_states = TwoReaderJudge.fit_regressions(train, columns, STATE_SCALE / 5)
         for criterion in CRITERIA:
-            alone = Linear.fit(seen.evidence, seen.truth[criterion].to_numpy(), seen.weights)
-            judged, truth = judge.on(unseen, criterion), unseen.truth
-            found = {
+            labels = train.truth[criterion].to_numpy()
+            reader_alone = LogisticModel.fit(train.evidence, labels, train.weights)
+            judged = judge.predict(test, criterion)
+            confidences = {
                 "p_answerable": judged["p_answerable"],
-                MAX_PROB: truth["max_prob"],
-                AGREEMENT: agreement(unseen),
-                ALONE: alone.probability(unseen.evidence),
+                MAX_PROB: test.truth["max_prob"],
+                AGREEMENT: agreement(test),
+                ALONE: reader_alone.probability(test.evidence),
                 CHECKED: judged["p_correct"],
-                **{name: own.on(unseen, criterion)["p_correct"] for name, own in rivals.items()},
+                WITH_COSINES: with_cosines.predict(test, criterion)["p_correct"],
+                WITH_STATES: with_states.predict(test, criterion)["p_correct"],
             }
-            about = truth[["data_set", "domain", "id", "context", "answerable"]]
-            rows = about.assign(criterion=criterion, correct=truth[criterion])
-            answers.append(rows.join(pd.DataFrame(found).astype("f4")))
-            estimates += [
-                _row(name, criterion, CHECKED, judge.estimate(own, criterion))
-                | {"unanswerable": 1 - judge.answerable_here(own).mean()}
-                for name, own in judged.groupby(truth["data_set"], sort=False)
-            ]
+            questions = test.truth[["data_set", "domain", "id", "context", "answerable"]]
+            graded = questions.assign(criterion=criterion, correct=test.truth[criterion])
+            answers.append(graded.join(pd.DataFrame(confidences).astype("f4")))
+            for name, rows in judged.groupby(test.truth["data_set"], sort=False):
+                row = _estimate_row(name, criterion, CHECKED, judge.estimate(rows, criterion))
+                row["unanswerable"] = 1 - judge.adjusted_p_answerable(rows).mean()
+                estimates.append(row)
     return pd.concat(answers, ignore_index=True), pd.DataFrame(estimates)
 
 
 def simple_estimates(truth: pd.DataFrame) -> pd.DataFrame:
-    """The estimates that need only `max_prob` and, where `truth` has it, `agreement`."""
-    kin = families(truth)
-    return pd.DataFrame(
-        _row(name, criterion, method, estimate)
-        for criterion in CRITERIA
-        for name, own in truth[truth["half"] == RESERVED].groupby("data_set", sort=False)
-        for method, estimate in _simple(truth[kin != families(own).iloc[0]], own, criterion)
-    )
+    """Estimate the accuracy on each data set's reserved half, learning from the other families.
+
+    These are notebook 07's methods that need only `max_prob` and, where `truth` has it,
+    `agreement`. A row has `data_set`, `criterion`, `method` and `estimate`. A method that gives an
+    interval also fills `low` and `high`.
+    """
+    family_of_row = families(truth)
+    reserved = truth[truth["half"] == RESERVED]
+    rows = []
+    for criterion in CRITERIA:
+        for name, test in reserved.groupby("data_set", sort=False):
+            train = truth[family_of_row != families(test).iloc[0]]
+            for method, estimate in _estimates_by_method(train, test, criterion).items():
+                rows.append(_estimate_row(name, criterion, method, estimate))
+    return pd.DataFrame(rows)
 
 
-def _simple(
-    seen: pd.DataFrame, own: pd.DataFrame, criterion: str
-) -> Iterator[tuple[str, float | Estimate]]:
-    yield "always the mean", seen.groupby("data_set")[criterion].mean().mean()
-    yield "mean MaxProb", own["max_prob"].mean()
-    yield (
-        "thresholded",
-        own["max_prob"].gt(without_labels.confidence_threshold(seen, criterion)).mean(),
-    )
-    for method, rows in {TREND: seen[seen["answerable"]], ALONE: seen}.items():
-        accuracy = Trend.fit(rows, criterion)(own["max_prob"])
-        yield method, rule_of_thumb(accuracy, left_out_errors(rows, criterion), len(own))
-    if AGREEMENT in own:
-        yield AGREEMENT, own[AGREEMENT].mean()
-        yield (
-            FITTED_AGREEMENT,
-            Trend.fit(seen.assign(max_prob=seen[AGREEMENT]), criterion)(own[AGREEMENT]),
-        )
+def _estimates_by_method(
+    train: pd.DataFrame, test: pd.DataFrame, criterion: str
+) -> dict[str, float | AccuracyEstimate]:
+    def by_trend(learnt_from: pd.DataFrame) -> AccuracyEstimate:
+        accuracy = Trend.fit(learnt_from, criterion)(test["max_prob"])
+        return rule_of_thumb(accuracy, left_out_errors(learnt_from, criterion), len(test))
+
+    estimates: dict[str, float | AccuracyEstimate] = {
+        "always the mean": train.groupby("data_set")[criterion].mean().mean(),
+        "mean MaxProb": test["max_prob"].mean(),
+        "thresholded": test["max_prob"].gt(confidence_threshold(train, criterion)).mean(),
+        TREND: by_trend(train[train["answerable"]]),
+        ALONE: by_trend(train),
+    }
+    if AGREEMENT in test:
+        trend_in_agreement = Trend.fit(train.assign(max_prob=train[AGREEMENT]), criterion)
+        estimates[AGREEMENT] = test[AGREEMENT].mean()
+        estimates[FITTED_AGREEMENT] = trend_in_agreement(test[AGREEMENT])
+    return estimates
 
 
-def _row(name: object, criterion: str, method: str, found: float | Estimate) -> dict[str, Any]:
-    about = {"data_set": name, "criterion": criterion, "method": method}
-    if isinstance(found, Estimate):
-        return about | {"estimate": found.accuracy, "low": found.low, "high": found.high}
-    return about | {"estimate": found}
+def _estimate_row(
+    data_set: object, criterion: str, method: str, estimate: float | AccuracyEstimate
+) -> dict[str, Any]:
+    row = {"data_set": data_set, "criterion": criterion, "method": method}
+    if isinstance(estimate, AccuracyEstimate):
+        return row | {"estimate": estimate.accuracy, "low": estimate.low, "high": estimate.high}
+    return row | {"estimate": estimate}

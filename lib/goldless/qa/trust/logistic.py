@@ -1,4 +1,4 @@
-"""The calibrator's model: one logistic regression on an answer's numbers and hidden states."""
+"""Logistic regression from an answer's evidence to the chance that the answer is right."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 from goldless.qa.trust.evidence import Evidence
 
-# Chosen on the development halves. The numbers left out tell data sets apart more than answers.
-LEFT_OUT = (
+# These four were chosen on the development halves. By default, a model does without the features
+# that begin as follows: they tell data sets apart better than they tell right from wrong.
+UNUSED_PREFIXES = (
     "asks_",
     "predicted_cos",
     "predicted_std",
@@ -20,19 +21,28 @@ LEFT_OUT = (
     "log_question",
     "overlap_",
     "bleu",
-    "checker_",  # which only a judge of two readers may see
+    "checker_",  # only the two readers' judge may see these
 )
-STRENGTH = 0.03  # scikit-learn's C
+STRENGTH = 0.03  # scikit-learn's C: the smaller it is, the closer the weights are held to zero
 STATE_SCALE = 0.07  # there are thousands of states, so each is held much closer to zero
-REFIT_STRENGTH = 0.03
+REFIT_STRENGTH = 0.03  # the same C, for the change that `refit` makes
+
+_MAX_DEVIATIONS = 5  # a standardised input is clipped to this
+_INTERCEPT_INPUT = 5.0  # in `refit`; an input above 1 lets the intercept move more than a weight
 
 
 @dataclass(frozen=True)
-class Linear:
+class LogisticModel:
+    """P(right) = sigmoid(inputs @ weights + intercept), where `inputs` are standardised.
+
+    The features are the `columns` of the evidence's numbers, then its hidden states. `centre`,
+    `spread` and `weights` have the shape (features,).
+    """
+
     columns: list[str]
-    state_scale: float  # 0 leaves the states out
-    centre: np.ndarray
-    spread: np.ndarray
+    state_scale: float  # multiplies the standardised states; 0 leaves them out
+    centre: np.ndarray  # each feature's mean in the training data
+    spread: np.ndarray  # and its standard deviation
     weights: np.ndarray
     intercept: float
 
@@ -46,54 +56,68 @@ class Linear:
         state_scale: float = STATE_SCALE,
         strength: float = STRENGTH,
     ) -> Self:
+        """Minimise the log loss, summed over the answers, plus |coefficients|^2 / (2 * strength).
+
+        `correct` and the answers' `weights` have the shape (answers,). If the labels are all the
+        same, the model predicts the constant (right + 0.5) / (answers + 1).
+        """
         if columns is None:
-            columns = [name for name in evidence.numbers if not name.startswith(LEFT_OUT)]
-        raw = pd.DataFrame(_raw(evidence, columns, state_scale))
-        centre, spread = raw.mean().fillna(0).to_numpy(), raw.std(ddof=0).fillna(0).to_numpy()
+            columns = [name for name in evidence.numbers if not name.startswith(UNUSED_PREFIXES)]
+        features = pd.DataFrame(_features(evidence, columns, state_scale))
+        centre = features.mean().fillna(0).to_numpy()
+        spread = features.std(ddof=0).fillna(0).to_numpy()
         spread = np.where(spread > 1e-6, spread, 1.0)
-        rate = float(logit((correct.sum() + 0.5) / (len(correct) + 1)))
-        blank = cls(columns, state_scale, centre, spread, np.zeros(len(centre)), rate)
+        base_log_odds = float(logit((correct.sum() + 0.5) / (len(correct) + 1)))
+        constant = cls(columns, state_scale, centre, spread, np.zeros(len(centre)), base_log_odds)
         if len(set(correct)) < 2:
-            return blank
-        found = LogisticRegression(C=strength, max_iter=1000).fit(
-            blank.inputs(evidence), correct, weights
-        )
+            return constant
+        regression = LogisticRegression(C=strength, max_iter=1000)
+        regression.fit(constant.inputs(evidence), correct, weights)
         return replace(
-            blank, weights=found.coef_[0].astype(float), intercept=float(found.intercept_[0])
+            constant,
+            weights=regression.coef_[0].astype(float),
+            intercept=float(regression.intercept_[0]),
         )
 
     def inputs(self, evidence: Evidence) -> np.ndarray:
-        """Standardise, with a missing number at the mean, and no value further than 5 from it."""
-        raw = _raw(evidence, self.columns, self.state_scale)
-        standard = np.nan_to_num((raw - self.centre.astype("f4")) / self.spread.astype("f4")).clip(
-            -5, 5
-        )
-        standard[:, len(self.columns) :] *= self.state_scale
-        return standard
+        """The standardised features, (x - centre) / spread, with shape (answers, features).
+
+        A missing value counts as the mean, and none lies further than 5 deviations from it.
+        """
+        features = _features(evidence, self.columns, self.state_scale)
+        inputs = (features - self.centre.astype("f4")) / self.spread.astype("f4")
+        inputs = np.nan_to_num(inputs).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+        inputs[:, len(self.columns) :] *= self.state_scale
+        return inputs
 
     def probability(self, evidence: Evidence) -> np.ndarray:
+        """The model's probability for each answer, with shape (answers,)."""
         return expit(self.inputs(evidence) @ self.weights + self.intercept)
 
     def refit(self, evidence: Evidence, correct: np.ndarray) -> Self:
-        """Fit a few more labels, with the weights drawn towards today's instead of towards zero."""
-        inputs = np.column_stack(
-            [self.inputs(evidence), np.full(len(evidence), 5.0)]
-        )  # a freer intercept
-        before = inputs[:, :-1] @ self.weights + self.intercept
+        """Adapt the model to a few more labels, staying close to its present weights.
 
-        def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
-            odds = before + inputs @ change
-            value = (
-                np.logaddexp(0, odds) - correct * odds
-            ).sum() + change @ change / 2 / REFIT_STRENGTH
-            return value, inputs.T @ (expit(odds) - correct) + change / REFIT_STRENGTH
+        It minimises the log loss on those labels plus |change|^2 / (2 * REFIT_STRENGTH).
+        """
+        inputs = np.column_stack([self.inputs(evidence), np.full(len(evidence), _INTERCEPT_INPUT)])
+        old_log_odds = inputs[:, :-1] @ self.weights + self.intercept
 
-        change = minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+        def loss_and_gradient(change: np.ndarray) -> tuple[float, np.ndarray]:
+            log_odds = old_log_odds + inputs @ change
+            log_loss = (np.logaddexp(0, log_odds) - correct * log_odds).sum()
+            penalty = change @ change / 2 / REFIT_STRENGTH
+            gradient = inputs.T @ (expit(log_odds) - correct) + change / REFIT_STRENGTH
+            return log_loss + penalty, gradient
+
+        no_change = np.zeros(inputs.shape[1])
+        change = minimize(loss_and_gradient, no_change, jac=True, method="L-BFGS-B").x
         return replace(
-            self, weights=self.weights + change[:-1], intercept=self.intercept + 5 * change[-1]
+            self,
+            weights=self.weights + change[:-1],
+            intercept=self.intercept + _INTERCEPT_INPUT * change[-1],
         )
 
 
-def _raw(evidence: Evidence, columns: list[str], state_scale: float) -> np.ndarray:
+def _features(evidence: Evidence, columns: list[str], state_scale: float) -> np.ndarray:
     numbers = evidence.numbers[columns].to_numpy("f4")
     return np.hstack([numbers, evidence.states]) if state_scale else numbers
