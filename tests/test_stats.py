@@ -8,8 +8,8 @@ from goldless import stats
 def test_t_test_by_hand():
     # Means 4 and 2, both variances 1: the error is sqrt(2/3), and t(4) at 97.5% is 2.7764.
     result = stats.compare_means([3, 4, 5], [1, 2, 3])
-    reach = 2.7764 * (2 / 3) ** 0.5
-    expected = {"difference": 2, "low": 2 - reach, "high": 2 + reach, "d": 2, "p": 0.0705}
+    margin = 2.7764 * (2 / 3) ** 0.5
+    expected = {"difference": 2, "low": 2 - margin, "high": 2 + margin, "d": 2, "p": 0.0705}
     assert result == pytest.approx(expected, abs=1e-3)
 
 
@@ -30,8 +30,9 @@ def test_mcnemar_counts_only_disagreements():
 @pytest.mark.parametrize(("wins", "losses"), [(61, 2), (1, 7), (0, 0), (200, 0), (0, 3)])
 def test_the_ends_of_a_paired_interval_are_where_a_plain_score_test_rejects(wins, losses):
     """The likeliest cell shares at each end are found by search, not by Tango's formula."""
-    kinds = np.repeat([1, -1, 0], counts := [wins, losses, 200 - wins - losses])
-    gap, *ends = stats.paired_difference(kinds == 1, kinds == -1)
+    counts = [wins, losses, 200 - wins - losses]
+    outcomes = np.repeat([1, -1, 0], counts)
+    gap, *ends = stats.paired_difference(outcomes == 1, outcomes == -1)
     assert gap == (wins - losses) / 200 and ends[0] < ends[1]
     for end in (end for end in ends if abs(end) < 1):
         lost = np.linspace(max(-end, 0), (1 - end) / 2, 200_001)
@@ -39,3 +40,10 @@ def test_the_ends_of_a_paired_interval_are_where_a_plain_score_test_rejects(wins
         likeliest = lost[xlogy(counts, shares).sum(axis=1).argmax()]
         error = np.sqrt((2 * likeliest + end - end**2) / 200)
         assert abs(gap - end) / error == pytest.approx(1.96, abs=0.002)
+
+
+def test_students_interval_by_hand():
+    # The standard error is 1 / sqrt(3), and t(2) at 97.5% is 4.3027.
+    margin = 4.3027 / 3**0.5
+    expected = 2, 2 - margin, 2 + margin
+    assert stats.student_mean([1, 2, np.nan, 3]) == pytest.approx(expected, abs=1e-3)

@@ -1,4 +1,8 @@
-"""A few rows of each published measurement, made again by today's library."""
+"""A few rows of each published measurement, made again by today's library.
+
+These guard the saved measurements, which a change to the library does not make stale. They cannot
+reach what a reader trained here gave, nor what needs every answer's hidden states.
+"""
 
 from dataclasses import astuple
 
@@ -7,16 +11,27 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from goldless.qa.data import datasets, splits
+from goldless.io.storage import digest
+from goldless.qa.data import datasets, published_answers, splits
 from goldless.qa.reading.measurement import measure
 from goldless.qa.reading.reader import Reader
 from goldless.qa.replication import classifier, classifier_inputs, network, protocols, tsne
-from goldless.qa.trust import checking
+from goldless.qa.trust import two_readers
 from goldless.qa.trust.calibrator import Calibrator
 from goldless.qa.trust.evidence import Evidence
-from goldless.qa.trust.graded_answers import GradedAnswers, as_they_come, equal_weights, in_halves
-from goldless.qa.trust.judges import ALONE, CHECKED, COLUMNS, Judge
-from goldless.qa.trust.logistic import Linear
+from goldless.qa.trust.graded_answers import (
+    DEVELOPMENT,
+    RESERVED,
+    GradedAnswers,
+    as_they_come,
+    folds_within_data_set,
+    in_halves,
+    leave_data_set_out,
+)
+from goldless.qa.trust.logistic import LogisticModel
+from goldless.qa.trust.two_readers import ALONE, CHECKED, COLUMNS, TwoReaderJudge
+from goldless.qa.trust.without_labels import Trend, left_out_errors
+from goldless.tools.answers import public_trials
 
 
 @pytest.fixture
@@ -34,8 +49,14 @@ def same(now, saved, atol=2e-3):
 def test_01_the_splits(published, data_sets):
     same(splits.to_table(data_sets), published.table("qa_sources.parquet"))
     same(splits.sizes(data_sets), published.table("qa_sizes.parquet"))
-    each = pd.concat(data.questions() for data in data_sets.values())
-    same(each, published.table("qa_questions.parquet"))
+    same(splits.by_domain(data_sets["target"]), published.table("qa_domains.parquet"))
+    questions = pd.concat(data.questions() for data in data_sets.values())
+    same(questions, published.table("qa_questions.parquet"))
+
+
+def test_02_the_ready_made_readers_revision(published, real_reader):
+    saved = published.table("settings.parquet").query("not trained_here")
+    assert set(saved["revision"]) == {real_reader.version.revision}
 
 
 @pytest.mark.parametrize("role", ["source", "target"])
@@ -87,6 +108,25 @@ def test_05_and_06_a_classifier(published, table, method):
     assert (both["probability_x"] - both["probability_y"]).abs().mean() < allowed
 
 
+def test_05_a_classifier_under_each_decoding(published):
+    views = protocols.by_decoding(
+        published.table("qa_measures.parquet").query("setting == 'SQuAD'")
+    )
+    methods = [classifier_inputs.LOGISTIC["heuristic"]]
+    now = classifier.predict(views, methods, [0], network.Fitting(), 0.1)
+    both = now.merge(published.table("decoding_predictions.parquet"), on=list(now.columns[:-1]))
+    assert len(both) == len(now) > 8000 and both["protocol"].nunique() == 4
+    assert (both["probability_x"] - both["probability_y"]).abs().mean() < 0.001
+
+
+def test_06_the_deep_readers_questions(published, data_sets):
+    source = data_sets["source"]
+    limit = published.parameters("06_confidence")["deep_questions"]
+    halves = in_halves(source.dev + source.test, limit)
+    ids = [example.id for example in halves[DEVELOPMENT] + halves[RESERVED]]
+    assert ids == list(published.table("deep_answers.parquet")["id"])
+
+
 def test_06_one_readers_truth(published, public_data, real_reader):
     examples = in_halves(datasets.load("policyqa:dev"), 1000)["development"][:8]
     now = GradedAnswers.of(real_reader, examples, data_set="PolicyQA", half="development")
@@ -97,39 +137,106 @@ def test_06_one_readers_truth(published, public_data, real_reader):
 @pytest.mark.parametrize("source", ["subjqa:test", "molweni:test", "clapnq:dev", "sleepqa:test"])
 def test_06_two_readers_and_the_calibrators_view(published, public_data, real_reader, source):
     calibrator = Calibrator.load(published.path("tables/calibrator.json"))
-    examples, name = as_they_come(source, 500)["development"][:3], datasets.TITLES[source]
-    checker, questions = Reader(calibrator.checker["name"]), [e.question for e in examples]
-    now, _ = checking.graded(checking.Readings.of(real_reader, checker, questions), examples)
+    examples = as_they_come(source, 500)["development"][:3]
+    checker = Reader(calibrator.checker["name"])
+    questions = [example.question for example in examples]
+    now, _ = two_readers.grade_readings(
+        two_readers.Readings.of(real_reader, checker, questions), examples
+    )
     truth = published.table("checked_truth.parquet")
-    rows = truth.index[truth["data_set"] == name][:3]
+    rows = truth.index[truth["data_set"] == datasets.TITLES[source]][:3]
     same(now.truth, truth.loc[rows])
     same(now.evidence.numbers, published.table("checked_support.parquet").loc[rows])
-    found = {ALONE: calibrator.models["overlap"].probability(now.evidence)}
-    found[CHECKED] = calibrator.judges[CHECKED].on(now, "overlap")["p_correct"]
-    same(pd.DataFrame(found), published.table("calibrator_fitted.parquet").loc[rows], atol=5e-3)
+    confidences = {ALONE: calibrator.models["overlap"].probability(now.evidence)}
+    confidences[CHECKED] = calibrator.judges[CHECKED].predict(now, "overlap")["p_correct"]
+    same(
+        pd.DataFrame(confidences), published.table("calibrator_fitted.parquet").loc[rows], atol=5e-3
+    )
+
+
+def test_06_the_calibrators_trends_and_their_errors(published):
+    calibrator = Calibrator.load(published.path("tables/calibrator.json"))
+    truth = published.table("checked_truth.parquet")
+    saved = astuple(calibrator.trends["overlap"])
+    assert astuple(Trend.fit(truth, "overlap")) == pytest.approx(saved, abs=2e-3)
+    assert left_out_errors(truth, "exact") == pytest.approx(calibrator.errors["exact"], abs=2e-3)
 
 
 def test_06_two_readers_on_a_left_out_data_set(published):
     truth, numbers = (published.table(f"checked_{name}.parquet") for name in ("truth", "support"))
     data = GradedAnswers(Evidence(numbers, np.zeros((len(truth), 0))), truth)
-    judge = Judge.fit(data[truth["family"] != "Wikipedia"], COLUMNS[CHECKED])
-    now, own = (
-        judge.on(data.where(data_set="SQuAD", half="reserved"), "overlap"),
-        "data_set == 'SQuAD' and criterion == 'overlap'",
-    )
-    saved = published.table("checked_left_out.parquet").query(own)[CHECKED]
+    judge = TwoReaderJudge.fit(data[truth["family"] != "Wikipedia"], COLUMNS[CHECKED])
+    now = judge.predict(data.where(data_set="SQuAD", half="reserved"), "overlap")
+    of_squad = "data_set == 'SQuAD' and criterion == 'overlap'"
+    saved = published.table("checked_left_out.parquet").query(of_squad)[CHECKED]
     assert list(now["p_correct"]) == pytest.approx(list(saved), abs=2e-3)
-    saved = published.table("checked_estimates.parquet").query(own)[["estimate", "low", "high"]]
-    assert astuple(judge.estimate(now, "overlap")) == pytest.approx(list(saved.iloc[0]), abs=2e-3)
+    saved = published.table("checked_estimates.parquet").query(of_squad).iloc[0]
+    expected = list(saved[["estimate", "low", "high"]])
+    assert astuple(judge.estimate(now, "overlap")) == pytest.approx(expected, abs=2e-3)
 
 
-def test_06_a_method_on_a_left_out_data_set(published):
+@pytest.mark.parametrize(
+    ("table", "name", "split"),
+    [
+        ("confidence_left_out", "Amazon", leave_data_set_out),
+        ("confidence_at_home", "SubjQA", folds_within_data_set),
+    ],
+)
+def test_06_a_method_under_each_kind_of_split(published, table, name, split):
     truth = published.table("confidence_truth.parquet")
     odds = logit(truth[["max_prob"]].clip(1e-3, 1 - 1e-3)).add_suffix("_odds")
-    evidence, seen = Evidence(odds, np.zeros((len(truth), 3))), truth["data_set"] != "Amazon"
-    labels, weights = truth.loc[seen, "overlap"].to_numpy(), equal_weights(truth[seen])
-    model = Linear.fit(evidence[seen], labels, weights, ["max_prob_odds"], state_scale=0)
-    saved = published.table("confidence_left_out.parquet")
-    saved = saved.query("data_set == 'Amazon' and criterion == 'overlap'")["MaxProb, rescaled"]
-    now = model.probability(evidence[~seen & truth["half"].eq("reserved")])
-    assert now == pytest.approx(saved.to_numpy(), abs=1e-3)
+    data = GradedAnswers(Evidence(odds, np.zeros((len(truth), 3))), truth)
+    now = []
+    for train_rows, test_rows in split(truth, name):
+        train, test = data[train_rows], data[test_rows].where(half=RESERVED)
+        labels = train.truth["overlap"].to_numpy()
+        model = LogisticModel.fit(train.evidence, labels, train.weights, list(odds), state_scale=0)
+        now += list(model.probability(test.evidence))
+    saved = published.table(f"{table}.parquet").query(
+        "data_set == @name and criterion == 'overlap'"
+    )
+    assert now == pytest.approx(list(saved["MaxProb, rescaled"]), abs=1e-3)
+
+
+@pytest.mark.parametrize("source", ["squad:dev", "bipar:test", "sleepqa:test"])
+def test_07b_the_questions_put_to_other_systems_and_their_truth(published, public_data, source):
+    """The confidences came from a calibrator without this data set, which is not published."""
+    name = datasets.TITLES[source]
+    limit = 2 * published.parameters("07b_other_systems")["system_questions"]
+    examples = as_they_come(source, limit)[RESERVED]
+    saved = published.table("other_answers.parquet")
+    assert [example.id for example in examples] == list(
+        saved.query("data_set == @name")["id"].unique()
+    )
+    now = pd.concat(public_trials.published_systems(name, source, examples[:6], checker="none"))
+    keys = ["data_set", "criterion", "system", "id", "context", "correct"]
+    assert len(now[keys].merge(saved[keys])) == len(now) >= 12
+
+
+def test_07b_the_confidences_in_language_models_answers(published, public_data, monkeypatch):
+    """FinanceBench is judged by the published calibrator, which never learnt from it."""
+    rows = published_answers.financebench()
+    shortest = rows.loc[rows["context"].str.len().sort_values(kind="stable").index, "id"].unique()
+    few = rows[rows["id"].isin(shortest[:4])]
+    monkeypatch.setattr(published_answers, "financebench", lambda: few)
+    now = public_trials.financebench(calibrator=published.path("tables/calibrator.json"))
+    keys = ["data_set", "criterion", "system", "id", "context", "correct"]
+    both = now.merge(published.table("other_answers.parquet"), on=keys)
+    assert len(both) == 12
+    assert list(both["p_correct_x"]) == pytest.approx(list(both["p_correct_y"]), abs=5e-3)
+
+
+def test_07b_the_questions_asked_of_a_corpus(published, public_data):
+    """Their answers were chosen by a calibrator without this data set, which is not published."""
+    count = published.parameters("07b_other_systems")["corpus_questions"]
+    reserved = as_they_come("squad:dev")[RESERVED]
+    examples = [example for example in reserved if example.gold.texts][:count]
+    contexts = {example.question.context for example in datasets.load("squad:dev")}
+    now = pd.DataFrame(
+        {
+            "id": [example.id for example in examples],
+            "context": [digest(example.question.context)[:12] for example in examples],
+            "documents": len(contexts),
+        }
+    )
+    same(now, published.table("corpus_answers.parquet").query("criterion == 'overlap'"))

@@ -61,13 +61,13 @@ def test_an_answer_is_found_as_whole_words():
     ],
 )
 def test_a_sentence_is_judged_by_the_span_that_it_asserts(answer, expected):
-    held = support.Opinion(["The bridge", "1987"], np.array([0.6, 0.3]), -1, 5)
-    assert support.as_judged(answer, QUESTION, [held]) == expected
+    opinion = support.Opinion(["The bridge", "1987"], np.array([0.6, 0.3]), -1, 5)
+    assert support.as_judged(answer, QUESTION, [opinion]) == expected
 
 
 def test_support_by_hand():
-    held = support.Opinion(["1987", "in 1987", "1990"], np.array([0.5, 0.25, 0.2]), -1, 5)
-    found = held.on("1987")
-    assert found["expected_f1"] == pytest.approx(0.5 + 0.25 * 2 / 3)
-    assert (found["near_odds"], found["same_odds"]) == pytest.approx((np.log(3), 0))
-    assert found["agrees"] and not held.on("1990")["agrees"]
+    opinion = support.Opinion(["1987", "in 1987", "1990"], np.array([0.5, 0.25, 0.2]), -1, 5)
+    signals = opinion.support_for("1987")
+    assert signals["expected_f1"] == pytest.approx(0.5 + 0.25 * 2 / 3)
+    assert (signals["near_odds"], signals["same_odds"]) == pytest.approx((np.log(3), 0))
+    assert signals["agrees"] and not opinion.support_for("1990")["agrees"]
