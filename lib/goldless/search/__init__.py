@@ -1,1 +1,1 @@
-"""Notebooks 08 to 11: can queries made from a corpus compare search systems?"""
+"""Notebooks 08 to 11b: can search systems be compared without relevance judgments?"""

@@ -1,1 +1,1 @@
-"""Notebook 08: corpora, and TREC's files of queries, judgments and rankings."""
+"""Documents, queries, judgments and rankings, from users' files and the public collections."""

@@ -1,8 +1,11 @@
-"""The public collections that have real queries and judgments, each read from its own layout."""
+"""The public collections that have real queries and judgments, each read from its own layout.
+
+`NAMED` maps a collection's name to the function that downloads and reads it.
+"""
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
@@ -40,168 +43,209 @@ BEIR_FILES = ["corpus.jsonl", "queries.jsonl", "qrels/test.tsv"]
 
 @dataclass(frozen=True)
 class Collection:
+    """A corpus with real queries, and judgments of which documents are relevant to them."""
+
     name: str
-    judges: str  # who says what is relevant
+    judges: str  # who says what is relevant: "people", "links" or "a model"
     documents: list[Document]
-    real: Topics
+    real: Topics  # the collection's queries and judgments, as opposed to those that we generate
     by_document: bool = False  # its queries were written from documents, and several share one
-    family: str = ""  # of collections that hold the same texts, and are left out together
+    family: str = ""  # names the collections that hold the same texts, and are left out together
 
 
 def beir(name: str, judges: str, corpus: Path, queries: Path, qrels: Path) -> Collection:
-    return Collection(name, judges, _documents(corpus), trec.read_topics(queries, qrels))
+    """Read a collection from the three files of BEIR's layout."""
+    return Collection(name, judges, _read_corpus(corpus), trec.read_topics(queries, qrels))
 
 
-def _file(folder: str, name: str) -> Path:
+def _beir_archive(name: str, judges: str, archive: PublicFile) -> Collection:
+    folder = Path(archive.name).parent
+    corpus, queries, qrels = (fetch_member(archive, f"{folder}/{file}") for file in BEIR_FILES)
+    return beir(name, judges, corpus, queries, qrels)
+
+
+def _download(folder: str, name: str) -> Path:
     return fetch(public(f"{folder}/{name}", f"{FOLDERS[folder]}/{name}"))
 
 
-def _documents(path: Path) -> list[Document]:
-    """Unlike `corpora.load`, this leaves no path in the manifest: the collection is noted whole."""
-    return corpora.sample(corpora.checked(corpora.read_documents(path), str(path)), None)
+def _read_corpus(path: Path) -> list[Document]:
+    """Read documents, sorted by id.
+
+    Unlike `corpora.load`, this leaves no path in the manifest: the collection is noted whole.
+    """
+    documents = corpora.checked(corpora.read_documents(path), str(path))
+    return corpora.sample(documents, None)
 
 
-def _zipped(name: str, judges: str, archive: PublicFile) -> Collection:
-    folder = Path(archive.name).parent
-    return beir(name, judges, *(fetch_member(archive, f"{folder}/{own}") for own in BEIR_FILES))
+def _read_xml(folder: str, name: str) -> ElementTree.Element:
+    return ElementTree.parse(_download(folder, name)).getroot()
 
 
-def _line(text: str | None) -> str:
-    return " ".join((text or "").split())
+def _read_cells(path: Path) -> list[list[str]]:
+    """Split each line that is not blank at its spaces."""
+    return [line.split() for line in read_text(path).splitlines() if line.strip()]
 
 
-def _judged(
-    name: str, texts: dict[str, str], queries: dict[str, str], rows: Iterable[tuple[str, str, int]]
-) -> Collection:
-    """Each of `rows` is a query, a document and its grade."""
-    qrels: trec.Qrels = {}
-    for query, document, grade in rows:
-        qrels.setdefault(query, {})[document] = grade
-    documents = [Document(*record) for record in sorted(texts.items())]
-    real = Topics({query: _line(queries[query]) for query in qrels}, qrels)
-    return Collection(name, "people", documents, real)
-
-
-def _answered(name: str, rows: Iterable[tuple[str, list[str]]], family: str = "") -> Collection:
-    """Each row is a question, and the texts that answer it. A text's id is a hash of it."""
-    texts: dict[str, str] = {}
-    queries, pairs = {}, []
-    for question, answers in rows:
-        query = f"q{digest(_line(question))[:10]}"
-        own = {f"d{digest(text)[:10]}": text for text in map(str.strip, answers)}
-        queries[query] = question
-        texts |= own
-        pairs += [(query, document, 1) for document in own]
-    found = _judged(name, texts, queries, pairs)
-    return Collection(name, found.judges, found.documents, found.real, True, family)
-
-
-def _smart(path: Path) -> dict[str, str]:
-    """Read the SMART layout: each record's title and abstract, by its id."""
+def _read_smart(path: Path) -> dict[str, str]:
+    """Read the SMART layout: each record's title (.T) and abstract (.W), by its id (.I)."""
     records = {}
     for record in re.split(r"^\.I ", read_text(path), flags=re.M)[1:]:
-        id_, *fields = re.split(r"^\.([A-Z])[ \r]*$", record, flags=re.M)
-        texts = (text for mark, text in zip(fields[::2], fields[1::2], strict=True) if mark in "TW")
-        records[id_.strip()] = "\n\n".join(map(_line, texts)).strip()
+        id_, *parts = re.split(r"^\.([A-Z])[ \r]*$", record, flags=re.M)
+        fields = zip(parts[::2], parts[1::2], strict=True)
+        records[id_.strip()] = _as_paragraphs(text for tag, text in fields if tag in ("T", "W"))
     return records
 
 
-def _numbers(path: Path) -> list[list[str]]:
-    return [line.split() for line in read_text(path).splitlines() if line.strip()]
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _as_paragraphs(texts: Iterable[str | None]) -> str:
+    return "\n\n".join(map(_one_line, texts)).strip()
+
+
+def _from_judgments(
+    name: str,
+    texts: dict[str, str],
+    queries: dict[str, str],
+    judgments: Iterable[tuple[str, str, int]],
+) -> Collection:
+    """Build a collection that people judged, leaving out the queries with no judgment.
+
+    `texts` and `queries` are by id. A judgment is a query's id, a document's id and a grade.
+    """
+    qrels: trec.Qrels = {}
+    for query, document, grade in judgments:
+        qrels.setdefault(query, {})[document] = grade
+    documents = [Document(id_, text) for id_, text in sorted(texts.items())]
+    topics = Topics({query: _one_line(queries[query]) for query in qrels}, qrels)
+    return Collection(name, "people", documents, topics)
+
+
+def _from_answers(name: str, rows: Iterable[tuple[str, list[str]]], family: str = "") -> Collection:
+    """Build a collection from questions, each with the texts that answer it.
+
+    Those texts are the corpus. Every id is a hash of its text, so repeats are merged.
+    """
+    texts: dict[str, str] = {}
+    queries: dict[str, str] = {}
+    judgments = []
+    for question, answers in rows:
+        query = f"q{digest(_one_line(question))[:10]}"
+        queries[query] = question
+        for answer in map(str.strip, answers):
+            document = f"d{digest(answer)[:10]}"
+            texts[document] = answer
+            judgments.append((query, document, 1))
+    collection = _from_judgments(name, texts, queries, judgments)
+    return replace(collection, by_document=True, family=family)
+
+
+def _from_smart(name: str, texts: Path, queries: Path, qrels: Path) -> Collection:
+    """Read SMART files whose judgments list only the relevant pairs, with zeros before the ids."""
+    judgments = [
+        (query.lstrip("0"), document.lstrip("0"), 1) for query, document, *_ in _read_cells(qrels)
+    ]
+    return _from_judgments(name, _read_smart(texts), _read_smart(queries), judgments)
 
 
 def _cranfield() -> Collection:
     """Its judgments number the queries by position, and a grade of -1 means not relevant."""
     names = "cran.all.1400", "cran.qry", "cranqrel"
-    texts, asked, judged = (fetch_member(CRANFIELD, f"cranfield/{name}") for name in names)
-    queries = {str(at): text for at, text in enumerate(_smart(asked).values(), start=1)}
-    rows = [(query, id_, 1) for query, id_, grade in _numbers(judged) if int(grade) > 0]
-    return _judged("Cranfield", _smart(texts), queries, rows)
-
-
-def _classic(name: str, texts: Path, queries: Path, judged: Path) -> Collection:
-    rows = [(query.lstrip("0"), id_.lstrip("0"), 1) for query, id_, *_ in _numbers(judged)]
-    return _judged(name, _smart(texts), _smart(queries), rows)
+    texts, queries, qrels = (fetch_member(CRANFIELD, f"cranfield/{name}") for name in names)
+    numbered = enumerate(_read_smart(queries).values(), start=1)
+    by_position = {str(position): text for position, text in numbered}
+    judgments = [
+        (query, document, 1) for query, document, grade in _read_cells(qrels) if int(grade) > 0
+    ]
+    return _from_judgments("Cranfield", _read_smart(texts), by_position, judgments)
 
 
 def _cisi() -> Collection:
-    return _classic("CISI", *(fetch_member(CISI, f"cisi/CISI.{n}") for n in ("ALL", "QRY", "REL")))
+    names = "CISI.ALL", "CISI.QRY", "CISI.REL"
+    return _from_smart("CISI", *(fetch_member(CISI, f"cisi/{name}") for name in names))
 
 
 def _cacm() -> Collection:
-    return _classic("CACM", *(_file("cacm", n) for n in ("cacm.all", "query.text", "qrels.text")))
-
-
-def _xml(folder: str, name: str) -> ElementTree.Element:
-    return ElementTree.parse(_file(folder, name)).getroot()
+    names = "cacm.all", "query.text", "qrels.text"
+    return _from_smart("CACM", *(_download("cacm", name) for name in names))
 
 
 def _cystic_fibrosis() -> Collection:
     """A score is four judges' digits, from 0 to 2, and the grade is their sum."""
-    texts, queries, rows = {}, {}, []
-    for record in (own for year in range(74, 80) for own in _xml("cf", f"cf{year}.xml")):
-        parts = record.findtext("TITLE"), record.findtext("ABSTRACT") or record.findtext("EXTRACT")
-        id_ = _line(record.findtext("RECORDNUM")).lstrip("0")
-        texts[id_] = "\n\n".join(map(_line, parts)).strip()
-    for query in _xml("cf", "cfquery.xml"):
-        id_ = _line(query.findtext("QueryNumber")).lstrip("0")
-        queries[id_] = _line(query.findtext("QueryText"))
+    texts = {}
+    for year in range(74, 80):
+        for record in _read_xml("cf", f"cf{year}.xml"):
+            id_ = _one_line(record.findtext("RECORDNUM")).lstrip("0")
+            abstract = record.findtext("ABSTRACT") or record.findtext("EXTRACT")
+            texts[id_] = _as_paragraphs([record.findtext("TITLE"), abstract])
+    queries, judgments = {}, []
+    for query in _read_xml("cf", "cfquery.xml"):
+        id_ = _one_line(query.findtext("QueryNumber")).lstrip("0")
+        queries[id_] = _one_line(query.findtext("QueryText"))
         for item in query.iter("Item"):
-            rows.append((id_, _line(item.text), sum(map(int, item.attrib["score"][:4]))))
-    return _judged("Cystic Fibrosis", texts, queries, rows)
+            grade = sum(int(digit) for digit in item.attrib["score"][:4])
+            judgments.append((id_, _one_line(item.text), grade))
+    return _from_judgments("Cystic Fibrosis", texts, queries, judgments)
 
 
 def _stack_faq() -> Collection:
-    """A reworded question is answered by all of its thread's answers. A star stands for none."""
-    rows = [
-        (question, [answer.text or "" for answer in thread.iter("answer")])
-        for thread in _xml("stackfaq", "stackExchange-FAQ.xml")
-        for reworded in thread.iter("rephr")
-        if (question := _line(reworded.text)) not in ("*", "")
-    ]
-    return _answered("StackFAQ", rows)
+    """A reworded question is answered by all of its thread's answers."""
+    rows = []
+    for thread in _read_xml("stackfaq", "stackExchange-FAQ.xml"):
+        answers = [answer.text or "" for answer in thread.iter("answer")]
+        for rewording in thread.iter("rephr"):
+            question = _one_line(rewording.text)
+            if question not in ("*", ""):  # a star stands for a missing rewording
+                rows.append((question, answers))
+    return _from_answers("StackFAQ", rows)
 
 
 def _cosqa() -> Collection:
-    texts = {str(at): code for code, at in read_json(_file("cosqa", "code_idx_map.txt")).items()}
-    asked = read_json(_file("cosqa", "cosqa-retrieval-test-500.json"))
-    rows = [(row["idx"], str(row["retrieval_idx"]), 1) for row in asked]
-    return _judged("CoSQA", texts, {row["idx"]: row["doc"] for row in asked}, rows)
+    """The documents are Python functions, and each query has one that is relevant."""
+    ids_by_code = read_json(_download("cosqa", "code_idx_map.txt"))
+    texts = {str(id_): code for code, id_ in ids_by_code.items()}
+    rows = read_json(_download("cosqa", "cosqa-retrieval-test-500.json"))
+    queries = {row["idx"]: row["doc"] for row in rows}
+    judgments = [(row["idx"], str(row["retrieval_idx"]), 1) for row in rows]
+    return _from_judgments("CoSQA", texts, queries, judgments)
 
 
 def _tech_qa() -> Collection:
     rows = [
         (f"{row['QUESTION_TITLE']} {row['QUESTION_TEXT']}", [row["ANSWER"]])
-        for part in ("training", "dev")
-        for row in read_json(_file("techqa", f"{part}_Q_A.json"))
+        for split in ("training", "dev")
+        for row in read_json(_download("techqa", f"{split}_Q_A.json"))
         if row["ANSWERABLE"] == "Y"
     ]
-    return _answered("TechQA", rows)
+    return _from_answers("TechQA", rows)
 
 
-def _pira(name: str, question: str, abstract: str) -> Collection:
-    table = pd.concat(pd.read_csv(_file("pira", f"{part}.csv")) for part in ("validation", "test"))
-    rows = table[[question, abstract]].dropna().to_numpy()
-    return _answered(name, [(asked, [text]) for asked, text in rows], "Pirá")
+def _pira(name: str, question_column: str, abstract_column: str) -> Collection:
+    """The two columns choose the language."""
+    splits = (pd.read_csv(_download("pira", f"{split}.csv")) for split in ("validation", "test"))
+    pairs = pd.concat(splits)[[question_column, abstract_column]].dropna().to_numpy()
+    rows = [(question, [abstract]) for question, abstract in pairs]
+    return _from_answers(name, rows, family="Pirá")
 
 
 def _xquad() -> Collection:
     rows = [
-        (asked["question"], [paragraph["context"]])
-        for article in read_json(_file("xquad", "xquad.de.json"))["data"]
+        (item["question"], [paragraph["context"]])
+        for article in read_json(_download("xquad", "xquad.de.json"))["data"]
         for paragraph in article["paragraphs"]
-        for asked in paragraph["qas"]
+        for item in paragraph["qas"]
     ]
-    return _answered("XQuAD (German)", rows)
+    return _from_answers("XQuAD (German)", rows)
 
 
 def _juris_tcu() -> Collection:
     """Only the judged documents are searched."""
-    real = trec.read_topics(_file("juristcu", "query.csv"), _file("juristcu", "qrel.csv"))
-    judged = {document for grades in real.qrels.values() for document in grades}
-    path = local_copy("juristcu/judged_docs.jsonl") or _file("juristcu", "doc.csv")
-    documents = [document for document in _documents(path) if document.id in judged]
-    return Collection("JurisTCU", "a model", documents, real)
+    topics = trec.read_topics(_download("juristcu", "query.csv"), _download("juristcu", "qrel.csv"))
+    judged = {document for grades in topics.qrels.values() for document in grades}
+    path = local_copy("juristcu/judged_docs.jsonl") or _download("juristcu", "doc.csv")
+    documents = [document for document in _read_corpus(path) if document.id in judged]
+    return Collection("JurisTCU", "a model", documents, topics)
 
 
 NAMED: dict[str, Callable[[], Collection]] = {
@@ -209,8 +253,8 @@ NAMED: dict[str, Callable[[], Collection]] = {
     "cisi": _cisi,
     "cacm": _cacm,
     "cf": _cystic_fibrosis,
-    "scifact": lambda: _zipped("SciFact", "people", SCIFACT),
-    "nfcorpus": lambda: _zipped("NFCorpus", "links", NFCORPUS),
+    "scifact": lambda: _beir_archive("SciFact", "people", SCIFACT),
+    "nfcorpus": lambda: _beir_archive("NFCorpus", "links", NFCORPUS),
     "stackfaq": _stack_faq,
     "cosqa": _cosqa,
     "techqa": _tech_qa,

@@ -1,10 +1,9 @@
-"""Load a collection of documents by name or by path."""
+"""Load a corpus, which is a list of documents, by its name or from a file or folder."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -41,6 +40,8 @@ RULING_IDS = Path(__file__).with_name("ruling_ids.txt")
 
 @dataclass(frozen=True)
 class Document:
+    """One text that a search can return."""
+
     id: str
     text: str
     summary: str = ""  # written apart from the text, and not indexed
@@ -53,37 +54,51 @@ def load(
     seed: int = 0,
     columns: Columns = COLUMNS,
 ) -> list[Document]:
-    """Return a named corpus, or a file's or folder's, or a seeded sample of one."""
-    path = SAMPLE / BUNDLED[source] if source in BUNDLED else Path(source).expanduser()
-    if source == "stj":
-        documents = _rulings()
-    elif beir := [file for name in BEIR_CORPUS if (file := path / name).is_file()]:
-        documents = read_documents(beir[0], columns)
-    elif source and path.exists():
-        documents = read_folder(path) if path.is_dir() else read_documents(path, columns)
-    else:
-        names = ", ".join(["stj", *BUNDLED])
-        raise InputError(f"{source!r} is not a file or folder, nor one of {names}.")
-    documents = sample(checked(documents, source), max_documents, seed)
+    """Return a corpus sorted by id, or a seeded sample of `max_documents` from it.
+
+    `source` is "stj" (the study's court rulings), a name in `BUNDLED`, a table, a folder in BEIR's
+    layout, or a folder of .txt and .md files. The documents' fingerprint goes into the manifest.
+    """
+    documents = sample(checked(_read_source(source, columns), source), max_documents, seed)
     used.data[source] = fingerprint(documents)
     return documents
 
 
+def _read_source(source: str, columns: Columns) -> list[Document]:
+    if source == "stj":
+        return _rulings()
+    path = SAMPLE / BUNDLED[source] if source in BUNDLED else Path(source).expanduser()
+    for name in BEIR_CORPUS:
+        if (path / name).is_file():
+            return read_documents(path / name, columns)
+    if not source or not path.exists():
+        names = ", ".join(["stj", *BUNDLED])
+        raise InputError(f"{source!r} is not a file or folder, nor one of {names}.")
+    return read_folder(path) if path.is_dir() else read_documents(path, columns)
+
+
 def checked(documents: list[Document], source: str) -> list[Document]:
-    if not any(map(str.isalnum, chain.from_iterable(document.text for document in documents))):
+    """Return the documents, after refusing a corpus with no text or with a repeated id."""
+    if not any(character.isalnum() for document in documents for character in document.text):
         raise InputError(f"{source} has no text.")
     require_unique((document.id for document in documents), source)
     return documents
 
 
 def sample(documents: list[Document], count: int | None, seed: int = 0) -> list[Document]:
-    """Draw by a hash of the id, so that a smaller sample is part of a larger one."""
+    """Draw `count` documents, or all of them if it is None, and sort them by id.
+
+    They are drawn by a hash of the id, so that a smaller sample is part of a larger one.
+    """
     drawn = sorted(documents, key=lambda document: digest(seed, document.id))[:count]
     return sorted(drawn, key=lambda document: document.id)
 
 
 def reload(record: dict[str, Any]) -> list[Document]:
-    """Load the documents that notebook 08 described, unless they have changed since."""
+    """Load the documents that notebook 08 described, and refuse them if they have changed since.
+
+    `record` has the `corpus`, `max_documents` and `seed` that `load` took, and the `fingerprint`.
+    """
     documents = load(record["corpus"], record["max_documents"], record["seed"])
     if fingerprint(documents) != record["fingerprint"]:
         raise InputError(f"{record['corpus']} has changed. Run notebook 08 again.")
@@ -91,26 +106,33 @@ def reload(record: dict[str, Any]) -> list[Document]:
 
 
 def summaries(documents: list[Document]) -> list[Document]:
-    """Return the summaries as documents of their own, under the same ids."""
+    """Return each summary as a document, under the id of the document that it summarises."""
     return [Document(document.id, document.summary) for document in documents if document.summary]
 
 
 def fingerprint(documents: list[Document]) -> str:
+    """Hash the ids, texts and summaries, whatever the documents' order."""
     return digest(sorted((document.id, document.text, document.summary) for document in documents))
 
 
 def read_documents(path: Path, columns: Columns = COLUMNS) -> list[Document]:
+    """Read a table that has a row for each document."""
     return from_records(read_records(path, columns))
 
 
 def from_records(records: Iterable[Record]) -> list[Document]:
-    """A title becomes the first paragraph. Without an id column, a row is known by its number."""
+    """Make a document of each row, from its `text` and any `id`, `title` and `summary`.
+
+    A title becomes the first paragraph. Without an id column, a row's id is its number.
+    """
     documents, places = [], []
     for number, (place, row) in enumerate(records, start=1):
-        if nested := [role for role, value in row.items() if isinstance(value, list | dict)]:
-            raise InputError(f"{place}: the {nested[0]} must be text.")
+        for role, value in row.items():
+            if isinstance(value, list | dict):
+                raise InputError(f"{place}: the {role} must be text.")
         cells = {role: as_cell(value) for role, value in row.items()}
-        if not (id_ := cells.get("id", str(number)).strip()):
+        id_ = cells.get("id", str(number)).strip()
+        if not id_:
             raise InputError(f"{place}: the id is empty. Give each row its own id.")
         title = f"{cells['title']}\n\n" if cells.get("title") else ""
         documents.append(Document(id_, title + cells["text"], cells.get("summary", "")))
@@ -120,61 +142,77 @@ def from_records(records: Iterable[Record]) -> list[Document]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The paths below a folder, but for hidden files and a tool's results."""
-    names, seen = [], set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
+    """List the files below a folder, relative to it, except hidden ones and a tool's results.
+
+    Links are followed, but no folder is visited twice.
+    """
+    names: list[Path] = []
+    visited = set()
+    for parent, subfolders, files in os.walk(folder, followlinks=True):
         here = Path(parent)
-        skip = here.resolve() in seen or (LEDGER in files and here != folder)
-        seen.add(here.resolve())
-        folders[:] = [] if skip else sorted(name for name in folders if not name.startswith("."))
-        names += [
-            here.relative_to(folder) / f for f in sorted(files) if not (skip or f.startswith("."))
-        ]
+        is_repeat = here.resolve() in visited
+        visited.add(here.resolve())
+        holds_results = LEDGER in files and here != folder
+        if is_repeat or holds_results:
+            subfolders.clear()  # os.walk enters only those that are left in this list
+        else:
+            subfolders[:] = _visible(subfolders)
+            names += [here.relative_to(folder) / file for file in _visible(files)]
     return names
 
 
+def _visible(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith("."))
+
+
 def suffix(path: Path) -> str:
+    """The suffix that tells a file's format: ".md" for both a.MD and a.md.gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def read_folder(folder: Path) -> list[Document]:
-    """Each .txt and .md file is a document. Saved queries are offsets into exactly these texts.
+    """Make a document of each .txt and .md file, with its path as its id.
 
+    The notebooks save their queries as offsets into exactly these texts, so they must not change.
     The tool saves no offsets, and reads more formats more thoroughly with `folders.read`.
     """
     names = files_in(folder)
-    kinds = {name: suffix(name) for name in names}
-    if others := [name for name in names if kinds[name] not in TEXT_FILES]:
+    left_out = [name for name in names if suffix(name) not in TEXT_FILES]
+    if left_out:
         tell(
-            f"{folder}: {len(others)} files, first {others[0]}, are not .txt or .md, and are left "
-            "out."
+            f"{folder}: {len(left_out)} files, first {left_out[0]}, are not .txt or .md, and are "
+            "left out."
         )
     documents = []
-    for name in (name for name in names if kinds[name] in TEXT_FILES):
-        text = read_text(folder / name).replace("\r\n", "\n")
-        documents.append(Document(name.as_posix(), text if kinds[name] == ".txt" else _prose(text)))
+    for name in names:
+        if suffix(name) in TEXT_FILES:
+            text = read_text(folder / name).replace("\r\n", "\n")
+            if suffix(name) != ".txt":
+                text = _simplify_markdown(text)
+            documents.append(Document(name.as_posix(), text))
     return documents
 
 
-def _prose(markdown: str) -> str:
-    """Drop front matter and link targets, and make each heading a paragraph of its own."""
-    if front := re.match(r"---\n(.*?)\n---\n", markdown, re.S):
-        title = re.search(r"^title:(.*)", front[1], re.M)
-        markdown = (f"{title[1].strip()}\n\n" if title else "") + markdown[front.end() :]
+def _simplify_markdown(markdown: str) -> str:
+    """Drop front matter and link targets, and make each heading a separate paragraph."""
+    if front_matter := re.match(r"---\n(.*?)\n---\n", markdown, re.S):
+        markdown = markdown[front_matter.end() :]
+        if title := re.search(r"^title:(.*)", front_matter[1], re.M):
+            markdown = f"{title[1].strip()}\n\n{markdown}"
     markdown = re.sub(r"\[([^\[\]\n]*)\]\([^()\s]*\)", r"\1", markdown)
     return re.sub(r"^#{1,6} (.*)", r"\n\1\n", markdown, flags=re.M)
 
 
 def _rulings() -> list[Document]:
-    """The rulings of the project's list, picked out of the collection that they come from."""
+    """The rulings that `RULING_IDS` lists, picked out of the collection that they come from."""
     path = local_copy("stj/rulings.jsonl")
     rulings = read_documents(path) if path else _download_rulings()
-    found = {ruling.id: ruling for ruling in rulings if ruling.text}
+    by_id = {ruling.id: ruling for ruling in rulings if ruling.text}
     ids = RULING_IDS.read_text().split()
-    if absent := [id_ for id_ in ids if id_ not in found]:
-        where = path or RULINGS_URL
-        raise InputError(f"{where} lacks {len(absent)} of the study's rulings, first {absent[0]}.")
-    return [found[id_] for id_ in ids]
+    if absent := [id_ for id_ in ids if id_ not in by_id]:
+        source = path or RULINGS_URL
+        raise InputError(f"{source} lacks {len(absent)} of the study's rulings, first {absent[0]}.")
+    return [by_id[id_] for id_ in ids]
 
 
 def _download_rulings() -> Iterator[Document]:

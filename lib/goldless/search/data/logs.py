@@ -1,9 +1,10 @@
-"""A log of real queries: plain lines, or any table."""
+"""Read a log of real queries: plain lines, TREC's topics, any table, or a Python collection."""
 
 import re
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from goldless.errors import InputError
 from goldless.io.cells import as_cell
@@ -14,68 +15,95 @@ from goldless.io.tables import given_records
 from goldless.search.data import trec
 from goldless.search.data.corpora import suffix
 
-NAMES = "q search_term search_terms search_query query_text top_queries question keyword keywords"
+QUERY_HEADINGS = (
+    "q search_term search_terms search_query query_text top_queries question keyword keywords"
+)
 COLUMNS = Columns(
-    {"query": f"{NAMES} | text", "query_id": "qid topic_id | id"},
+    {"query": f"{QUERY_HEADINGS} | text", "query_id": "qid topic_id | id"},
     required=("query",),
     headless=("query_id", "query"),
 )
-LINES = ("", ".txt", ".log", ".text")
+TEXT_SUFFIXES = ("", ".txt", ".log", ".text")  # of files that may hold one query on each line
 MAX_CHARACTERS = 2000
 
 
-def read(source: object, columns: Columns = COLUMNS) -> tuple[dict[str, str], int]:
-    """Return each different query by its id, and how many there were with their repeats.
+class _Entry(NamedTuple):
+    """One query, as the log has it."""
 
-    A query with no id of its own is named by its text, so it keeps its id when the log grows.
+    place: str  # where an error message sends the user
+    id: str  # empty if the log gives none
+    text: str
+
+
+def read(source: object, columns: Columns = COLUMNS) -> tuple[dict[str, str], int]:
+    """Return the distinct queries by id, and the number of queries with repeats counted.
+
+    Queries that differ only in case or spacing are repeats. The log's ids are kept if they tell
+    the distinct queries apart. Otherwise an id is a hash of the text, which stays as the log grows.
     """
-    by_text: dict[str, tuple[str, str]] = {}
+    distinct: dict[str, tuple[str, str]] = {}  # text without case -> its first id and spelling
     count = 0
-    for place, id_, written in _rows(source, columns):
-        if len(text := " ".join(written.split())) > MAX_CHARACTERS:
-            raise InputError(f"{place}: a query has over {MAX_CHARACTERS:,} characters. Remove it.")
+    for entry in _entries(source, columns):
+        text = " ".join(entry.text.split())
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(
+                f"{entry.place}: a query has over {MAX_CHARACTERS:,} characters. Remove it."
+            )
         if text:
-            by_text.setdefault(text.casefold(), (id_.strip(), text))
+            distinct.setdefault(text.casefold(), (entry.id.strip(), text))
             count += 1
-    if not by_text:
+    if not distinct:
         name = source if isinstance(source, str | PathLike) else "The log"
         raise InputError(f"{name} holds no query.")
-    ids = {id_ for id_, _ in by_text.values()}
-    if "" in ids or len(ids) < len(by_text):  # those of users or visits, and not of queries
-        return {f"q{digest(key)[:10]}": text for key, (_, text) in by_text.items()}, count
-    return dict(by_text.values()), count
+    ids = {id_ for id_, _ in distinct.values()}
+    if "" in ids or len(ids) < len(distinct):  # ids that repeat are those of users or visits
+        return {f"q{digest(key)[:10]}": text for key, (_, text) in distinct.items()}, count
+    return dict(distinct.values()), count
 
 
-def _rows(source: object, columns: Columns) -> Iterable[tuple[str, str, str]]:
-    """The place, the id if there is one, and the text."""
+def _entries(source: object, columns: Columns) -> list[_Entry]:
+    """Tell the log's layout, and read it. Whatever has no layout of its own is read as a table."""
     if isinstance(source, Mapping):
         source = [{"query_id": id_, "query": text} for id_, text in source.items()]
     elif isinstance(source, str | PathLike):
-        if not columns.chosen and (lines := _lines(as_path(source, "queries"), columns)):
-            return lines
+        if not columns.chosen:  # a user who names a column has a table
+            entries = _text_file_entries(as_path(source, "queries"), columns)
+            if entries:
+                return entries
     elif isinstance(source, Iterable) and getattr(source, "ndim", 1) == 1:
         source = [item if isinstance(item, dict) else {"query": item} for item in source]
-    rows = []
+    return _table_entries(source, columns)
+
+
+def _table_entries(source: object, columns: Columns) -> list[_Entry]:
+    entries = []
     for place, row in given_records(source, "queries", columns):
         if isinstance(row["query"], list | dict):
             raise InputError(f"{place}: the query must be text.")
-        rows.append((place, as_cell(row.get("query_id")), as_cell(row["query"])))
-    return rows
+        entries.append(_Entry(place, as_cell(row.get("query_id")), as_cell(row["query"])))
+    return entries
 
 
-def _lines(path: Path, columns: Columns) -> list[tuple[str, str, str]]:
-    """Read plain lines or TREC's topics, or nothing if the file is a table."""
-    if suffix(path) not in (*LINES, ".xml"):
+def _text_file_entries(path: Path, columns: Columns) -> list[_Entry]:
+    """Read TREC's topics or plain lines. Return an empty list if the file is a table."""
+    if suffix(path) not in (*TEXT_SUFFIXES, ".xml"):
         return []
-    text = read_text(path)
-    if text.lstrip().startswith("<") and (topics := list(trec.tagged_topics(path))):
-        return [(str(path), *topic) for topic in topics]
-    numbered = enumerate(re.split(r"\r\n?|\n", text), start=1)
-    lines = [(f"{path}, line {n}", "", line) for n, line in numbered if line.strip()]
-    texts = [line for *_, line in lines]
-    headings = re.split("[,;|\t]", texts[0]) if texts else []
-    is_headed = columns.has("query", headings)
-    is_table = all("\t" in t for t in texts) or all(re.match(r'\s*\{\s*"', t) for t in texts)
-    if is_table or (is_headed and len(headings) > 1):
+    content = read_text(path)
+    if content.lstrip().startswith("<"):
+        topics = [_Entry(str(path), id_, text) for id_, text in trec.tagged_topics(path)]
+        if topics:
+            return topics
+    lines = [
+        _Entry(f"{path}, line {number}", "", line)
+        for number, line in enumerate(re.split(r"\r\n?|\n", content), start=1)
+        if line.strip()
+    ]
+    is_tab_separated = all("\t" in line.text for line in lines)
+    is_json_lines = all(re.match(r'\s*\{\s*"', line.text) for line in lines)
+    if not lines or is_tab_separated or is_json_lines:
         return []
-    return lines[is_headed:]
+    first_cells = re.split("[,;|\t]", lines[0].text)
+    if not columns.has("query", first_cells):
+        return lines
+    # The first line holds headings: a single one stands above plain lines, and several in a table.
+    return lines[1:] if len(first_cells) == 1 else []

@@ -1,1 +1,1 @@
-"""Notebook 08: languages, terms, sentences, and the centrality of a sentence."""
+"""A language's terms and sentences, and the excerpt of a document that matches a query."""

@@ -2,43 +2,64 @@
 
 from collections import Counter
 from functools import lru_cache
+from typing import NamedTuple
 
-from goldless.search.text.terms import analyzer
+from goldless.search.text.language import analyzer
 
-GAP = "…"
-SIZE = 1000  # characters
-OPENING = 120  # characters, which usually hold the title
+GAP = "…"  # stands for the text that is left out
+SIZE = 1000  # characters in a window
+OPENING = 120  # characters at a document's start, which usually hold its title
+
+
+class _Window(NamedTuple):
+    start: int
+    end: int
+    terms: frozenset[str]
 
 
 class Excerpts:
+    """Call it with a query and a document's text, to get about `size` characters that match."""
+
     def __init__(self, language: str, size: int = SIZE) -> None:
-        self.terms, self.size = analyzer(language), size
-        self._windows = lru_cache(maxsize=4096)(self._cut)
+        self.terms = analyzer(language)
+        self.size = size
+        self._cached_windows = lru_cache(maxsize=4096)(self._windows)
 
     def __call__(self, query: str, text: str) -> str:
-        """Return a short text whole, and otherwise its opening and its best stretch.
+        """Return a short text whole, and of a long one its opening and its best window.
 
-        That is the first with the most of the query's terms. Rarer ones count for a little more.
+        A window scores 1 + 1/n for each of the query's terms in it, where n windows hold that
+        term. So a rarer term counts for a little more. Of equal windows, the first is taken.
         """
-        text, windows = self._windows(text)
-        wanted = set(self.terms(query))
-        spread = Counter(term for *_, terms in windows for term in terms & wanted)
-        start, end, _ = max(windows, key=lambda w: sum(1 + 1 / spread[t] for t in wanted & w[2]))
-        start = start if start > OPENING else 0
-        opening = f"{text[: _at_a_space(text, OPENING)].strip()} {GAP} " if start else ""
-        return opening + text[start:end].strip() + f" {GAP}" * (end < len(text))
+        text, windows = self._cached_windows(text)
+        query_terms = set(self.terms(query))
+        windows_with = Counter(term for window in windows for term in window.terms & query_terms)
 
-    def _cut(self, text: str) -> tuple[str, list[tuple[int, int, frozenset[str]]]]:
-        """Windows that overlap by half, each with its terms."""
-        text, step = " ".join(text.split()), self.size // 2
+        def score(window: _Window) -> float:
+            return sum(1 + 1 / windows_with[term] for term in query_terms & window.terms)
+
+        best = max(windows, key=score)
+        if best.start > OPENING:
+            opening = text[: _back_to_a_space(text, OPENING)].strip()
+            excerpt = f"{opening} {GAP} {text[best.start : best.end].strip()}"
+        else:
+            excerpt = text[: best.end].strip()
+        return f"{excerpt} {GAP}" if best.end < len(text) else excerpt
+
+    def _windows(self, text: str) -> tuple[str, list[_Window]]:
+        """Return the text on one line, and windows on that line which overlap by half."""
+        text = " ".join(text.split())
         if len(text) <= self.size + OPENING:
-            return text, [(0, len(text), frozenset())]
-        edges = [*(_at_a_space(text, at) for at in range(0, len(text), step)), len(text)]
-        spans = zip(edges, edges[2:], strict=False)
-        return text, [(a, b, frozenset(self.terms(text[a:b]))) for a, b in spans]
+            return text, [_Window(0, len(text), frozenset())]
+        edges = [_back_to_a_space(text, offset) for offset in range(0, len(text), self.size // 2)]
+        edges.append(len(text))
+        return text, [
+            _Window(start, end, frozenset(self.terms(text[start:end])))
+            for start, end in zip(edges, edges[2:], strict=False)
+        ]
 
 
-def _at_a_space(text: str, at: int) -> int:
-    """Move back to a space, if one is near."""
-    space = text.rfind(" ", max(at - 30, 0), at + 1)
-    return at if space < 0 else space
+def _back_to_a_space(text: str, offset: int) -> int:
+    """Move an offset back to a space, if there is one within 30 characters."""
+    space = text.rfind(" ", max(offset - 30, 0), offset + 1)
+    return offset if space < 0 else space

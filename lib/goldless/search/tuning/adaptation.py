@@ -19,11 +19,13 @@ from goldless.search.tuning.objectives import Objective
 
 MAX_TOKENS = 128  # of one sentence
 Text = str | tuple[str, str, float]  # a sentence, or a pair with its score from 0 to 1
-Batch = dict[str, torch.Tensor]
+Batch = dict[str, torch.Tensor]  # the arguments of an objective's `forward`
 
 
 @dataclass(frozen=True)
-class Adapting:
+class TrainingSettings:
+    """How an encoder is trained. Training stops after `max_tokens`, or when the texts run out."""
+
     learning_rate: float
     max_tokens: int | None = None
     batch_size: int = 16
@@ -34,77 +36,112 @@ def adapt(
     encoder: Encoder,
     objective: type[Objective],
     texts: Sequence[Text],
-    adapting: Adapting,
+    settings: TrainingSettings,
     dev: Sequence[Text] = (),
 ) -> tuple[Encoder, pd.DataFrame]:
-    """Return the trained encoder and its losses, after one pass over a seeded draw of `texts`.
+    """Train a copy of `encoder` for one pass over a seeded draw of `texts`. The result is cached.
 
-    The loss on `dev` is measured before and after, with the same tokens hidden both times.
+    Return the copy, and its losses in the columns `step`, `split`, `tokens` and `loss`. The split
+    "train" has a row per step. The losses on `dev` are measured before and after training, with the
+    same tokens hidden both times.
     """
     if not texts:
         raise InputError("There is no text to train the encoder on.")
-    drawn = sorted(texts, key=lambda text: digest(adapting.seed, text))
-    size, seed = adapting.batch_size, adapting.seed
+    batch_size, seed = settings.batch_size, settings.seed
+    shuffled = sorted(texts, key=lambda text: digest(seed, text))
 
-    def run(folder: Path) -> Losses:
+    def train(folder: Path) -> Losses:
         torch.manual_seed(seed)
         model = load(encoder.version)
-        rows = _tokenized(drawn, model.tokenizer, adapting.max_tokens, encoder.prefix("query"))
-        unseen = _tokenized(dev, model.tokenizer, None, encoder.prefix("query"))
-        tokens = {token for row in rows + unseen for ids in row["sentences"] for token in ids}
-        module = objective(model, encoder.version, tokens)
-        collate = partial(_batch, module)
-        batches = [collate(unseen[first : first + size]) for first in range(0, len(unseen), size)]
+        prefix = encoder.prefix("query")
+        train_rows = _tokenize(shuffled, model.tokenizer, settings.max_tokens, prefix)
+        dev_rows = _tokenize(dev, model.tokenizer, None, prefix)
+        module = objective(model, encoder.version, _tokens_in(train_rows + dev_rows))
+        collate = partial(_collate, module)
+        dev_batches = [
+            collate(dev_rows[start : start + batch_size])
+            for start in range(0, len(dev_rows), batch_size)
+        ]
 
-        before = _checked(module, batches, {"step": 0, "tokens": 0})
-        order = schedule(rows, 1, size, seed)
-        losses = fit(module, order, collate, folder, adapting.learning_rate, size, seed)
-        after = _checked(module, batches, losses[-1])
+        before = _dev_losses(module, dev_batches, {"step": 0, "tokens": 0})
+        ordered = schedule(train_rows, 1, batch_size, seed)
+        during = fit(module, ordered, collate, folder, settings.learning_rate, batch_size, seed)
+        after = _dev_losses(module, dev_batches, during[-1])
+
         trained = module.trained_encoder()
-        trained.prompts |= {"query": encoder.prefix("query"), "document": encoder.prefix("passage")}
+        trained.prompts |= {"query": prefix, "document": encoder.prefix("passage")}
         trained.save(str(folder / "model"), create_model_card=False)
-        return before + losses + after
+        return before + during + after
 
-    settings = {"version": 2, "model": encoder.version.revision, "objective": objective.__name__}
-    settings |= {"prefixes": encoder.prefixes, "data": digest(drawn), "dev": digest(list(dev))}
-    path, losses = once("adaptation", settings | asdict(adapting), run)
+    cache_key = {
+        "version": 2,
+        "model": encoder.version.revision,
+        "objective": objective.__name__,
+        "prefixes": encoder.prefixes,
+        "data": digest(shuffled),
+        "dev": digest(list(dev)),
+        **asdict(settings),
+    }
+    path, losses = once("adaptation", cache_key, train)
     return Encoder(path), losses
 
 
-def _tokenized(
+def _tokenize(
     texts: Iterable[Text], tokenizer: Any, budget: int | None, prefix: str
 ) -> list[dict[str, Any]]:
-    rows, tokens = [], 0
+    """Return a row for each text, up to the one with which the tokens reach the `budget`."""
+    rows = []
+    token_count = 0
     for text in texts:
         parts = [text] if isinstance(text, str) else list(text)
-        sentences = [f"{prefix}{sentence}" for sentence in parts[:2]]
-        found = tokenizer(sentences, truncation=True, max_length=MAX_TOKENS)
-        ids, words = found["input_ids"], [word or 0 for word in found.word_ids(0)]
+        sentences, scores = parts[:2], parts[2:]
+        prefixed = [f"{prefix}{sentence}" for sentence in sentences]
+        encoded = tokenizer(prefixed, truncation=True, max_length=MAX_TOKENS)
+        token_ids = encoded["input_ids"]
         rows.append(
-            {"sentences": ids, "input_ids": max(ids, key=len), "score": parts[2:], "words": words}
+            {
+                "sentences": token_ids,  # a list of ids for each sentence
+                "input_ids": max(token_ids, key=len),  # `schedule` sorts the rows by its length
+                "scores": scores,  # one for a pair, and none for a single sentence
+                "words": [word or 0 for word in encoded.word_ids(0)],  # a special token has None
+            }
         )
-        tokens += sum(map(len, ids))
-        if budget is not None and tokens >= budget:
+        token_count += sum(map(len, token_ids))
+        if budget is not None and token_count >= budget:
             break
     return rows
 
 
-def _batch(module: Objective, rows: list[dict[str, Any]]) -> Batch:
+def _tokens_in(rows: list[dict[str, Any]]) -> set[int]:
+    return {token for row in rows for sentence in row["sentences"] for token in sentence}
+
+
+def _collate(module: Objective, rows: list[dict[str, Any]]) -> Batch:
+    """Pad rows into a batch. Of pairs, all the first sentences come before all the second ones."""
     sides = zip(*(row["sentences"] for row in rows), strict=True)
-    ids = [ids for side in sides for ids in side]
-    batch = {**module.tokenizer.pad({"input_ids": ids}, return_tensors="pt")}
-    if scores := [score for row in rows for score in row["score"]]:
+    sentences = [sentence for side in sides for sentence in side]
+    batch = {**module.tokenizer.pad({"input_ids": sentences}, return_tensors="pt")}
+    if scores := [score for row in rows for score in row["scores"]]:
         batch["score"] = torch.tensor(scores)
     if module.reads_words:
-        batch["words"] = pad_sequence([torch.tensor(row["words"]) for row in rows], True)
+        word_numbers = [torch.tensor(row["words"]) for row in rows]
+        batch["words"] = pad_sequence(word_numbers, batch_first=True)
     return batch
 
 
-def _checked(module: Objective, batches: list[Batch], when: dict[str, Any]) -> Losses:
+def _dev_losses(module: Objective, batches: list[Batch], progress: dict[str, Any]) -> Losses:
+    """Average each of the objective's `checks` over the batches.
+
+    `progress` has the `step` and `tokens` that training has reached. The random draws are the same
+    in every call, and leave those of the training as they were.
+    """
     module.to(device()).eval()
+    by_batch = []
     with torch.no_grad(), torch.random.fork_rng():
         torch.manual_seed(0)
-        moved = ({name: part.to(device()) for name, part in batch.items()} for batch in batches)
-        found = [{name: loss.item() for name, loss in module.checks(**b).items()} for b in moved]
-    means = pd.DataFrame(found).mean()
-    return [when | {"split": split, "loss": loss} for split, loss in means.items()]
+        for batch in batches:
+            on_device = {name: tensor.to(device()) for name, tensor in batch.items()}
+            losses = module.checks(**on_device)
+            by_batch.append({split: loss.item() for split, loss in losses.items()})
+    means = pd.DataFrame(by_batch).mean()
+    return [progress | {"split": split, "loss": loss} for split, loss in means.items()]

@@ -18,7 +18,11 @@ TRIES_IF_EMPTY = 3
 
 
 class Endpoint:
-    """`address` is the API's base and the model's name: "http://localhost:8080/v1#llama"."""
+    """A chat model behind a server.
+
+    `address` is the API's base and the model's name: "http://localhost:8080/v1#llama". A key, if
+    one is needed, is read from the environment variable GOLDLESS_API_KEY.
+    """
 
     def __init__(self, address: str) -> None:
         parts = urlsplit(address)
@@ -30,20 +34,22 @@ class Endpoint:
         base = parts.path.rstrip("/").removesuffix("/chat/completions")
         self.url = parts._replace(path=f"{base}/chat/completions", fragment="").geturl()
         self.model = parts.fragment
-        self.identity = [self.url, self.model]
+        self.identity = [self.url, self.model]  # goes into the cache's key
         self._session = requests.Session()
         if key := os.environ.get(KEY_VARIABLE, "").strip():
             self._session.headers["Authorization"] = f"Bearer {key}"
-            if options:  # Azure
+            if "api-version" in options:  # Azure, which takes the key in another header
                 self._session.headers["api-key"] = key
 
     def reply(self, prompt: str) -> str:
-        """Return the model's reply, which is empty only if it was so every time."""
-        replies = (self._ask(prompt) for _ in range(TRIES_IF_EMPTY))
-        return next(filter(None, replies), "")
+        """Return the model's reply, or "" if it was empty on each of `TRIES_IF_EMPTY` tries."""
+        for _ in range(TRIES_IF_EMPTY):
+            if reply := self._ask(prompt):
+                return reply
+        return ""
 
     def _ask(self, prompt: str) -> str:
-        """Errors quote neither the request nor the reply, since either may hold the key."""
+        """Ask once. An error quotes neither the request nor the reply: either may hold the key."""
         messages = [{"role": "user", "content": prompt}]
         body: dict[str, Any] = {"model": self.model, "messages": messages}
         send = partial(self._session.post, self.url, json=body, timeout=TIMEOUT_SECONDS)
@@ -54,15 +60,27 @@ class Endpoint:
             remedy = f" Check {KEY_VARIABLE}." if response.status_code in (401, 403) else ""
             raise InputError(f"{self.url} answered with status {response.status_code}.{remedy}")
         try:
-            choices = response.json()["choices"]
-            content = (choices[0].get("message", {}).get("content") or "") if choices else ""
-            if isinstance(content, list):
-                content = "".join(part["text"] for part in content if part["type"] == "text")
-            return without_thinking(content)
+            return without_thinking(_message_text(response.json()))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"{self.url} did not answer as a chat endpoint does.") from None
 
 
+def _message_text(completion: Any) -> str:
+    """The text of the first choice. Its content is a string, or a list of typed parts."""
+    choices = completion["choices"]
+    if not choices:
+        return ""
+    content = choices[0].get("message", {}).get("content") or ""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part["type"] == "text")
+    return content
+
+
 def without_thinking(reply: str) -> str:
-    """Drop a reasoning model's thoughts. Its template may open them, and a limit cut them off."""
-    return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+    """Drop the thoughts that a reasoning model writes between <think> and </think>.
+
+    Either tag may be missing: the model's template may hold the first, and a limit on the reply's
+    length may cut off the second.
+    """
+    after_thoughts = reply.rpartition("</think>")[2]
+    return after_thoughts.partition("<think>")[0].strip()
