@@ -12,8 +12,8 @@ from goldless.tools.corpus import sources
 
 
 def load(tmp_path, *lines):
-    (tmp_path / "own.jsonl").write_text("\r\n".join(lines), "utf-8-sig")
-    return corpora.load(str(tmp_path / "own.jsonl"))
+    (tmp_path / "documents.jsonl").write_text("\r\n".join(lines), "utf-8-sig")
+    return corpora.load(str(tmp_path / "documents.jsonl"))
 
 
 def test_beir_layout_with_a_blank_line(tmp_path):
@@ -37,7 +37,9 @@ def test_bad_lines_are_named(tmp_path, line, message):
 
 def test_downloaded_rulings_are_picked_by_the_list_of_ids(server, tmp_path, monkeypatch):
     folder, address = server
-    rows = [{"url": f"/jstj.nsf/9/{i}?OpenDocument", "DecisaoTextoIntegral": i * 2} for i in "abc"]
+    rows = [
+        {"url": f"/jstj.nsf/9/{id_}?OpenDocument", "DecisaoTextoIntegral": id_ * 2} for id_ in "abc"
+    ]
     (folder / "datasets/jstj").mkdir(parents=True)
     (folder / "datasets/jstj/one.json").write_text(json.dumps([*rows, {"url": "/d"}]))
     (tmp_path / "ids.txt").write_text("c\na\n")
@@ -76,4 +78,5 @@ def test_ms_marcos_collection_needs_no_headings(faults):
 def test_without_headings_no_line_is_taken_for_them(tmp_path, text):
     with (tmp_path / "a.tsv").open("w", newline="") as file:
         csv.writer(file, delimiter="\t").writerows([("d1", "Pens, ink, maps."), ("d2", text)])
-    assert [d.text for d in corpora.load(str(tmp_path / "a.tsv"))] == ["Pens, ink, maps.", text]
+    documents = corpora.load(str(tmp_path / "a.tsv"))
+    assert [document.text for document in documents] == ["Pens, ink, maps.", text]

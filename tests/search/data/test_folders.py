@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import goldless
 from goldless import InputError
 from goldless.search.data import corpora, folders
-from goldless.search.querying.holdout import hold_out
+from goldless.search.querying.recipe import hold_out
 
 TITLE, CODE = "Greasing the mill wheel", "grease --wheel upper --bearing north --amount generous"
 PROSE = ["The café keeper greases every wheel each spring.", "A dry bearing squeals and cracks."]
@@ -32,9 +32,9 @@ The café keeper *greases* every :ref:`wheel <hidden>` each :py:func:`~spring`.\
 
 
 def write_docx(path):
-    style = '<w:pPr><w:pStyle w:val="C"/></w:pPr>'
-    paragraphs = [("", TITLE), ("", PROSE[0]), (style, CODE), ("", PROSE[1])]
-    body = "".join(f"<w:p>{own}<w:r><w:t>{text}</w:t></w:r></w:p>" for own, text in paragraphs)
+    code_style = '<w:pPr><w:pStyle w:val="C"/></w:pPr>'
+    paragraphs = [("", TITLE), ("", PROSE[0]), (code_style, CODE), ("", PROSE[1])]
+    body = "".join(f"<w:p>{style}<w:r><w:t>{text}</w:t></w:r></w:p>" for style, text in paragraphs)
     space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     named = '<w:style w:type="paragraph" w:styleId="C"><w:name w:val="Source Code"/></w:style>'
     with zipfile.ZipFile(path, "w") as file:
@@ -93,11 +93,12 @@ def test_markup_is_no_query_however_central_it_is(tmp_path, markup):
     (tmp_path / "a.md").write_text("\n\n".join([markup, *PROSE]), "utf-8")
     document = only_document(tmp_path)
     unmarked = corpora.Document(document.id, document.text)
-    plain, marked = (
-        {hold_out([own], "en", 5, seed).queries["text"][0] for seed in range(6)}
-        for own in (unmarked, document)
-    )
-    assert plain - set(PROSE) and marked <= set(PROSE)
+
+    def queries_from(source):
+        return {hold_out([source], "en", 5, seed).queries["text"][0] for seed in range(6)}
+
+    assert queries_from(unmarked) - set(PROSE)
+    assert queries_from(document) <= set(PROSE)
     assert "squeals" in hold_out([document], "en", 5).documents[0].text.partition("\n\n")[0]
 
 

@@ -4,20 +4,22 @@ import pytest
 from goldless import InputError
 from goldless.search.data import logs
 
-ASKED = ["rent, late", "title", 'say "café"', "007"]
+QUERIES = ["rent, late", "title", 'say "café"', "007"]
 FILES = {
-    "plain.txt": "\n".join(ASKED).encode(),
-    "windows.log": ("\r\n".join(ASKED) + "\r\n\r\n").encode("utf-16"),
-    "old mac": "\r".join(ASKED).encode("cp1252"),
-    "headed.txt": "\n".join(["Search term", *ASKED]).encode("utf-8-sig"),
-    "tabs.txt": "".join(f"q{n}\t{text}\n" for n, text in enumerate(ASKED)).encode(),
-    "export.csv": pd.DataFrame({"Top queries": ASKED, "Clicks": 3}).to_csv(index=False).encode(),
-    "export.txt": pd.DataFrame({"day": 1, "q": ASKED}).to_csv(sep=";", index=False).encode(),
-    "events.log": pd.DataFrame({"query": ASKED}).to_json(orient="records", lines=True).encode(),
-    "beir.jsonl": pd.DataFrame({"_id": list("abcd"), "text": ASKED})
+    "plain.txt": "\n".join(QUERIES).encode(),
+    "windows.log": ("\r\n".join(QUERIES) + "\r\n\r\n").encode("utf-16"),
+    "old mac": "\r".join(QUERIES).encode("cp1252"),
+    "headed.txt": "\n".join(["Search term", *QUERIES]).encode("utf-8-sig"),
+    "tabs.txt": "".join(f"q{n}\t{text}\n" for n, text in enumerate(QUERIES)).encode(),
+    "export.csv": pd.DataFrame({"Top queries": QUERIES, "Clicks": 3}).to_csv(index=False).encode(),
+    "export.txt": pd.DataFrame({"day": 1, "q": QUERIES}).to_csv(sep=";", index=False).encode(),
+    "events.log": pd.DataFrame({"query": QUERIES}).to_json(orient="records", lines=True).encode(),
+    "beir.jsonl": pd.DataFrame({"_id": list("abcd"), "text": QUERIES})
     .to_json(orient="records", lines=True)
     .encode(),
-    "topics.txt": "".join(f"<top><num>{n}<title>{t}</top>" for n, t in enumerate(ASKED)).encode(),
+    "topics.txt": "".join(
+        f"<top><num>{n}<title>{text}</top>" for n, text in enumerate(QUERIES)
+    ).encode(),
 }
 
 
@@ -25,10 +27,10 @@ FILES = {
 def test_every_layout_gives_the_same_queries(name, tmp_path):
     (tmp_path / name).write_bytes(FILES[name])
     queries, count = logs.read(tmp_path / name)
-    assert list(queries.values()) == ASKED and count == 4
+    assert list(queries.values()) == QUERIES and count == 4
 
 
-@pytest.mark.parametrize("kind", [list, pd.Series, lambda own: pd.DataFrame({"query": own})])
+@pytest.mark.parametrize("kind", [list, pd.Series, lambda texts: pd.DataFrame({"query": texts})])
 def test_a_repeat_counts_once_and_an_id_outlasts_the_order(kind):
     queries, count = logs.read(kind(["late  rent", "", "deposit", "Late rent"]))
     assert list(queries.values()) == ["late rent", "deposit"] and count == 3

@@ -32,7 +32,7 @@ def test_beirs_and_trecs_layouts(tmp_path, queries, qrels):
 def test_any_ids_survive_a_run_file(tmp_path_factory, ids):
     path = tmp_path_factory.mktemp("run") / "run"
     path.write_bytes(trec.run_file({"q": ids}, "my engine"))
-    assert [trec.resolve(id_, ids) for id_ in trec.read_run(path)["q"]] == ids
+    assert [trec.unescape_id(id_, ids) for id_ in trec.read_run(path)["q"]] == ids
 
 
 def test_a_run_is_ordered_by_score_and_a_bad_line_is_named(tmp_path):

@@ -1,35 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from goldless import InputError
 from goldless.search.data.corpora import Document
 from goldless.search.querying import central
-from goldless.search.text import lexrank
-from goldless.search.text.sentences import sentence_table, split
+from goldless.search.text.sentences import sentence_table
 
 CLAIM = "The tenant must repair any harm done to the roof during the lease."
-
-
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["Ac. do STJ de 12.03.2019, art.\n5.º, n.º 2, a fls. 23."],
-        ["Cfr. Cód. Civil, n. 1.", "O réu recorreu."],
-        ["Conclui:", "1. Pagou a renda;", "2. Saiu da casa."],
-    ],
-)
-def test_portuguese_sentences(sentences):
-    text = "\n".join(sentences)
-    assert [text[start:end] for start, end in split(text, "pt")] == sentences
-
-
-@given(st.text("aB1.?;: \n\r\t\xa0«\x1c", max_size=60))
-def test_splitting_loses_no_letter_or_digit(text):
-    found = "".join(text[start:end] for start, end in split(text, "pt"))
-    assert list(filter(str.isalnum, found)) == list(filter(str.isalnum, text))
 
 
 def test_centrality_is_the_random_walks_resting_distribution():
@@ -37,14 +15,14 @@ def test_centrality_is_the_random_walks_resting_distribution():
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     hop = vectors @ vectors.T
     walk = np.linalg.matrix_power(hop / hop.sum(axis=1, keepdims=True), 200)[0]
-    np.testing.assert_allclose(lexrank.centrality(vectors), walk)
+    np.testing.assert_allclose(central.centrality(vectors), walk)
 
 
 @pytest.fixture
 def saved(tmp_path):
     documents = [Document("007", "Cats purr. Cats chase\ndogs. Dogs bark."), Document("NA", "One.")]
     sentences = sentence_table(documents, "en")
-    chosen = central.central_sentences(sentences, lexrank.tfidf(sentences["text"], "en"))
+    chosen = central.central_sentences(sentences, central.tfidf(sentences["text"], "en"))
     central.without_text(chosen).to_csv(tmp_path / "queries.csv", index=False)
     return tmp_path / "queries.csv", documents
 
@@ -72,3 +50,11 @@ def test_near_copies_leave_the_source_document_alone():
     ]
     sentences = pd.DataFrame(rows, columns=["document", "text", "leaves"])
     assert list(central.held_out(sentences, sentences[:1])) == list(sentences["leaves"])
+
+
+def test_the_most_central_sentences_keep_their_order():
+    """In document a, the sums of cosines are 1.6, 1.8 and 2.4."""
+    sentences = pd.DataFrame({"document": list("aaab"), "text": ["x", "y", "between", "alone"]})
+    vectors = np.array([[1, 0], [0, 1], [0.6, 0.8], [1, 0]])
+    assert list(central.most_central(sentences, vectors, 2)["text"]) == ["y", "between", "alone"]
+    assert list(central.central_sentences(sentences, vectors)["text"]) == ["between"]

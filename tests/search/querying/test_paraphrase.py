@@ -8,7 +8,7 @@ import pytest
 import transformers
 
 from goldless import InputError
-from goldless.search.querying import endpoint
+from goldless.runtime import chat
 from goldless.search.querying.central import checksum
 from goldless.search.querying.paraphrase import paraphraser
 
@@ -16,7 +16,7 @@ KEY = "made-up-key"
 
 
 @pytest.fixture
-def chat(monkeypatch):
+def chat_server(monkeypatch):
     """A chat endpoint on loopback. Its script holds replies, error statuses and float delays."""
     script, received = [], []
 
@@ -36,9 +36,9 @@ def chat(monkeypatch):
             reply = {"error": KEY} if failed else {"choices": [{"message": {"content": step}}]}
             self.wfile.write(step if isinstance(step, bytes) else json.dumps(reply).encode())
 
-    monkeypatch.setenv(endpoint.KEY_VARIABLE, KEY)
-    monkeypatch.setattr(endpoint, "BACKOFF_SECONDS", 0)
-    monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 1)
+    monkeypatch.setenv(chat.KEY_VARIABLE, KEY)
+    monkeypatch.setattr(chat, "BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(chat, "TIMEOUT_SECONDS", 1)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         threading.Thread(target=running.serve_forever, args=[0.02], daemon=True).start()
         write = paraphraser(f"http://127.0.0.1:{running.server_port}/v1/#tiny")
@@ -47,8 +47,8 @@ def chat(monkeypatch):
         running.shutdown()
 
 
-def test_time_outs_rate_limits_and_empty_replies_are_tried_again(chat):
-    write, script, received = chat
+def test_time_outs_rate_limits_and_empty_replies_are_tried_again(chat_server):
+    write, script, received = chat_server
     script += [1.5, 429, 503, None, " Pay\nup. ", "", "", ""]
     assert write(["Rent is {due}.", "Other."], "en") == ["Pay up.", ""]
     path, authorization, body = received[0]
@@ -80,14 +80,16 @@ def answer(status, body=b"", stall=0, **headers):
         ["<think>Rent is mon", "Pay up."],
     ],
 )
-def test_odd_replies_give_only_the_sentence(chat, steps):
-    write, script, _ = chat
+def test_odd_replies_give_only_the_sentence(chat_server, steps):
+    write, script, _ = chat_server
     script += steps
     assert write(["Rent is due."], "en") == ["Pay up."] and not script
 
 
-def test_it_waits_as_long_as_it_is_asked_to_and_says_so_if_that_is_long(chat, monkeypatch, capsys):
-    write, script, _ = chat
+def test_it_waits_as_long_as_it_is_asked_to_and_says_so_if_that_is_long(
+    chat_server, monkeypatch, capsys
+):
+    write, script, _ = chat_server
     waits, date = [], formatdate(time.time() + 100, usegmt=True)
     monkeypatch.setattr("time.sleep", waits.append)
     script += [*(answer(429, Retry_After=wait) for wait in ("1.5", "60", date, "soon")), "Pay."]
@@ -96,16 +98,16 @@ def test_it_waits_as_long_as_it_is_asked_to_and_says_so_if_that_is_long(chat, mo
     assert capsys.readouterr().err.count("Trying again in") == 2
 
 
-def test_a_filtered_prompt_loses_one_paraphrase_and_is_asked_again_next_time(chat):
-    write, script, _ = chat
+def test_a_filtered_prompt_loses_one_paraphrase_and_is_asked_again_next_time(chat_server):
+    write, script, _ = chat_server
     script += [*[answer(400, b'{"error": {"code": "content_filter"}}')] * 3, "Two.", "One."]
     assert write(["First.", "Second."], "en") == ["", "Two."]
     for _ in range(2):
         assert write(["First.", "Second."], "en") == ["One.", "Two."]
 
 
-def test_azures_version_stays_in_the_address(chat):
-    write, script, received = chat
+def test_azures_version_stays_in_the_address(chat_server):
+    write, script, received = chat_server
     script += ["Pay."]
     paraphraser(f"{write.address}/deployments/d?api-version=2024-10-21#d")(["Rent."], "en")
     assert received[0][0] == "/deployments/d/chat/completions?api-version=2024-10-21"
@@ -115,8 +117,10 @@ def test_azures_version_stays_in_the_address(chat):
     ("failure", "message"),
     [([401], "401. Check GOLDLESS_API_KEY"), ([429] * 7, "429"), ([b"<p>"], "as a chat endpoint")],
 )
-def test_a_failure_keeps_what_was_written_and_never_shows_the_key(chat, cache, failure, message):
-    write, script, _ = chat
+def test_a_failure_keeps_what_was_written_and_never_shows_the_key(
+    chat_server, cache, failure, message
+):
+    write, script, _ = chat_server
     script += ["One.", *failure, "Two."]
     with pytest.raises(InputError, match=message) as caught:
         write(["First.", "Second."], "pt")
@@ -125,10 +129,13 @@ def test_a_failure_keeps_what_was_written_and_never_shows_the_key(chat, cache, f
     assert not any(KEY.encode() in path.read_bytes() for path in cache.rglob("*.parquet"))
 
 
-@pytest.mark.parametrize("address", ["http://me:{}@127.0.0.1/v1#m", "http://127.0.0.1/?key={}#m"])
-def test_credentials_in_the_address_are_refused_unseen(address):
+@pytest.mark.parametrize("address", ["http://me:{key}@{host}/v1#m", "http://{host}/?key={key}#m"])
+def test_credentials_in_the_address_are_refused_unseen(chat_server, address):
+    write, _, received = chat_server
+    host = write.address.removeprefix("http://")
     with pytest.raises(InputError, match="GOLDLESS_API_KEY") as caught:
-        paraphraser(address.format(KEY))
+        paraphraser(address.format(key=KEY, host=host))
+    assert not received
     assert KEY not in str(caught.value)
 
 
@@ -140,15 +147,17 @@ def test_credentials_in_the_address_are_refused_unseen(address):
     ],
 )
 def test_a_file_serves_only_the_sentence_that_it_was_written_for(tmp_path, layout):
-    (tmp_path / "own.csv").write_bytes(layout.format(checksum("Rent is due.")).encode())
-    write = paraphraser(str(tmp_path / "own.csv"))
+    (tmp_path / "paraphrases.csv").write_bytes(layout.format(checksum("Rent is due.")).encode())
+    write = paraphraser(str(tmp_path / "paraphrases.csv"))
     assert write(["Rent is late.", "Rent is due."], "en") == ["", "Pay, now"]
 
 
 def test_an_unquoted_comma_is_not_read_as_a_shorter_paraphrase(tmp_path):
-    (tmp_path / "own.csv").write_text("document,checksum,format,paraphrase\na,c,1,Pay, now\n")
+    (tmp_path / "paraphrases.csv").write_text(
+        "document,checksum,format,paraphrase\na,c,1,Pay, now\n"
+    )
     with pytest.raises(InputError, match="line 2: it has more cells"):
-        paraphraser(str(tmp_path / "own.csv"))
+        paraphraser(str(tmp_path / "paraphrases.csv"))
 
 
 def test_flan_t5_answers_about_the_sentence():

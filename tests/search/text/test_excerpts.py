@@ -10,7 +10,8 @@ def test_a_long_text_shows_its_opening_and_its_match(where):
     text = f"Annual report\n\n{FILLER[:where]}The tenants stopped paying. {FILLER[where:]}"
     shown = Excerpts("en")("tenant pays on the day", text)
     assert shown.startswith("Annual report") and "The tenants stopped paying." in shown
-    assert len(shown) < 1200 and all(p.strip() in " ".join(text.split()) for p in shown.split("…"))
+    assert len(shown) < 1200
+    assert all(part.strip() in " ".join(text.split()) for part in shown.split("…"))
 
 
 def test_a_short_text_is_whole_and_words_need_no_spaces():

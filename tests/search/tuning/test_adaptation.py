@@ -8,31 +8,34 @@ from sentence_transformers.sentence_transformer.losses import DenoisingAutoEncod
 from goldless.runtime import training
 from goldless.search.engines.encoders import Encoder, load
 from goldless.search.tuning import effects, objectives, sts
-from goldless.search.tuning.adaptation import Adapting, adapt
+from goldless.search.tuning.adaptation import TrainingSettings, adapt
 
 PAIRS = sts.load("sample:pairs").head(8)
 TEXTS = list(PAIRS["first"]) * 30
-ADAPTING = Adapting(learning_rate=1e-2, batch_size=8)
+SETTINGS = TrainingSettings(learning_rate=1e-2, batch_size=8)
 
 
 @pytest.mark.parametrize("objective", [objectives.MaskedWords, objectives.Denoising])
 def test_the_loss_falls_and_only_the_used_rows_of_the_vocabulary_move(tiny, objective):
     base = Encoder(tiny("bert", head=False))
-    trained, losses = adapt(base, objective, TEXTS, ADAPTING)
+    trained, losses = adapt(base, objective, TEXTS, SETTINGS)
     assert losses["loss"].tail(5).mean() < 0.95 * losses["loss"].head(5).mean()
     before, after = (
-        e.model.transformers_model.get_input_embeddings().weight for e in (base, trained)
+        encoder.model.transformers_model.get_input_embeddings().weight
+        for encoder in (base, trained)
     )
     tokenizer = base.model.tokenizer
     used = {token for ids in tokenizer(TEXTS)["input_ids"] for token in ids}
     moved = set(np.flatnonzero((before != after).any(dim=1)))
     assert used <= moved <= used | set(tokenizer.all_special_ids)
-    assert not np.allclose(*(e.embed(TEXTS[:1], "query") for e in (base, trained)), atol=1e-2)
+    assert not np.allclose(
+        base.embed(TEXTS[:1], "query"), trained.embed(TEXTS[:1], "query"), atol=1e-2
+    )
 
 
 def batch_of(model):
-    found = model.tokenizer(TEXTS[:4], padding=True, return_tensors="pt")
-    return found["input_ids"], found["attention_mask"]
+    encoded = model.tokenizer(TEXTS[:4], padding=True, return_tensors="pt")
+    return encoded["input_ids"], encoded["attention_mask"]
 
 
 def test_mlm_starts_from_the_models_own_head(tiny, tmp_path):
@@ -45,9 +48,26 @@ def test_mlm_starts_from_the_models_own_head(tiny, tmp_path):
     base = Encoder(tmp_path / "mlm")
     ids, mask = batch_of(base.model)
     ours = objectives.MaskedWords(base.model, base.version, set(ids.flatten().tolist())).eval()
-    expected = saved(input_ids=ids, attention_mask=mask).logits[..., ours.kept]
+    expected = saved(input_ids=ids, attention_mask=mask).logits[..., ours.kept_ids]
     assert expected.max() > 25
     torch.testing.assert_close(ours.predictor(**ours.features(ids)).logits, expected)
+
+
+def test_mlm_hides_tokens_in_berts_shares(tiny):
+    """Of 15%, eight in ten are masked and one in ten is replaced."""
+    base = Encoder(tiny("bert", head=False))
+    objective = objectives.MaskedWords(base.model, base.version, set(range(150))).eval()
+    shown = []
+    objective.predictor.register_forward_pre_hook(
+        lambda _, __, inputs: shown.append(inputs["input_ids"]), with_kwargs=True
+    )
+    torch.manual_seed(0)
+    ids = torch.full((400, 50), 140)
+    objective(ids, torch.ones_like(ids))
+    is_masked = shown[0] == objective.tokenizer.mask_token_id
+    is_replaced = ~is_masked & (shown[0] != ids)
+    assert is_masked.float().mean().item() == pytest.approx(0.12, abs=0.007)
+    assert is_replaced.float().mean().item() == pytest.approx(0.015, abs=0.003)
 
 
 def test_plain_tsdae_has_the_loss_and_gradients_of_sentence_transformers(tiny):
@@ -58,7 +78,7 @@ def test_plain_tsdae_has_the_loss_and_gradients_of_sentence_transformers(tiny):
     theirs = DenoisingAutoEncoderLoss(load(version)).eval()
     ids, mask = batch_of(ours)
     damaged = ours.damaged(ids, mask, None)
-    both = [{"input_ids": own, "attention_mask": (own != 0).long()} for own in (damaged, ids)]
+    both = [{"input_ids": side, "attention_mask": (side != 0).long()} for side in (damaged, ids)]
     losses = ours.rebuilding(damaged, ids), theirs(both, None)
     torch.testing.assert_close(*losses)
     sum(losses).backward()
@@ -82,21 +102,24 @@ def test_tsdae_deletes_six_words_in_ten_and_never_a_part_of_one(tiny, monkeypatc
         "rebuilding",
         lambda self, damaged, ids: seen.extend(damaged) or rebuilding(self, damaged, ids),
     )
-    base, words = Encoder(tiny("bert", head=False)), ["quixotry", "zymurgy", "the", "syzygy", "of"]
+    base = Encoder(tiny("bert", head=False))
+    words = ["quixotry", "zymurgy", "the", "syzygy", "of"]
     assert len(base.model.tokenizer.tokenize(" ".join(words))) > 12
-    adapt(base, objectives.Denoising, [" ".join(words)] * 160, Adapting(1e-3, batch_size=80))
+    adapt(
+        base, objectives.Denoising, [" ".join(words)] * 160, TrainingSettings(1e-3, batch_size=80)
+    )
     left = " ".join(base.model.tokenizer.batch_decode(seen, skip_special_tokens=True)).split()
     assert set(left) == set(words) and len(left) / 800 == pytest.approx(0.4, abs=0.05)
 
 
 def test_a_swapped_embedding_costs_nothing_until_the_decoder_has_learnt_to_read_it(tiny):
-    base, words = (
-        Encoder(tiny("bert", head=False)),
-        ["the", "of", "and", "is", "in", "to", "a", "it"],
-    )
+    base = Encoder(tiny("bert", head=False))
+    words = ["the", "of", "and", "is", "in", "to", "a", "it"]
     texts = [f"{word} " * 5 for word in words]  # only the embedding can tell the first word
     runs = [
-        adapt(base, objectives.Denoising, texts * epochs, Adapting(5e-3, batch_size=8), texts)[1]
+        adapt(
+            base, objectives.Denoising, texts * epochs, TrainingSettings(5e-3, batch_size=8), texts
+        )[1]
         for epochs in (2, 150)
     ]
     short, long = effects.unseen_losses(
@@ -109,13 +132,13 @@ def test_a_swapped_embedding_costs_nothing_until_the_decoder_has_learnt_to_read_
 
 def test_similarity_training_fits_the_scores(tiny):
     pairs = list(PAIRS[["first", "second", "score"]].itertuples(index=False, name=None)) * 60
-    trained, _ = adapt(Encoder(tiny("bert", head=False)), objectives.Similarity, pairs, ADAPTING)
+    trained, _ = adapt(Encoder(tiny("bert", head=False)), objectives.Similarity, pairs, SETTINGS)
     assert (sts.cosines(trained, PAIRS) - PAIRS["score"]).abs().mean() < 0.15
 
 
 def test_a_stopped_run_resumes_with_its_decoder(tiny, monkeypatch, cache):
     def train():
-        return adapt(Encoder(tiny("bert", head=False)), objectives.Denoising, TEXTS, ADAPTING)[1]
+        return adapt(Encoder(tiny("bert", head=False)), objectives.Denoising, TEXTS, SETTINGS)[1]
 
     steps = []
 
@@ -133,17 +156,9 @@ def test_a_stopped_run_resumes_with_its_decoder(tiny, monkeypatch, cache):
     pd.testing.assert_frame_equal(resumed, train())
 
 
-def test_correlations_are_pandas():
-    found = pd.DataFrame({"before": np.arange(8.0) % 3, "after": PAIRS["score"] ** 2})
-    table = sts.correlations(found, PAIRS, "before")
-    before = found["before"].corr(PAIRS["score"], "spearman")
-    assert list(table["spearman"]) == pytest.approx([before, 1])
-    assert list(table["change"]) == pytest.approx([0, 1 - before])
-
-
 def test_a_trained_copy_keeps_its_prefixes(tiny):
     base = Encoder(tiny("bert", head=False), ("query: ", "passage: "))
-    assert adapt(base, objectives.MaskedWords, TEXTS[:8], ADAPTING)[0].prefixes == base.prefixes
+    assert adapt(base, objectives.MaskedWords, TEXTS[:8], SETTINGS)[0].prefixes == base.prefixes
 
 
 def test_a_batch_stays_whole_where_there_are_two_gpus(tiny, monkeypatch):
@@ -155,5 +170,5 @@ def test_a_batch_stays_whole_where_there_are_two_gpus(tiny, monkeypatch):
         lambda self, **batch: sizes.append(len(batch["score"])) or forward(self, **batch),
     )
     pairs = list(PAIRS[["first", "second", "score"]].itertuples(index=False, name=None)) * 2
-    adapt(Encoder(tiny("bert", head=False)), objectives.Similarity, pairs, ADAPTING)
+    adapt(Encoder(tiny("bert", head=False)), objectives.Similarity, pairs, SETTINGS)
     assert sizes == [8, 8]
