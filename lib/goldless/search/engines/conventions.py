@@ -10,20 +10,25 @@ import transformers
 from goldless.errors import InputError
 from goldless.runtime.models import ModelVersion
 
-E5 = ("query: ", "passage: ")
+E5 = ("query: ", "passage: ")  # the prefixes that the E5 models were trained with
 
 
 @dataclass(frozen=True)
 class Conventions:
+    """What an encoder expects before each text, and how its vectors are compared."""
+
     prefixes: tuple[str, str]  # for a query, and for a passage
     similarity: str  # cosine or dot
 
 
 def of(version: ModelVersion) -> Conventions:
-    """Refuse a model that one vector per text, compared in either way, would misrepresent."""
+    """Read an encoder's conventions from its files.
+
+    A model is refused unless it gives one vector per text, compared by cosine or by dot product.
+    """
     saved = version.config("config_sentence_transformers.json")
     modules = [module["type"].rpartition(".")[2] for module in version.config("modules.json")]
-    _require_plain(version, saved.get("model_type") or "SentenceTransformer", modules)
+    _require_plain_encoder(version, saved.get("model_type") or "SentenceTransformer", modules)
     similarity = saved.get("similarity_fn_name") or "cosine"
     if similarity == "euclidean" and "Normalize" in modules:  # the same order
         similarity = "cosine"
@@ -32,27 +37,25 @@ def of(version: ModelVersion) -> Conventions:
             f"{version.name} compares texts by {similarity}, and only cosine and dot are "
             "supported. Search with it yourself, and pass the result with --run."
         )
-    prompts = saved.get("prompts") or {}
-
-    document = next(filter(None, map(prompts.get, ["document", "passage", "corpus"])), "")
-    prefixes = prompts.get("query") or "", document
-    if not any(prefixes):
-        default = prompts.get(saved.get("default_prompt_name")) or ""
-        prefixes = E5 if not default and _is_e5(version) else (default, default)
-    return Conventions(prefixes, similarity.removesuffix("_product"))
+    return Conventions(_prefixes(version, saved), similarity.removesuffix("_product"))
 
 
 def require_cross_encoder(version: ModelVersion) -> None:
-    """Any other model would get a head of random weights, and rank by chance."""
+    """Refuse a model that does not score the relevance of a text to a query.
+
+    It would be loaded with a head of random weights, and rank by chance.
+    """
     config = version.config()
     labels = [str(name).lower() for name in (config.get("id2label") or {}).values()]
-    is_plain = len(labels) < 2 or labels == ["label_0", "label_1"] or labels[1:] == ["relevant"]
+    gives_relevance = (
+        len(labels) < 2 or labels == ["label_0", "label_1"] or labels[1:] == ["relevant"]
+    )
     saved = version.config("config_sentence_transformers.json")
     if not _scores_pairs(config):
         cause = "has no head that scores a pair of texts. If it is an encoder, use --encoder"
-    elif not is_plain:
+    elif not gives_relevance:
         cause = f"sorts texts into {len(labels)} classes, and gives no score of relevance"
-    elif _needs_own_code(config, "AutoModelForSequenceClassification"):
+    elif _needs_remote_code(config, "AutoModelForSequenceClassification"):
         cause = "needs code of its own, which is never run"
     elif any((saved.get("prompts") or {}).values()):
         cause = "needs a prompt, which is not supported. Pass its results with --run"
@@ -61,12 +64,27 @@ def require_cross_encoder(version: ModelVersion) -> None:
     raise InputError(f"--reranker {version.name} {cause}.")
 
 
+def _prefixes(version: ModelVersion, saved: dict[str, Any]) -> tuple[str, str]:
+    """The saved prompts for a query and a passage, or else the default prompt, or else E5's."""
+    prompts = saved.get("prompts") or {}
+    query = prompts.get("query") or ""
+    passage = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or ""
+    if query or passage:
+        return query, passage
+    default = prompts.get(saved.get("default_prompt_name")) or ""
+    if not default and _is_e5(version):
+        return E5
+    return default, default
+
+
 def _scores_pairs(config: dict[str, Any]) -> bool:
-    return any(c.endswith("ForSequenceClassification") for c in config.get("architectures") or [])
+    architectures = config.get("architectures") or []
+    return any(name.endswith("ForSequenceClassification") for name in architectures)
 
 
-def _needs_own_code(config: dict[str, Any], auto: str) -> bool:
-    name = (config.get("auto_map") or {}).get(auto, auto)
+def _needs_remote_code(config: dict[str, Any], auto_class: str) -> bool:
+    """Whether the model names a class that transformers does not have."""
+    name = (config.get("auto_map") or {}).get(auto_class, auto_class)
     return not hasattr(transformers, name.rpartition(".")[2])
 
 
@@ -78,7 +96,7 @@ def _is_e5(version: ModelVersion) -> bool:
     return bool(re.search(r"\be5\b", card, re.I)) and all(prefix in card for prefix in E5)
 
 
-def _require_plain(version: ModelVersion, kind: str, modules: list[str]) -> None:
+def _require_plain_encoder(version: ModelVersion, kind: str, modules: list[str]) -> None:
     config = version.config()
     if kind == "CrossEncoder" or (_scores_pairs(config) and "Pooling" not in modules):
         raise InputError(
@@ -87,7 +105,7 @@ def _require_plain(version: ModelVersion, kind: str, modules: list[str]) -> None
         )
     if kind != "SentenceTransformer" or {"StaticEmbedding", "Router", "Asym"} & set(modules):
         cause = "is a static, sparse, multi-vector or Router encoder, which is not supported"
-    elif _needs_own_code(config, "AutoModel"):
+    elif _needs_remote_code(config, "AutoModel"):
         cause = "needs code of its own, which is never run"
     else:
         return

@@ -28,6 +28,7 @@ BATCH_CHARACTERS = 3000  # about a thousand tokens, whatever the length of the t
 
 
 def load(version: models.ModelVersion) -> Any:
+    """Load a fresh SentenceTransformer in 32 bits, whatever precision it was saved in."""
     with version.loading():
         return SentenceTransformer(
             version.location,
@@ -60,9 +61,11 @@ class Encoder(ForwardPass):
     ) -> None:
         models.quieten()
         self.version = models.locate(model)
-        self.name, self.fast = Path(model).name, fast
-        own = conventions.of(self.version)
-        self.prefixes, self.similarity = tuple(prefixes or own.prefixes), own.similarity
+        self.name = Path(model).name
+        self.fast = fast
+        saved = conventions.of(self.version)
+        self.prefixes = tuple(prefixes or saved.prefixes)
+        self.similarity = saved.similarity
 
     @cached_property
     def model(self) -> Any:
@@ -71,6 +74,7 @@ class Encoder(ForwardPass):
 
     @property
     def network(self) -> Any:
+        """The copy that is set up for inference. It is loaded only when it is needed."""
         return _in_memory(self.version)
 
     @cached_property
@@ -87,9 +91,14 @@ class Encoder(ForwardPass):
         return self.network.max_seq_length - len(self.tokenizer.encode(self.prefix("passage")))
 
     def prefix(self, role: Role) -> str:
-        return self.prefixes[role == "passage"]
+        """The text that goes before a query, or before a passage."""
+        return self.prefixes[1] if role == "passage" else self.prefixes[0]
 
     def embed(self, texts: Iterable[str], role: Role) -> np.ndarray:
+        """(texts, dimensions) vectors, of length 1 if the similarity is the cosine.
+
+        Each text is embedded once, and its vector is kept in the cache.
+        """
         inputs = list(texts)
         by_length = sorted(set(inputs), key=lambda text: (len(text), text))
         compute = partial(self._with_bar, role=role)
@@ -98,34 +107,39 @@ class Encoder(ForwardPass):
         return np.stack([vectors[text] for text in inputs])
 
     def not_embedded(self, texts: Iterable[str], role: Role) -> list[str]:
+        """The texts whose vectors are not yet in the cache."""
         return list(not_stored("embedding", self._settings(role), texts, str).values())
 
     def vectors(self, texts: Sequence[str], role: Role) -> Generator[np.ndarray, None, None]:
-        """Compute the vectors, past the cache. Neighbours of like length need least padding."""
+        """Yield each text's vector, without the cache. Texts sorted by length run fastest."""
 
         def encode(group: list[str]) -> list[np.ndarray]:
-            found: dict[int, np.ndarray] = {}
+            by_position: dict[int, np.ndarray] = {}
             inputs = [(text, role) for text in group]
-            for chosen, (block,) in self.batches(inputs, self._lengths(group)):
-                block = block.float()
-                block = normalize(block) if self.similarity == "cosine" else block
-                found |= dict(zip(chosen, block.cpu().numpy(), strict=True))
-            return [found[at] for at in range(len(group))]
+            for positions, (batch,) in self.batches(inputs, self._lengths(group)):
+                batch = batch.float()
+                if self.similarity == "cosine":
+                    batch = normalize(batch)
+                by_position |= dict(zip(positions, batch.cpu().numpy(), strict=True))
+            return [by_position[position] for position in range(len(group))]
 
         return self.in_groups(encode, texts, self._lengths(texts))
 
     def seconds_alone(self, queries: list[str]) -> list[float]:
         """Time the embedding of each query by itself, once per machine."""
 
-        def one(text: str) -> None:
-            next(self.batches([(text, "query")], [0]))[1][0].cpu()
+        def embed_one(text: str) -> None:
+            _, (vector,) = next(self.batches([(text, "query")], [0]))
+            vector.cpu()  # this waits for a GPU to finish
 
         def compute(texts: list[str]) -> list[Row]:
             self.prepare()
-            return [{"seconds": timeit(partial(one, text), number=1)} for text in texts]
+            return [{"seconds": timeit(partial(embed_one, text), number=1)} for text in texts]
 
         settings = {"version": 1, "model": self.version.revision, "on": [node(), self.route.name]}
         return list(cached_rows("timing", settings, queries, str, compute, 64)["seconds"])
+
+    # The next five methods override those of `ForwardPass`.
 
     def load_model(self) -> Any:
         model = load(self.version)
@@ -151,15 +165,17 @@ class Encoder(ForwardPass):
         self.network.eval()  # its tokenizer serves every route
 
     def _settings(self, role: Role) -> dict[str, object]:
+        """The cache key of an embedding, apart from its text."""
         identity = {"model": self.version.revision, "backend": self.route.name}
         return {"version": 2, **identity, "prefix": self.prefix(role)}
 
     def _lengths(self, texts: Sequence[str]) -> list[int]:
-        """Roughly, in tokens."""
+        """Each text's rough length in tokens, at three characters to a token."""
         longest = self.network.max_seq_length or sys.maxsize
         return [min(len(text) // 3 + 2, longest) for text in texts]
 
     def _with_bar(self, texts: list[str], role: Role) -> Iterator[Row]:
+        """Yield rows for the cache, and show the progress."""
         self.prepare()
         with (
             bar(f"embedding with {self.name}", sum(map(len, texts)), "characters") as advance,
@@ -176,8 +192,12 @@ def available(
     prefixes: Mapping[str, Sequence[str]] | None = None,
     fast: bool = False,
 ) -> tuple[dict[str, Encoder], list[str]]:
-    """Return the encoders by short name, and those of `optional` that cannot be had."""
-    found, missing = {}, []
+    """Return the encoders by short name, and those of `optional` that cannot be had.
+
+    An encoder whose short name is taken goes by its full name.
+    """
+    encoders: dict[str, Encoder] = {}
+    missing = []
     for model in dict.fromkeys([*required, *optional]):
         try:
             encoder = Encoder(model, (prefixes or {}).get(model), fast)
@@ -186,5 +206,6 @@ def available(
                 raise
             missing.append(model)
         else:
-            found[model if encoder.name in found else encoder.name] = encoder
-    return found, missing
+            name = model if encoder.name in encoders else encoder.name
+            encoders[name] = encoder
+    return encoders, missing

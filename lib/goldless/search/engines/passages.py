@@ -5,29 +5,28 @@ from collections.abc import Sequence
 
 from goldless.search.engines.encoders import Encoder
 
-Span = tuple[int, int]
+Span = tuple[int, int]  # offsets of characters
 SENTENCE_END = re.compile(r"[.!?;:]\s|\n\s*\n")
 SPACE = re.compile(r"\s")
-BATCH = 256
+BATCH = 256  # texts that are tokenized at once
 
 
 def cut(text: str, token_starts: Sequence[int], room: int) -> list[Span]:
-    """Cover `text` with spans of at most `room` tokens.
+    """Cover `text` with spans of at most `room` tokens. `token_starts` are the tokens' offsets.
 
     A span ends with a sentence if one ends in its last third, and otherwise with a word.
     """
-    spans, start, first = [], 0, 0
-    while len(token_starts) - first > room:
-        earliest, limit = token_starts[first + room * 2 // 3], token_starts[first + room]
-        ends = [
-            *SPACE.finditer(text, earliest, limit + 1),
-            *SENTENCE_END.finditer(text, earliest, limit + 1),
-        ]
-        end = max(ends[-1].end() - 1 if ends else limit, token_starts[first] + 1)
+    spans = []
+    start = 0
+    first_token = 0
+    while len(token_starts) - first_token > room:
+        earliest = token_starts[first_token + room * 2 // 3]
+        latest = token_starts[first_token + room]
+        end = max(_last_break(text, earliest, latest), token_starts[first_token] + 1)
         spans.append((start, end))
         start = end
-        while first < len(token_starts) and token_starts[first] < end:
-            first += 1
+        while first_token < len(token_starts) and token_starts[first_token] < end:
+            first_token += 1
     return [*spans, (start, len(text))]
 
 
@@ -37,18 +36,31 @@ def passages(
     cut_as: Sequence[str] | None = None,
     tokens: int | None = None,
 ) -> tuple[list[str], list[int]]:
-    """Return the passages, of `tokens` or as many as fit, and the position of each one's text.
+    """Return the passages of all the texts, and for each passage the position of its text.
+
+    A passage has up to `tokens`, or by default as many as the encoder reads.
 
     `cut_as` are the texts before parts of them were blanked. Cutting where those would be cut
     leaves the other passages as they were, so none is embedded again.
     """
-    found, owners, originals, room = [], [], cut_as or texts, tokens or encoder.room
+    originals = cut_as or texts
+    room = tokens or encoder.room
+    all_passages, owners = [], []
     for first in range(0, len(texts), BATCH):
         batch = list(originals[first : first + BATCH])
-        encoded = encoder.tokenizer.encode_batch(batch, add_special_tokens=False)
-        for owner, (original, own) in enumerate(zip(batch, encoded, strict=True), first):
-            for start, end in cut(original, [start for start, _ in own.offsets], room):
-                if passage := " ".join(texts[owner][start:end].split()):
-                    found.append(passage)
-                    owners.append(owner)
-    return found, owners
+        encodings = encoder.tokenizer.encode_batch(batch, add_special_tokens=False)
+        for position, (original, encoding) in enumerate(zip(batch, encodings, strict=True), first):
+            token_starts = [start for start, _ in encoding.offsets]
+            for start, end in cut(original, token_starts, room):
+                if passage := " ".join(texts[position][start:end].split()):
+                    all_passages.append(passage)
+                    owners.append(position)
+    return all_passages, owners
+
+
+def _last_break(text: str, earliest: int, latest: int) -> int:
+    """The last end of a sentence between these offsets, or else of a word, or else `latest`."""
+    for pattern in (SENTENCE_END, SPACE):
+        if matches := list(pattern.finditer(text, earliest, latest + 1)):
+            return matches[-1].end() - 1
+    return latest

@@ -10,20 +10,25 @@ import pandas as pd
 
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
+from goldless.search.engines.base import DEPTH, HYBRID, System
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
 from goldless.search.engines.reranking import CrossEncoder, Reranked, named_after
 from goldless.search.engines.retrievers import FUSION_K, Bm25, Retriever, Semantic, fuse
-from goldless.search.engines.seam import DEPTH, HYBRID, System
 from goldless.search.evaluation import leaderboard
 from goldless.search.evaluation.pooling import Pool
 
-BM25, PLAIN_BM25 = "bm25", "bm25-unstemmed"
+BM25 = "bm25"
+PLAIN_BM25 = "bm25-unstemmed"
 TIMED_QUERIES = 20
 
 
 def members(encoders: Sequence[str]) -> dict[str, list[str]]:
-    """Name every system, with the single systems that it is made of."""
+    """The default systems by name, each with the single systems that it is made of.
+
+    They are both BM25s, each encoder alone and fused with BM25, and, if there are several
+    encoders, all of them fused with and without BM25.
+    """
     groups = [[name] for name in (BM25, PLAIN_BM25, *encoders)]
     groups += [[BM25, name] for name in encoders]
     if len(encoders) > 1:
@@ -32,54 +37,73 @@ def members(encoders: Sequence[str]) -> dict[str, list[str]]:
 
 
 class Indexed(System):
-    """A retriever, which knows documents by their positions among `ids`."""
+    """A `Retriever` as a system: the positions that it returns are looked up in `ids`."""
 
     def __init__(self, retriever: Retriever, ids: pd.Index, **settings: Any) -> None:
         self.kind = getattr(retriever, "kind", self.kind)
         super().__init__(getattr(retriever, "settings", {}) | settings)
-        self.retriever, self.ids, self._cost = retriever, ids.to_numpy(), (np.nan, np.nan)
+        self.retriever = retriever
+        self.ids = ids.to_numpy()
+        self._cost = (np.nan, np.nan)
 
     def search(self, queries: Sequence[str], depth: int) -> list[list[str]]:
-        return [self.ids[at].tolist() for at in self.retriever.search(queries, depth)]
+        return [self.ids[ranking].tolist() for ranking in self.retriever.search(queries, depth)]
 
     def own_cost(self, queries: Sequence[str]) -> tuple[float, float]:
-        """The median time of a query by itself, its embedding included."""
-        own, timed = self.retriever, list(queries[:TIMED_QUERIES])
+        """The median time of a query by itself, and the bytes of the index. It is timed once."""
         if np.isnan(self._cost[0]):
-            if isinstance(own, Semantic):
-                vectors = own.encoder.embed(timed, "query")[:, None]
-                calls = [
-                    partial(own.nearest, [q], v, DEPTH) for q, v in zip(timed, vectors, strict=True)
-                ]
-                besides = own.encoder.seconds_alone(timed)
-            else:
-                calls, besides = [partial(own.search, [q], DEPTH) for q in timed], [0.0]
-            seconds = np.add([timeit(call, number=1) for call in calls], besides)
-            self._cost = float(np.median(seconds)), getattr(own, "bytes", np.nan)
+            seconds = self._time_queries(list(queries[:TIMED_QUERIES]))
+            self._cost = float(np.median(seconds)), getattr(self.retriever, "bytes", np.nan)
         return self._cost
+
+    def _time_queries(self, queries: list[str]) -> np.ndarray:
+        """An encoder's embeddings come from the cache, so their time is measured apart."""
+        retriever = self.retriever
+        if not isinstance(retriever, Semantic):
+            searches = [partial(retriever.search, [query], DEPTH) for query in queries]
+            return np.array([timeit(search, number=1) for search in searches])
+        vectors = retriever.encoder.embed(queries, "query")
+        embedding_seconds = retriever.encoder.seconds_alone(queries)
+        search_seconds = [
+            timeit(partial(retriever.nearest, [query], vector[None], DEPTH), number=1)
+            for query, vector in zip(queries, vectors, strict=True)
+        ]
+        return np.add(search_seconds, embedding_seconds)
 
 
 class Hybrid(System):
+    """The reciprocal rank fusion of its `parts`, which all search the documents with these ids."""
+
     kind = HYBRID
 
     def __init__(self, parts: Mapping[str, System], ids: pd.Index) -> None:
         fusion = {"fusion": "reciprocal rank", "k": FUSION_K, "depth": DEPTH}
         super().__init__({"of": list(parts), **fusion}, list(parts.values()))
-        self.ids, self.places = ids.to_numpy(), {id_: at for at, id_ in enumerate(ids)}
+        self.ids = ids.to_numpy()
+        self.positions = {id_: position for position, id_ in enumerate(ids)}
 
     def search(self, queries: Sequence[str], depth: int) -> list[list[str]]:
-        def positions(ranking: list[str]) -> np.ndarray:
-            return np.array([self.places[id_] for id_ in ranking], dtype=int)
+        def as_positions(ranking: list[str]) -> np.ndarray:
+            return np.array([self.positions[id_] for id_ in ranking], dtype=int)
 
-        each = zip(queries, *(part.found(queries) for part in self.parts), strict=True)
-        return [self.ids[fuse(q, [*map(positions, own)], depth)].tolist() for q, *own in each]
+        results_by_part = [part.cached_search(queries) for part in self.parts]
+        fused = []
+        for query, *rankings in zip(queries, *results_by_part, strict=True):
+            positions = fuse(query, [as_positions(ranking) for ranking in rankings], depth)
+            fused.append(self.ids[positions].tolist())
+        return fused
 
     def own_cost(self, queries: Sequence[str]) -> tuple[float, float]:
+        """Fusing costs next to nothing."""
         return 0, 0
 
 
 class Systems:
-    """Indexes of one corpus. `cut_as` is that corpus before queries were held out of it."""
+    """The systems that search one corpus, by name. It starts with those that `members` lists.
+
+    If queries were held out of the `documents`, `cut_as` is the corpus as it was before: see
+    `passages`. With `approximate`, the encoders' indexes are too: see `faiss_index`.
+    """
 
     def __init__(
         self,
@@ -91,8 +115,9 @@ class Systems:
     ) -> None:
         self._texts = [document.text for document in documents]
         self._originals = [document.text for document in cut_as or documents]
-        self._language, self._approximate = language, approximate
-        self._made: dict[str, System] = {}
+        self._language = language
+        self._approximate = approximate
+        self._built: dict[str, System] = {}
         self.ids = np.array([document.id for document in documents], dtype=object)
         self.members = members(list(encoders))
         self.single: dict[str, Retriever] = {
@@ -103,29 +128,30 @@ class Systems:
             self.add_encoder(name, encoder)
 
     def __getitem__(self, name: str) -> System:
-        if name not in self._made:
-            group, ids = self.members[name], pd.Index(self.ids)
-            self._made[name] = (
-                Hybrid({member: self[member] for member in group}, ids)
-                if len(group) > 1
-                else Indexed(self.single[name], ids)
-            )
-        return self._made[name]
+        """The system of this name, which is built when it is first asked for."""
+        if name not in self._built:
+            group = self.members[name]
+            ids = pd.Index(self.ids)
+            if len(group) > 1:
+                self._built[name] = Hybrid({member: self[member] for member in group}, ids)
+            else:
+                self._built[name] = Indexed(self.single[name], ids)
+        return self._built[name]
 
     def add(self, name: str, system: System | Retriever) -> None:
         """Compare one more system. A retriever returns positions among the given documents."""
         self.members[name] = [name]
         if isinstance(system, System):
-            self._made[name] = system
+            self._built[name] = system
         else:
             self.single[name] = system
 
     def add_encoder(self, name: str, encoder: Encoder, tokens: int | None = None) -> None:
         """Add it alone, and fused with BM25. Its passages hold `tokens`, or all that it reads."""
-        parts, owners = passages(self._texts, encoder, self._originals, tokens)
-        self.single[name] = Semantic(parts, encoder, owners, self._approximate)
-        cut = {"passage_tokens": tokens or encoder.room, "passages": len(parts)}
-        self.add(name, Indexed(self.single[name], pd.Index(self.ids), **cut))
+        texts, owners = passages(self._texts, encoder, self._originals, tokens)
+        self.single[name] = Semantic(texts, encoder, owners, self._approximate)
+        settings = {"passage_tokens": tokens or encoder.room, "passages": len(texts)}
+        self.add(name, Indexed(self.single[name], pd.Index(self.ids), **settings))
         self.members[f"{BM25}+{name}"] = [BM25, name]
 
     def add_reranker(self, model: CrossEncoder, first: str, name: str = "") -> None:
@@ -136,7 +162,7 @@ class Systems:
 
     @property
     def biggest(self) -> str:
-        """The hybrid of BM25 with every encoder."""
+        """The name of the hybrid of BM25 with every encoder, or of BM25 if there is no encoder."""
         return max(self.members, key=lambda name: len(self.members[name]))
 
     @property
@@ -147,15 +173,21 @@ class Systems:
     def runs_by_style(
         self, styles: Mapping[str, Topics], deciding: Collection[str] | None = None
     ) -> dict[str, dict[str, Rankings]]:
-        """Return style -> system -> run. A slow system searches only the `deciding` styles."""
+        """Return style -> system -> query -> documents' ids.
+
+        If the `deciding` styles are given, a slow system searches only those.
+        """
         runs: dict[str, dict[str, Rankings]] = {style: {} for style in styles}
         for name in self.members:
-            skips = self[name].is_slow and deciding is not None
-            own = {s: t.queries for s, t in styles.items() if not skips or s in (deciding or ())}
-            self[name].found([text for queries in own.values() for text in queries.values()])
-            for style, queries in own.items():
-                found = self[name].found(list(queries.values()))
-                runs[style][name] = dict(zip(queries, found, strict=True))
+            system = self[name]
+            asked = {style: topics.queries for style, topics in styles.items()}
+            if system.is_slow and deciding is not None:
+                asked = {style: asked[style] for style in asked if style in deciding}
+            # One call for all the styles lets a model fill its batches.
+            system.cached_search([text for queries in asked.values() for text in queries.values()])
+            for style, queries in asked.items():
+                rankings = system.cached_search(list(queries.values()))
+                runs[style][name] = dict(zip(queries, rankings, strict=True))
         return runs
 
     def ndcg_table(
@@ -164,10 +196,11 @@ class Systems:
         by_document: bool = True,
         deciding: Collection[str] | None = None,
     ) -> pd.DataFrame:
-        """Return each system's nDCG@10 on each query of each style that it searches."""
+        """Each system's nDCG@10 on each query that it searches, as in `leaderboard.ndcg_table`."""
         runs = self.runs_by_style(styles, deciding)
         return pd.concat(
-            leaderboard.ndcg_table(s, runs[s], styles[s].qrels, by_document) for s in styles
+            leaderboard.ndcg_table(style, runs[style], topics.qrels, by_document)
+            for style, topics in styles.items()
         )
 
     def pool_table(self, style: str, topics: Topics) -> pd.DataFrame:
@@ -176,6 +209,9 @@ class Systems:
         return pool.as_table(topics.qrels).assign(style=style)
 
     def costs(self, queries: Sequence[str]) -> pd.DataFrame:
-        """Per system: the time of a query, and the size of its indexes."""
-        rows = [(name, *self[name].cost(queries) * [1e3, 1e-6]) for name in self.members]
+        """A row per `system`: a query's time, `query_ms`, and its indexes' size, `index_mb`."""
+        rows = []
+        for name in self.members:
+            seconds, size = self[name].cost(queries)
+            rows.append((name, seconds * 1e3, size * 1e-6))
         return pd.DataFrame(rows, columns=["system", "query_ms", "index_mb"])

@@ -20,69 +20,81 @@ PUBLIC = (*benchmarks.NAMED, "stj")
 
 
 def load(source: str, max_rulings: int | None = None, seed: int = 0) -> Collection:
-    """Return a named collection, or the one in a folder with BEIR's layout."""
-    named = benchmarks.NAMED | {
+    """Return a named collection, or the one in a folder with BEIR's layout.
+
+    `max_rulings` and `seed` sample the court's rulings, "stj". They change no other collection.
+    """
+    loaders = benchmarks.NAMED | {
         "stj": lambda: _by_summary("rulings", "the court", corpora.load("stj", max_rulings, seed)),
         "sample:documents": lambda: _in_folder("sample documents", "a model", SAMPLE / "documents"),
         "sample:rulings": lambda: _by_summary("sample rulings", "a model", corpora.load(source)),
     }
     folder = Path(source).expanduser()
-    if source in named:
-        found = named[source]()
+    if source in loaders:
+        collection = loaders[source]()
     elif folder.is_dir():
-        found = _in_folder(folder.resolve().name, "its makers", folder)
+        collection = _in_folder(folder.resolve().name, "its makers", folder)
     else:
-        raise InputError(f"{source!r} is not a BEIR folder, nor one of {', '.join(named)}.")
-    real = found.real
-    used.data[source] = digest(corpora.fingerprint(found.documents), real.queries, real.qrels)
-    return found
+        raise InputError(f"{source!r} is not a BEIR folder, nor one of {', '.join(loaders)}.")
+    real = collection.real
+    used.data[source] = digest(corpora.fingerprint(collection.documents), real.queries, real.qrels)
+    return collection
 
 
 def smaller(
     collection: Collection, documents: int | None, queries: int | None, seed: int = 0
 ) -> Collection:
-    """Draw the queries, and then the documents, those that are relevant to a query first.
+    """A seeded sample with at most this many `documents` and `queries`. None sets no limit.
 
+    The queries are drawn first, and then the documents, starting with those relevant to them.
     Judgments of other documents go, and so does a query that is left with no relevant one.
     """
     real = collection.real
-    drawn = set(sorted(real.qrels, key=lambda query: digest(seed, query))[:queries])
-    relevant = {id_ for query in drawn for id_, grade in real.qrels[query].items() if grade > 0}
-    in_turn = sorted(collection.documents, key=lambda d: (d.id not in relevant, digest(seed, d.id)))
-    kept = {document.id for document in in_turn[:documents]}
-    qrels = {
-        query: {id_: grade for id_, grade in own.items() if id_ in kept}
-        for query, own in real.qrels.items()
-        if query in drawn and any(grade > 0 and id_ in kept for id_, grade in own.items())
+    drawn_queries = set(sorted(real.qrels, key=lambda query: digest(seed, query))[:queries])
+    relevant_ids = {
+        id_ for query in drawn_queries for id_, grade in real.qrels[query].items() if grade > 0
     }
+    relevant_first = sorted(
+        collection.documents,
+        key=lambda document: (document.id not in relevant_ids, digest(seed, document.id)),
+    )
+    kept_ids = {document.id for document in relevant_first[:documents]}
+    qrels = {}
+    for query, grades in real.qrels.items():
+        kept_grades = {id_: grade for id_, grade in grades.items() if id_ in kept_ids}
+        if query in drawn_queries and any(grade > 0 for grade in kept_grades.values()):
+            qrels[query] = kept_grades
     return replace(
         collection,
-        documents=[document for document in collection.documents if document.id in kept],
+        documents=[document for document in collection.documents if document.id in kept_ids],
         real=Topics({query: real.queries[query] for query in qrels}, qrels),
     )
 
 
 def stem(source: str) -> str:
-    """The part of a file's name that tells whose scores it holds."""
+    """The collection's name as it appears in the names of a run's files."""
     return re.sub(r"\W+", "_", Path(source).name.lower())
 
 
 def stems(sources: list[str]) -> list[str]:
-    found = list(map(stem, sources))
-    if not found or len(set(found)) < len(found):
+    """Each collection's `stem`. Two alike are refused, as they would overwrite each other."""
+    names = [stem(source) for source in sources]
+    if not names or len(set(names)) < len(names):
         raise InputError(f"collections needs one or more, each named differently, not {sources}.")
-    return found
+    return names
 
 
 def _in_folder(name: str, judges: str, folder: Path) -> Collection:
-    return benchmarks.beir(name, judges, *(folder / own for own in BEIR_FILES))
+    return benchmarks.beir(name, judges, *(folder / file for file in BEIR_FILES))
 
 
 def _by_summary(name: str, judges: str, rulings: list[Document]) -> Collection:
     """Each summary is a query for its ruling, from which any copy of its sentences is removed."""
-    queries = {r.id: " ".join(r.summary.split()) for r in rulings if r.summary}
-    documents = [
-        without(r, [r.summary[start:end] for start, end in split(r.summary, "pt")], "pt")
-        for r in rulings
-    ]
-    return Collection(name, judges, documents, Topics(queries, {id_: {id_: 1} for id_ in queries}))
+    queries, documents = {}, []
+    for ruling in rulings:
+        if ruling.summary:
+            queries[ruling.id] = " ".join(ruling.summary.split())
+        sentences = [ruling.summary[start:end] for start, end in split(ruling.summary, "pt")]
+        documents.append(without(ruling, sentences, "pt"))
+    qrels = {id_: {id_: 1} for id_ in queries}
+    return Collection(name, judges, documents, Topics(queries, qrels))

@@ -1,72 +1,154 @@
-"""Ways to rank systems with no judgment, and the baselines that they have to beat.
+"""Ways to rank systems with no judgment: the hard queries, and the rivals that they have to beat.
 
-Whatever is learnt is learnt from `others`: collections that are not the one being scored.
+Some rivals are other methods, and some are other styles of generated query. Whatever a method
+learns, it learns from `others`: collections that are not the one being scored.
 """
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from goldless.search.evaluation import shortlist, validity
-from goldless.search.evaluation.few_marks import Estimate
-from goldless.search.evaluation.searched import REAL, Searched
-from goldless.search.evaluation.track_record import prior_from, share_from
-from goldless.search.querying.recipe import HARD
+from goldless.search.data.trec import Topics
+from goldless.search.evaluation import leaderboard, track_record
+from goldless.search.evaluation.collection_scores import REAL, CollectionScores
+from goldless.search.evaluation.few_marks import NdcgEstimate
+from goldless.search.querying import styles
+from goldless.search.querying.holdout import SENTENCE, HeldOut
+from goldless.search.querying.recipe import HARD, topics
+from goldless.search.querying.thesaurus import Thesaurus
+from goldless.search.text import lexrank
 
-FIXED, BIGGEST = BASELINES = "a fixed order", "always the biggest hybrid"
-GENERATED, BLENDED = "hard queries", "hard queries + the fixed order"
-UNMARKED, TAUGHT = "a log, judged by consensus", "a log, judged as the hard queries teach"
+if TYPE_CHECKING:  # reporting does not wait for torch
+    from goldless.search.querying.paraphrase import Paraphraser
+
+# The methods, as `scores` describes them.
+FIXED = "a fixed order"
+BIGGEST = "always the biggest hybrid"
+GENERATED = "hard queries"
+BLENDED = "hard queries + the fixed order"
+UNMARKED = "a log, judged by consensus"
+TAUGHT = "a log, judged as the hard queries teach"
+BASELINES = FIXED, BIGGEST  # these two never look at the collection
 
 
-def fixed_order(own: Searched, others: list[Searched]) -> pd.Series:
-    """Each system's mean score elsewhere. It is missing if no other collection has its systems."""
-    alike = [other.truth for other in others if other.systems == own.systems]
-    return pd.DataFrame(alike, columns=own.systems, dtype=float).mean()
+def fixed_order(collection: CollectionScores, others: list[CollectionScores]) -> pd.Series:
+    """Each system's mean real score over the other collections that have the same systems.
+
+    It is missing if there is no such collection.
+    """
+    truths = [other.truth for other in others if other.systems == collection.systems]
+    return pd.DataFrame(truths, columns=collection.systems, dtype=float).mean()
 
 
-def scores(own: Searched, others: list[Searched]) -> pd.DataFrame:
-    """A column per method, with its score for each system."""
-    prior, (log, _), (pool, relevant) = prior_from(others), own.pools[REAL], own.pools[HARD]
-    taught = Estimate(pool, dict(zip(pool.pairs, relevant, strict=True)), prior=prior)
-    generated, fixed = own.scores(HARD).mean(), fixed_order(own, others)
-    found = {
+def scores(collection: CollectionScores, others: list[CollectionScores]) -> pd.DataFrame:
+    """A row per system and a column per method. A method that cannot be used is left out.
+
+    FIXED      `fixed_order`
+    BIGGEST    1 for the hybrid of BM25 with every encoder, and 0 for the rest
+    GENERATED  mean nDCG@10 on the hard queries
+    BLENDED    GENERATED + FIXED
+    UNMARKED   `NdcgEstimate` on the real queries, from the prior alone
+    TAUGHT     the same, with weights that are fitted to the hard queries' known answers
+    """
+    prior = track_record.prior_from(others)
+    real_pool, _ = collection.pools[REAL]
+    hard_pool, is_relevant = collection.pools[HARD]
+    hard_marks = dict(zip(hard_pool.pairs, is_relevant, strict=True))
+    generated = collection.scores(HARD).mean()
+    fixed = fixed_order(collection, others)
+    by_method = {
         FIXED: fixed,
-        BIGGEST: generated.index == own.facts["biggest"],
+        BIGGEST: generated.index == collection.facts["biggest"],
         GENERATED: generated,
         BLENDED: generated + fixed,
-        UNMARKED: Estimate(log, {}, prior=prior).ndcg,
-        TAUGHT: taught.on(log),
+        UNMARKED: NdcgEstimate(real_pool, {}, prior=prior).ndcg,
+        TAUGHT: NdcgEstimate(hard_pool, hard_marks, prior=prior).ndcg_on(real_pool),
     }
-    return pd.DataFrame(found, own.systems).astype(float).dropna(axis=1)
+    return pd.DataFrame(by_method, collection.systems).astype(float).dropna(axis=1)
 
 
-def judged(everything: list[Searched]) -> pd.DataFrame:
-    """A row per collection and method. Always taking one system gives no order, and so no tau."""
+def against_truth(collections: list[CollectionScores]) -> pd.DataFrame:
+    """Test each method against each collection's real judgments.
+
+    A row holds `collection`, `method`, `tau`, `regret`, the system that the method `picks`, and
+    the `best` one. Always taking one system gives no order, and so no tau.
+    """
     rows = []
-    for own in everything:
-        truth = own.truth.to_numpy()
-        for method, found in scores(own, own.others(everything)).items():
-            tau = np.nan if method == BIGGEST else float(validity.tau(found.to_numpy(), truth))
-            regret = float(validity.regret(found.to_numpy(), truth))
-            rows.append((own.name, method, tau, regret, found.idxmax(), own.truth.idxmax()))
+    for collection in collections:
+        truth = collection.truth.to_numpy()
+        best = collection.truth.idxmax()
+        for method, predicted in scores(collection, collection.others(collections)).items():
+            values = predicted.to_numpy()
+            tau = np.nan if method == BIGGEST else float(leaderboard.tau(values, truth))
+            regret = float(leaderboard.regret(values, truth))
+            rows.append((collection.name, method, tau, regret, predicted.idxmax(), best))
     return pd.DataFrame(rows, columns=["collection", "method", "tau", "regret", "picks", "best"])
 
 
-def shortlists(everything: list[Searched]) -> pd.DataFrame:
-    """A row per collection and list: how long it is, and what its best system loses."""
+def shortlists(collections: list[CollectionScores]) -> pd.DataFrame:
+    """Test the tool's shortlist, and three other lists of systems, on each collection.
+
+    A row holds `collection`, `list`, its `length`, the number of all `systems`, whether it `holds`
+    the best one, and the `regret` of the best system that is on it.
+    """
     rows = []
-    for own in everything:
-        generated, fixed = own.scores(HARD).mean(), fixed_order(own, own.others(everything))
-        ours = shortlist.of(generated, share_from(own.others(everything)))
+    for collection in collections:
+        others = collection.others(collections)
+        generated = collection.scores(HARD).mean()
+        fixed = fixed_order(collection, others).dropna()
+        shortlist = track_record.shortlist(generated, track_record.share_from(others))
         lists = {
-            shortlist.LEADER: [generated.idxmax()],
-            shortlist.NAME: ours,
-            "the best of each kind": list(generated.groupby(own.facts["kinds"]).idxmax()),
-            "as many from the top of the fixed order": fixed.dropna().nlargest(len(ours)).index,
+            track_record.LEADER: [generated.idxmax()],
+            track_record.SHORTLIST: shortlist,
+            "the best of each kind": list(generated.groupby(collection.facts["kinds"]).idxmax()),
+            "as many from the top of the fixed order": fixed.nlargest(len(shortlist)).index,
         }
+        system_count = len(collection.systems)
         for name, listed in lists.items():
             if len(listed):
-                regret = own.truth.max() - own.truth[listed].max()
-                rows.append((own.name, name, len(listed), len(own.systems), regret == 0, regret))
+                regret = collection.truth.max() - collection.truth[listed].max()
+                rows.append((collection.name, name, len(listed), system_count, regret == 0, regret))
     return pd.DataFrame(
         rows, columns=["collection", "list", "length", "systems", "holds", "regret"]
     )
+
+
+def paper_styles(
+    held_out: HeldOut,
+    language: str,
+    count: int,
+    reword: "Paraphraser",
+    thesaurus: Thesaurus,
+    seed: int = 0,
+) -> dict[str, Topics]:
+    """Rewrite `count` central sentences in each of the paper's other styles that can be made."""
+    is_sentence = held_out.queries["kind"] == SENTENCE
+    sentences = held_out.queries[is_sentence].drop_duplicates("document").head(count)
+    paraphrases = reword(list(sentences["text"]), language)
+    sentences = sentences.assign(paraphrase=pd.Series(paraphrases, sentences.index, str))
+    ranker = styles.Keywords((document.text for document in held_out.documents), language)
+    styled = styles.all_styles(sentences, held_out.documents, ranker, thesaurus, seed)
+    styled = styled[~styled["style"].isin([styles.SENTENCE, styles.SUMMARY])]
+    return {
+        str(style): topics(queries.assign(id=queries["document"]))
+        for style, queries in styled.groupby("style", sort=False)
+    }
+
+
+def with_neighbours(held_out: HeldOut, language: str, count: int = 3) -> Topics:
+    """The held-out queries, with the `count` documents nearest to each source also relevant.
+
+    Nearness is the cosine between the documents' TF-IDF vectors.
+    """
+    ids = pd.Index([document.id for document in held_out.documents])
+    texts = pd.Series([document.text for document in held_out.documents])
+    vectors = lexrank.tfidf(texts, language)  # documents x terms
+    transposed = vectors.T.tocsr()
+    credited = topics(held_out.queries)
+    sources = ids.get_indexer(held_out.queries["document"])
+    for query, source in zip(held_out.queries["id"], sources, strict=True):
+        cosines = (vectors[source] @ transposed).toarray()[0]
+        nearest = np.argsort(-cosines, kind="stable")[: count + 1]  # the source is one of them
+        credited.qrels[query] |= dict.fromkeys(ids[nearest], 1)
+    return credited

@@ -1,4 +1,7 @@
-"""The pool: each query with every document that some system puts in its top ten."""
+"""The pool: each query with every document that some system puts in its top ten.
+
+Only these pairs count towards any system's DCG@10, so only they are worth marking.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,16 +15,22 @@ from goldless.search.data.trec import Qrels, Rankings
 from goldless.search.evaluation.leaderboard import CUT
 
 Pair = tuple[str, str]  # the ids of a query and of a document
-SEEN = 50  # ranks that still say something about a document
+SEEN = 50  # the deepest rank that still says something about a document
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
+    """The pooled pairs, and the rank of each in every system.
+
+    An array with a row per pair follows the order of `pairs`, and one with a column per system the
+    order of `systems`.
+    """
+
     queries: list[str]
     systems: list[str]
-    fused: Collection[str]  # the systems that only combine others
+    fused: Collection[str]  # the hybrids, which only combine other systems
     pairs: list[Pair]
-    ranks: np.ndarray  # pairs x systems, infinite below the first `SEEN`
+    ranks: np.ndarray  # (pairs, systems) from 1, and infinite beyond `SEEN`
 
     @classmethod
     def of(
@@ -29,31 +38,37 @@ class Pool:
         queries: Sequence[str],
         runs: Mapping[str, Rankings],
         fused: Collection[str] = (),
-        known: Collection[str] | None = None,
+        corpus_ids: Collection[str] | None = None,
     ) -> Self:
-        """Only `known` documents can be relevant."""
+        """Pool the `runs`, which give system -> query -> documents' ids, best first.
+
+        A document that is not among the `corpus_ids` cannot be relevant, and is left out.
+        """
         pairs, rows = [], []
         for query in queries:
-            ranked = [run.get(query, [])[:SEEN] for run in runs.values()]
-            ranks = [{id_: rank for rank, id_ in enumerate(own, start=1)} for own in ranked]
-            pooled = {id_ for own in ranked for id_ in own[:CUT] if known is None or id_ in known}
+            rankings = [run.get(query, [])[:SEEN] for run in runs.values()]
+            ranks_by_system = [
+                {id_: rank for rank, id_ in enumerate(ranking, start=1)} for ranking in rankings
+            ]
+            pooled = {id_ for ranking in rankings for id_ in ranking[:CUT]}
             for id_ in sorted(pooled):
-                pairs.append((query, id_))
-                rows.append([own.get(id_, np.inf) for own in ranks])
-        laid = np.array(rows, dtype=float).reshape(-1, len(runs))
-        return cls(list(queries), list(runs), fused, pairs, laid)
+                if corpus_ids is None or id_ in corpus_ids:
+                    pairs.append((query, id_))
+                    rows.append([rank_of.get(id_, np.inf) for rank_of in ranks_by_system])
+        ranks = np.array(rows, dtype=float).reshape(-1, len(runs))
+        return cls(list(queries), list(runs), fused, pairs, ranks)
 
     @classmethod
     def from_table(
         cls, table: pd.DataFrame, systems: Sequence[str], fused: Collection[str]
     ) -> Self:
-        """Read what `as_table` gave."""
+        """Read a table that `as_table` made."""
         ranks = table[list(systems)].astype(float).fillna(np.inf).to_numpy()
         pairs = list(zip(table["query"], table["document"], strict=True))
         return cls(list(table["query"].unique()), list(systems), fused, pairs, ranks)
 
     def as_table(self, qrels: Qrels) -> pd.DataFrame:
-        """A row per pair: its ids, its grade, and its rank in each system. It holds no text."""
+        """A row per pair: `query`, `document`, `grade`, and its rank in each system. No text."""
         ranks = pd.DataFrame(self.ranks, columns=self.systems).replace(np.inf, np.nan)
         graded = [(query, id_, qrels[query].get(id_, 0)) for query, id_ in self.pairs]
         pairs = pd.DataFrame(graded, columns=["query", "document", "grade"])
@@ -61,32 +76,40 @@ class Pool:
 
     @cached_property
     def is_single(self) -> np.ndarray:
+        """(systems,) true for each that is not a hybrid."""
         return np.array([name not in self.fused for name in self.systems])
 
     @cached_property
-    def owners(self) -> np.ndarray:
-        """Each pair's query, by position."""
+    def query_index(self) -> np.ndarray:
+        """(pairs,) the position in `queries` of each pair's query."""
         return pd.Index(self.queries).get_indexer([query for query, _ in self.pairs])
 
     @cached_property
     def position(self) -> dict[Pair, int]:
-        return {pair: at for at, pair in enumerate(self.pairs)}
+        """Each pair's position in `pairs`."""
+        return {pair: position for position, pair in enumerate(self.pairs)}
 
     @cached_property
     def discounts(self) -> np.ndarray:
-        """What a relevant document adds to each system's DCG@10."""
+        """(pairs, systems) what the document adds to the system's DCG@10 if it is relevant.
+
+        That is 1 / log2(1 + rank) in the top ten, and 0 below.
+        """
         return np.where(self.ranks <= CUT, 1 / np.log2(1 + self.ranks), 0)
 
     def by_query(self, values: np.ndarray) -> np.ndarray:
-        """Sum the pairs' values, or rows of values, within each query."""
+        """Sum within each query: (pairs, ...) becomes (queries, ...)."""
         sums = np.zeros((len(self.queries), *values.shape[1:]))
-        np.add.at(sums, self.owners, values)
+        np.add.at(sums, self.query_index, values)
         return sums
 
     def by_rank(self, values: np.ndarray) -> np.ndarray:
-        """Lay the pairs' values out as queries x systems x the top ten."""
-        laid = np.zeros((len(self.queries), len(self.systems), CUT))
+        """Put each value at its pair's ranks: (pairs,) becomes (queries, systems, 10).
+
+        A rank that holds no pooled document gets 0.
+        """
+        ranked_values = np.zeros((len(self.queries), len(self.systems), CUT))
         pairs, systems = np.nonzero(self.ranks <= CUT)
         places = self.ranks[pairs, systems].astype(int) - 1
-        laid[self.owners[pairs], systems, places] = values[pairs]
-        return laid
+        ranked_values[self.query_index[pairs], systems, places] = values[pairs]
+        return ranked_values

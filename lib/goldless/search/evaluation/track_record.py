@@ -1,9 +1,14 @@
-"""What the judged collections taught: a prior, a shortlist's length, and its record.
+"""What the judged collections taught: a prior for marks, and a shortlist's length and record.
 
-Notebook 11b writes it. The copy that ships is the published run's.
+Generated queries often miss the best system, so with no marks the tool names a shortlist: the top
+share of the systems. That share is the least that held the best system on every collection.
+
+Notebook 11b writes the record. The copy that ships is the published run's.
 """
 
 import json
+import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -11,31 +16,40 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
-from goldless.search.evaluation import shortlist
 from goldless.search.evaluation.relevance import Prior
 
 if TYPE_CHECKING:
-    from goldless.search.evaluation.searched import Searched
+    from goldless.search.evaluation.collection_scores import CollectionScores
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("track_record.json")
 MIN_COLLECTIONS = 5  # to learn from
 
+# Two of the lists that `label_free.shortlists` compares.
+SHORTLIST = "the shortlist"
+LEADER = "the leader alone"
+
 
 @dataclass(frozen=True)
 class TrackRecord:
+    """The content of track_record.json. Its fields are that file's keys."""
+
     prior: Prior
     share: float  # of the systems, on a shortlist
     collections: int
     leader_was_best: int  # on that many of the collections, by generated queries
-    shortlist_held_best: int
+    shortlist_held_best: int  # on that many
 
     @classmethod
-    def of(cls, collections: "list[Searched]", lists: pd.DataFrame) -> Self:
-        """`lists` is from `label_free.shortlists`."""
-        held = lists.groupby("list")["holds"].sum()[[shortlist.LEADER, shortlist.NAME]]
+    def of(cls, collections: "list[CollectionScores]", lists: pd.DataFrame) -> Self:
+        """Learn from all the collections. `lists` is the table from `label_free.shortlists`."""
+        successes = lists.groupby("list")["holds"].sum()
         return cls(
-            prior_from(collections), share_from(collections), len(collections), *map(int, held)
+            prior=prior_from(collections),
+            share=share_from(collections),
+            collections=len(collections),
+            leader_was_best=int(successes[LEADER]),
+            shortlist_held_best=int(successes[SHORTLIST]),
         )
 
     def to_json(self) -> bytes:
@@ -44,19 +58,42 @@ class TrackRecord:
 
 @cache
 def shipped() -> TrackRecord:
+    """The record that comes with the package."""
     record = json.loads(SHIPPED.read_bytes())
     del record["format"]
-    return TrackRecord(**record | {"prior": Prior(**record["prior"])})
+    record["prior"] = Prior(**record["prior"])
+    return TrackRecord(**record)
 
 
-def prior_from(collections: "list[Searched]") -> Prior:
-    """With too few collections to learn from, it is the prior that ships."""
+def prior_from(collections: "list[CollectionScores]") -> Prior:
+    """The prior that these collections teach, or the shipped one if they are too few."""
     if len(collections) < MIN_COLLECTIONS:
         return shipped().prior
-    return Prior.learnt([own.weights for own in collections])
+    return Prior.learnt([collection.weights for collection in collections])
 
 
-def share_from(collections: "list[Searched]") -> float:
+def share_from(collections: "list[CollectionScores]") -> float:
+    """The shortlist's share that these collections need, or the shipped one if they are too few."""
     if len(collections) < MIN_COLLECTIONS:
         return shipped().share
-    return shortlist.share_needed((own.scores("hard").mean(), own.truth) for own in collections)
+    return share_needed(
+        (collection.scores("hard").mean(), collection.truth) for collection in collections
+    )
+
+
+def shortlist(scores: pd.Series, share: float) -> list[str]:
+    """The names of the top `share` of the systems, rounded up, best first."""
+    ordered = scores.sort_values(ascending=False, kind="stable")
+    return list(ordered.index[: math.ceil(share * len(scores) - 1e-9)])
+
+
+def share_needed(pairs: Iterable[tuple[pd.Series, pd.Series]]) -> float:
+    """The least share whose shortlist holds the best system on every collection.
+
+    Each collection is a pair of mean scores by system: on generated queries, and on real ones.
+    """
+    shares = []
+    for generated, real in pairs:
+        rank_of_best = shortlist(generated, share=1).index(real.idxmax()) + 1
+        shares.append(rank_of_best / len(generated))
+    return max(shares)

@@ -1,4 +1,8 @@
-"""An existing index as a search system. It is only ever searched."""
+"""An existing index as a search system. It is only ever searched.
+
+It is asked with a template: a search request with "{{query}}" where the query goes. The query goes
+in as a JSON value, and is escaped where the server would otherwise read operators in it.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -6,85 +10,169 @@ from typing import Any
 from urllib.parse import unquote
 
 from goldless.errors import InputError
-from goldless.io.files import LONE_SURROGATE
+from goldless.io.files import LONE_SURROGATE, as_path, read_json
 from goldless.progress import bar
 from goldless.search.data.trec import Topics, resolve_judged
-from goldless.search.engines.seam import System
+from goldless.search.engines.base import System
 from goldless.search.evaluation.leaderboard import CUT
-from goldless.search.live import templates
 from goldless.search.live.server import Server
 from goldless.search.text.terms import words
 
-ADDRESS = re.compile(r"([^/]*//[^#]+?)/((?:_all|[^/#_])[^/#]*)(?:/_search)?/?(?:#(.+))?")
+ADDRESS = re.compile(
+    r"(?P<server>[^/]*//[^#]+?)"
+    r"/(?P<index>(?:_all|[^/#_])[^/#]*)"
+    r"(?:/_search)?/?"
+    r"(?:#(?P<field>.+))?"
+)
 SHOWN = 0.9  # of a document's words, for a hit to count as all of it
+
+PLACEHOLDER = re.compile(r"\{\{\s*query\s*\}\}")
+DEFAULT_TEMPLATE = {"query": {"multi_match": {"query": "{{query}}", "lenient": True}}}
+# The clauses whose text has a syntax of its own, and what has to be escaped in it.
+SPECIAL_CHARACTERS = {
+    "query_string": re.compile(r'[-+=&|!(){}\[\]^"~*?:\\/]|\b(?=(?:AND|OR|NOT)\b)'),
+    "simple_query_string": re.compile(r'[-+|()"~*\\]'),
+    "wildcard": re.compile(r"[*?\\]"),
+    "regexp": re.compile(r'[.?+*|{}\[\]()"\\#@&<>~]'),
+}
 
 
 class Engine(System):
-    """`address` is URL/INDEX. With #FIELD after it, that field names the document, and not _id."""
+    """An index in OpenSearch or Elasticsearch, at the `address` URL/INDEX.
+
+    With URL/INDEX#FIELD, that field names a hit's document, and not its _id. `template` is what
+    `load_template` takes.
+    """
 
     kind = "engine"
-    is_slow = is_blind = True
+    is_slow = True
+    is_blind = True
 
     def __init__(self, name: str, address: str, template: object = None) -> None:
         parts = ADDRESS.fullmatch(address)
-        self.server = Server(address if not parts or "?" in address else parts[1], name)
-        if not parts or unquote(parts[2]) in (".", "..") or "/_" in parts[1]:
+        # The server's checks come first. It gets all of an odd address, to look for credentials.
+        self.server = Server(parts["server"] if parts and "?" not in address else address, name)
+        if not parts or unquote(parts["index"]) in (".", "..") or "/_" in parts["server"]:
             raise InputError(f"--engine {name}: name an index, as in http://localhost:9200/INDEX.")
-        self.name, self.index, self.field = name, parts[2], parts[3]
-        self.template = templates.load(template)
-        self.texts: dict[str, str] = {}  # of the documents that came in a top ten
-        self.known: Collection[str] = ()  # the corpus's ids, which held_out/ writes escaped
-        where = {"url": self.server.url, "index": self.index, "id_field": self.field or "_id"}
-        super().__init__(where | {"request": self.template})
+        self.name = name
+        self.index = parts["index"]
+        self.field = parts["field"]
+        self.template = load_template(template)
+        self.texts: dict[str, str] = {}  # by id, of the documents that came in a top ten
+        # If the corpus is at hand, an id that held_out/ wrote escaped is matched back to these.
+        self.corpus_ids: Collection[str] = ()
+        location = {"url": self.server.url, "index": self.index, "id_field": self.field or "_id"}
+        super().__init__(location | {"request": self.template})
 
     def hits(self, query: str, depth: int) -> list[tuple[str, str]]:
-        """Return the id and the text of each hit."""
-        body = templates.filled(self.template, query) | {"from": 0, "size": depth}
+        """Return the id and the text of each of the first `depth` hits."""
+        body = fill_template(self.template, query) | {"from": 0, "size": depth}
         reply = self.server.request("POST", f"{self.index}/_search", json=body)
         try:
-            return [self._read(hit) for hit in reply["hits"]["hits"]]
+            return [self._read_hit(hit) for hit in reply["hits"]["hits"]]
         except (LookupError, TypeError, AttributeError):
             raise InputError(f"{self.server.url} did not answer as a search engine does.") from None
 
     def search(self, queries: Sequence[str], depth: int) -> list[list[str]]:
+        """An index of passages gives a document many hits. It is ranked by its first."""
         rankings = []
         with bar(f"searching {self.name}", len(queries), "queries") as advance:
             for query in queries:
-                found: dict[str, list[str]] = {}  # an index of passages gives a document many hits
+                texts_by_id: dict[str, list[str]] = {}
                 for id_, text in self.hits(query, depth):
-                    found.setdefault(id_, []).append(text)
-                for id_ in list(found)[:CUT]:
-                    known = self.texts.get(id_, "")
-                    new = [text for text in dict.fromkeys(found[id_]) if text not in known]
-                    self.texts[id_] = "\n\n".join([known, *new]).strip()
-                rankings.append(list(found))
+                    texts_by_id.setdefault(id_, []).append(text)
+                ranking = list(texts_by_id)
+                for id_ in ranking[:CUT]:
+                    self._keep_texts(id_, texts_by_id[id_])
+                rankings.append(ranking)
                 advance(1)
         return rankings
 
-    def lacks(self, held_out: Topics, texts: Mapping[str, str]) -> bool:
-        """Whether the index is seen to hold these `texts`, from which the queries were taken.
+    def lacks_queries(self, held_out: Topics, texts: Mapping[str, str]) -> bool:
+        """Whether the index is seen to lack the sentences that were `held_out` as queries.
 
-        The first hit that still has its query settles it, and so does one that shows too little.
+        `texts` are the documents without those sentences, by id. Some query must find its source.
+        The answer is no as soon as such a hit still holds the query, or shows too little to tell.
         """
-        seen = False
-        for id_, query in held_out.queries.items():
+        has_seen_a_source = False
+        for query_id, query in held_out.queries.items():
             for document, text in self.hits(query, CUT):
-                if document in held_out.qrels[id_]:
-                    shown, left = words(text), set(words(texts[document]))
-                    holds = f" {' '.join(words(query))} " in f" {' '.join(shown)} "
-                    if holds or len(left & set(shown)) < SHOWN * len(left):
-                        return False
-                    seen = True
-        return seen
+                if document not in held_out.qrels[query_id]:
+                    continue
+                shown_words = words(text)
+                expected_words = set(words(texts[document]))
+                holds_query = f" {' '.join(words(query))} " in f" {' '.join(shown_words)} "
+                is_partial = len(expected_words & set(shown_words)) < SHOWN * len(expected_words)
+                if holds_query or is_partial:
+                    return False
+                has_seen_a_source = True
+        return has_seen_a_source
 
-    def _read(self, hit: dict[str, Any]) -> tuple[str, str]:
-        source = dict(_leaves(hit.get("_source") or {}))
-        id_ = source.pop(self.field, None) if self.field else hit["_id"]
-        if id_ is None:
+    def _keep_texts(self, id_: str, texts: list[str]) -> None:
+        """Add to a document's text those of its hits that it does not yet hold."""
+        so_far = self.texts.get(id_, "")
+        new = [text for text in dict.fromkeys(texts) if text not in so_far]
+        self.texts[id_] = "\n\n".join([so_far, *new]).strip()
+
+    def _read_hit(self, hit: dict[str, Any]) -> tuple[str, str]:
+        """Its document's id, and all its other fields of text, joined."""
+        fields = dict(_leaves(hit.get("_source") or {}))
+        raw_id = fields.pop(self.field, None) if self.field else hit["_id"]
+        if raw_id is None:
             raise InputError(f"--engine {self.name}: a hit has no field {self.field!r} for its id.")
-        texts = (value for value in source.values() if isinstance(value, str) and value != id_)
-        id_, text = (LONE_SURROGATE.sub("\ufffd", t) for t in (str(id_), "\n\n".join(texts)))
-        return resolve_judged(id_, self.known) if self.known else id_, text
+        texts = [value for value in fields.values() if isinstance(value, str) and value != raw_id]
+        id_ = LONE_SURROGATE.sub("\ufffd", str(raw_id))
+        if self.corpus_ids:
+            id_ = resolve_judged(id_, self.corpus_ids)
+        return id_, LONE_SURROGATE.sub("\ufffd", "\n\n".join(texts))
+
+
+def load_template(source: object = None) -> dict[str, Any]:
+    """Return the request in a JSON file or a dictionary, or by default a search of every field."""
+    if source is None:
+        return DEFAULT_TEMPLATE
+    body: Any
+    if isinstance(source, Mapping):
+        name, body = "The query template", source
+    else:
+        name, body = str(source), read_json(as_path(source, "A query template"))
+    paths = list(_placeholder_paths(body))
+    if not isinstance(body, Mapping) or not paths:
+        raise InputError(f'{name} must be a search request, with "{{{{query}}}}" as a value in it.')
+    if any(_is_script_code(keys) for keys in paths):
+        raise InputError(f"{name} puts the query into a script's code. Pass it in its params.")
+    return dict(body)
+
+
+def fill_template(template: Any, query: str, keys: tuple[str, ...] = ()) -> Any:
+    """A copy with the query in each placeholder. `keys` lead to this part of the whole request."""
+    if isinstance(template, Mapping):
+        return {key: fill_template(value, query, (*keys, key)) for key, value in template.items()}
+    if isinstance(template, list):
+        return [fill_template(value, query, keys) for value in template]
+    if not isinstance(template, str):
+        return template
+    for clause in SPECIAL_CHARACTERS.keys() & set(keys[-3:]):
+        if clause == "query_string":  # which has no way to escape these two
+            query = re.sub("[<>]", " ", query)
+        query = SPECIAL_CHARACTERS[clause].sub(r"\\\g<0>", query)
+    return PLACEHOLDER.sub(lambda _: query, template)
+
+
+def _placeholder_paths(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """The keys that lead to each placeholder."""
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _placeholder_paths(inner, (*keys, key))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _placeholder_paths(inner, keys)
+    elif isinstance(value, str) and PLACEHOLDER.search(value):
+        yield keys
+
+
+def _is_script_code(keys: tuple[str, ...]) -> bool:
+    return keys[-1] == "script" or keys[-2:] in (("script", "source"), ("script", "inline"))
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -95,5 +183,5 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     elif not isinstance(value, list):
         yield path, value
     elif value and not isinstance(value[0], int | float):
-        for at, inner in enumerate(value):
-            yield from _leaves(inner, f"{path}[{at}]")
+        for position, inner in enumerate(value):
+            yield from _leaves(inner, f"{path}[{position}]")

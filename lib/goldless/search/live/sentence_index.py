@@ -16,13 +16,14 @@ from goldless.search.engines.retrievers import Retriever
 from goldless.search.live.server import Server
 from goldless.search.text.terms import analyzer
 
-BATCH = 500
-# A score may not be negative, so 1 is added. OpenSearch has vector fields only with a plug-in.
+BATCH = 500  # sentences in one request
+# Each product's script for the cosine. A score may not be negative, so 1 is added. OpenSearch has
+# vector fields only with a plug-in, so its script does the sums itself.
 COSINE = {
     "opensearch": """
-        def own = params._source.vector; double product = 0, a = 0, b = 0;
-        for (int i = 0; i < own.size(); i++) {
-            double x = own[i], y = params.vector[i]; product += x * y; a += x * x; b += y * y;
+        def stored = params._source.vector; double product = 0, a = 0, b = 0;
+        for (int i = 0; i < stored.size(); i++) {
+            double x = stored[i], y = params.vector[i]; product += x * y; a += x * x; b += y * y;
         }
         return Math.max(1 + product / Math.sqrt(a * b), 0);""",
     "elasticsearch": "Math.max(1 + cosineSimilarity(params.vector, 'vector'), 0)",
@@ -31,16 +32,19 @@ COSINE = {
 
 @dataclass(frozen=True)
 class InServer:
-    """A retriever of the sentences. `clauses` turns queries into the server's own."""
+    """A `Retriever` of the indexed sentences. `clauses` puts queries in the server's language."""
 
     server: Server
     index: str
     clauses: Callable[[Sequence[str]], list[dict[str, Any]]]
 
     def search(self, queries: Sequence[str], depth: int) -> list[np.ndarray]:
-        bodies = ({"query": own, "size": depth, "_source": False} for own in self.clauses(queries))
-        replies = (self.server.request("POST", f"{self.index}/_search", json=b) for b in bodies)
-        return [np.array([int(hit["_id"]) for hit in r["hits"]["hits"]], int) for r in replies]
+        rankings = []
+        for clause in self.clauses(queries):
+            body = {"query": clause, "size": depth, "_source": False}
+            reply = self.server.request("POST", f"{self.index}/_search", json=body)
+            rankings.append(np.array([int(hit["_id"]) for hit in reply["hits"]["hits"]], int))
+        return rankings
 
 
 @contextmanager
@@ -49,9 +53,12 @@ def indexed(
 ) -> Iterator[tuple[InServer, InServer]]:
     """Yield searches by BM25 and by cosine, in a new index that is deleted afterwards.
 
-    The server's BM25 is given our terms, so that the two differ only in how they score.
+    `sentences` has the columns `text` and `document`. The server's BM25 is given our terms, so that
+    it can differ from ours only in how it scores.
     """
-    server, index, terms = Server(url), f"goldless-{uuid.uuid4().hex}", analyzer(language)
+    server = Server(url)
+    index = f"goldless-{uuid.uuid4().hex}"
+    terms = analyzer(language)
     version = server.request("GET", "").get("version", {})
     product = "opensearch" if version.get("distribution") == "opensearch" else "elasticsearch"
     vectors = encoder.embed(sentences["text"], "passage")
@@ -60,15 +67,17 @@ def indexed(
         return [{"match": {"terms": " ".join(terms(query))}} for query in queries]
 
     def by_cosine(queries: Sequence[str]) -> list[dict[str, Any]]:
-        given = encoder.embed(queries, "query").tolist()
-        scripts = ({"source": COSINE[product], "params": {"vector": own}} for own in given)
-        return [{"script_score": {"query": {"match_all": {}}, "script": s}} for s in scripts]
+        clauses = []
+        for vector in encoder.embed(queries, "query").tolist():
+            script = {"source": COSINE[product], "params": {"vector": vector}}
+            clauses.append({"script_score": {"query": {"match_all": {}}, "script": script}})
+        return clauses
 
     rows = [
         {"text": text, "terms": " ".join(terms(text)), "document": document}
         for text, document in zip(sentences["text"], sentences["document"], strict=True)
     ]
-    server.request("PUT", index, json=_layout(product, vectors.shape[1]))
+    server.request("PUT", index, json=_index_definition(product, vectors.shape[1]))
     try:
         _fill(server, index, rows, vectors)
         yield InServer(server, index, by_terms), InServer(server, index, by_cosine)
@@ -77,15 +86,20 @@ def indexed(
 
 
 def agreement(theirs: Retriever, ours: Retriever, queries: Sequence[str], depth: int) -> pd.Series:
-    """How often two retrievers put the same passage first, and give the same ones in all."""
+    """The shares of the queries on which two retrievers agree, by three measures."""
+    rows = []
     pairs = zip(theirs.search(queries, depth), ours.search(queries, depth), strict=True)
-    rows = [(list(a[:1]) == list(b[:1]), set(a) == set(b), list(a) == list(b)) for a, b in pairs]
+    for their_ranking, our_ranking in pairs:
+        same_first = list(their_ranking[:1]) == list(our_ranking[:1])
+        same_passages = set(their_ranking) == set(our_ranking)
+        same_order = list(their_ranking) == list(our_ranking)
+        rows.append((same_first, same_passages, same_order))
     names = ["same first", f"same top {depth}", "and in the same order"]
     return pd.DataFrame(rows, columns=names).mean()
 
 
-def _layout(product: str, width: int) -> dict[str, Any]:
-    """One shard, since each counts its terms by itself."""
+def _index_definition(product: str, width: int) -> dict[str, Any]:
+    """It has one shard, since each shard would count the terms for BM25 by itself."""
     vector: dict[str, Any] = {"type": "dense_vector", "dims": width, "index": False}
     if product == "opensearch":
         vector = {"type": "float", "index": False, "doc_values": False}
@@ -100,16 +114,18 @@ def _layout(product: str, width: int) -> dict[str, Any]:
 
 
 def _fill(server: Server, index: str, rows: list[dict[str, Any]], vectors: np.ndarray) -> None:
+    """Add the rows with their vectors. Each one's id is its position."""
     for first in range(0, len(rows), BATCH):
         lines = []
-        for at, row in enumerate(rows[first : first + BATCH], first):
-            vector = vectors[at].astype(float).round(7).tolist()
-            lines += [{"index": {"_id": str(at)}}, row | {"vector": vector}]
+        for position, row in enumerate(rows[first : first + BATCH], first):
+            vector = vectors[position].astype(float).round(7).tolist()
+            lines += [{"index": {"_id": str(position)}}, row | {"vector": vector}]
         data = "".join(json.dumps(line) + "\n" for line in lines)
-        kind = {"Content-Type": "application/x-ndjson"}
-        reply = server.request("POST", f"{index}/_bulk", data=data, headers=kind)
+        headers = {"Content-Type": "application/x-ndjson"}
+        reply = server.request("POST", f"{index}/_bulk", data=data, headers=headers)
         if reply.get("errors"):
-            errors = (item["index"].get("error") for item in reply["items"])
-            reason = next(filter(None, errors)).get("reason")
+            outcomes = [item["index"] for item in reply["items"]]
+            errors = [outcome["error"] for outcome in outcomes if outcome.get("error")]
+            reason = errors[0].get("reason")
             raise InputError(f"{server.url} did not take every sentence. It says {reason!r}.")
     server.request("POST", f"{index}/_refresh")

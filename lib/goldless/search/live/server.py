@@ -19,39 +19,53 @@ RETRIES = 3
 
 
 def variable(kind: str, name: str = "") -> str:
-    """The environment variable for a credential, shared or of the engine of this name."""
-    return PREFIX + kind + ("_" + re.sub(r"[^A-Z0-9]+", "_", name.upper()) if name else "")
+    """The environment variable for one of the `CREDENTIALS`.
+
+    With an engine's `name`, it is that engine's. Without, it is the one that all engines share.
+    """
+    if not name:
+        return PREFIX + kind
+    suffix = re.sub(r"[^A-Z0-9]+", "_", name.upper())
+    return f"{PREFIX}{kind}_{suffix}"
 
 
 def credentials(name: str = "") -> dict[str, str]:
-    found = {kind: os.environ.get(variable(kind, name), "") for kind in CREDENTIALS}
-    return {kind: value for kind, value in found.items() if value}
+    """Those that are set for the engine of this `name`, by kind. With no name, the shared ones."""
+    values = {kind: os.environ.get(variable(kind, name), "") for kind in CREDENTIALS}
+    return {kind: value for kind, value in values.items() if value}
 
 
 class Server:
+    """A connection to `url`, with the credentials of the engine `name`, or else the shared ones."""
+
     def __init__(self, url: str, name: str = "") -> None:
         try:
             parts = urlsplit(url)
-            fits = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
-            fits = False
+            is_valid = False
         if "@" in url or "?" in url:  # the address is saved with the results
             raise InputError(
                 f"Keep credentials and options out of an engine's address. Set {variable('USER')} "
                 f"and {variable('PASSWORD')}, or {variable('API_KEY')}."
             )
-        if not fits:
+        if not is_valid:
             raise InputError(f"{url!r} is no server's address. Write it as http://localhost:9200.")
-        self.url, self.host, self._session = url.rstrip("/"), parts.netloc, requests.Session()
-        own = credentials(name) or credentials()
-        if key := own.get("API_KEY"):
+        self.url = url.rstrip("/")
+        self.host = parts.netloc
+        self._session = requests.Session()
+        login = credentials(name) or credentials()
+        if key := login.get("API_KEY"):
             self._session.headers["Authorization"] = f"ApiKey {key.strip()}"
-        elif own:
-            user, password = (own.get(kind, "").encode() for kind in ("USER", "PASSWORD"))
-            self._session.auth = HTTPBasicAuth(user, password)
+        elif login:
+            user, password = login.get("USER", ""), login.get("PASSWORD", "")
+            self._session.auth = HTTPBasicAuth(user.encode(), password.encode())
 
     def request(self, method: str, path: str, **content: Any) -> dict[str, Any]:
-        """Return the reply if it is whole. No redirection is followed."""
+        """Return the reply's JSON. One that is not whole is asked for again, and then refused.
+
+        `content` is passed to `requests`. No redirection is followed.
+        """
         url = f"{self.url}/{path}"
         options = {"timeout": TIMEOUT_SECONDS, "allow_redirects": False, **content}
         response = patiently(
@@ -59,16 +73,18 @@ class Server:
             url,
             RETRIES,
             BACKOFF_SECONDS,
-            lambda response: response.is_redirect or not _lacks(_body(response)),
+            lambda response: response.is_redirect or not _why_incomplete(_body(response)),
         )
         status, body = response.status_code, _body(response)
         if status in (401, 403):
             names = f"{variable('USER')} and {variable('PASSWORD')}, or {variable('API_KEY')}"
             raise InputError(f"{url} refused access (status {status}). Check {names}.")
         if status >= 300:
-            raise InputError(f"{url} answered with status {status}. {_reason(body)}".strip())
-        if lack := _lacks(body):
-            raise InputError(f"{url} gave no whole reply in {RETRIES + 1} tries: {lack}.")
+            raise InputError(
+                f"{url} answered with status {status}. {_error_sentence(body)}".strip()
+            )
+        if cause := _why_incomplete(body):
+            raise InputError(f"{url} gave no whole reply in {RETRIES + 1} tries: {cause}.")
         return body or {}
 
 
@@ -80,8 +96,11 @@ def _body(response: requests.Response) -> dict[str, Any] | None:
     return body if isinstance(body, dict) else None
 
 
-def _lacks(body: dict[str, Any] | None) -> str:
-    """A search that half failed still has status 200, and its results would be scored as poor."""
+def _why_incomplete(body: dict[str, Any] | None) -> str:
+    """What is wrong with a reply, or "" if it is whole.
+
+    A search that half failed still has status 200, and its results would be scored as poor.
+    """
     if body is None:
         return "it is cut short, or is no JSON object"
     if body.get("timed_out"):
@@ -94,8 +113,9 @@ def _lacks(body: dict[str, Any] | None) -> str:
     return ""
 
 
-def _reason(body: dict[str, Any] | None) -> str:
+def _error_sentence(body: dict[str, Any] | None) -> str:
     error = (body or {}).get("error")
     if isinstance(error, dict):
-        error = next(iter(error.get("root_cause") or []), error).get("reason")
+        causes = error.get("root_cause") or [error]
+        error = next(iter(causes)).get("reason")
     return f"It says {str(error)[:300]!r}." if error else ""
