@@ -29,8 +29,8 @@ def test_e5_gets_its_prefixes(tiny, tmp_path):
 
 def test_only_an_optional_encoder_may_be_missing(tiny, tmp_path):
     present, absent = str(tiny("bert", head=False)), str(tmp_path / "gone")
-    found, missing = available([present], [absent])
-    assert (len(found), missing) == (1, [absent])
+    encoders, missing = available([present], [absent])
+    assert (len(encoders), missing) == (1, [absent])
     with pytest.raises(InputError, match="gone"):
         available([absent], [])
 
@@ -45,8 +45,8 @@ def test_saved_prompts_and_similarity_give_the_librarys_own_scores(tiny, tmp_pat
     model.save(str(tmp_path / "mine"), create_model_card=False)
     encoder, texts = Encoder(tmp_path / "mine"), ["a fox", "the old mill by the river"]
     expected = model.similarity(model.encode_query(texts), model.encode_document(texts))
-    found = encoder.embed(texts, "query") @ encoder.embed(texts, "passage").T
-    np.testing.assert_allclose(found, expected, rtol=1e-4)
+    scores = encoder.embed(texts, "query") @ encoder.embed(texts, "passage").T
+    np.testing.assert_allclose(scores, expected, rtol=1e-4)
 
 
 def test_e5_in_a_folder_of_another_name_is_known_by_its_card(tiny, tmp_path):
@@ -64,7 +64,9 @@ def test_an_encoder_saved_in_half_precision_runs_in_full(tiny, tmp_path):
 
 def test_a_fast_encoder_is_close_and_has_a_cache_of_its_own(tiny):
     texts = ["a fox", "the old mill by the river " * 200]
-    exact, fast = (Encoder(tiny("bert", head=False), fast=f).embed(texts, "query") for f in (0, 1))
+    folder = tiny("bert", head=False)
+    exact = Encoder(folder).embed(texts, "query")
+    fast = Encoder(folder, fast=True).embed(texts, "query")
     assert (exact != fast).any() and (exact * fast).sum(axis=1).min() > 0.999
 
 
@@ -82,11 +84,11 @@ def test_batches_in_half_precision_give_the_same_vectors(tiny, tmp_path, as_on_a
     texts = ["a fox " * count for count in (1, 40, 7, 300)]
     folder = shutil.copytree(tiny("bert", head=False), tmp_path / "unpacked")
     plain, halved = Encoder(folder), as_on_a_gpu(Encoder(folder))
-    found = halved.embed(texts, "passage")
+    vectors = halved.embed(texts, "passage")
     np.testing.assert_allclose(
-        found, plain.model.encode(texts, normalize_embeddings=True), atol=2e-3
+        vectors, plain.model.encode(texts, normalize_embeddings=True), atol=2e-3
     )
-    assert found.dtype == np.float32
+    assert vectors.dtype == np.float32
 
 
 def test_a_cross_encoder_is_refused(tiny, tmp_path):
@@ -108,6 +110,9 @@ def test_a_cross_encoder_is_refused(tiny, tmp_path):
 )
 def test_an_encoder_that_would_be_misused_is_refused(tiny, tmp_path, file, content, message):
     folder = shutil.copytree(tiny("bert", head=False), tmp_path / "other")
-    (folder / file).write_text(json.dumps(content)) if content else (folder / file).unlink()
+    if content:
+        (folder / file).write_text(json.dumps(content))
+    else:
+        (folder / file).unlink()
     with pytest.raises(InputError, match=message):
         Encoder(folder)

@@ -8,7 +8,7 @@ from rank_bm25 import BM25Okapi
 
 from goldless.search.data import corpora
 from goldless.search.engines import retrievers
-from goldless.search.engines.retrievers import Bm25, Semantic
+from goldless.search.engines.retrievers import Bm25, Semantic, faiss_index, fuse
 from goldless.search.replication import top_k
 from goldless.search.text.terms import analyzer
 
@@ -25,16 +25,13 @@ class Vectors:
 
 def test_a_term_in_half_of_a_tiny_corpus_is_found_and_nothing_else():
     bm25 = Bm25(["a red hen", "the fox runs", "an old dog", "foxes sleep"], "en")
-    assert [sorted(r) for r in bm25.search(["fox", "zebra", "the a", ""], 4)] == [
-        [1, 3],
-        [],
-        [],
-        [],
-    ]
+    rankings = bm25.search(["fox", "zebra", "the a", ""], 4)
+    assert [sorted(ranking) for ranking in rankings] == [[1, 3], [], [], []]
 
 
 def test_scores_are_rank_bm25s_under_lucenes_idf():
-    texts, terms = [d.text for d in corpora.load("sample:documents")], analyzer("en")
+    texts = [document.text for document in corpora.load("sample:documents")]
+    terms = analyzer("en")
     reference = BM25Okapi([terms(text) for text in texts], k1=1.2, b=0.75, epsilon=0)
     having = pd.Series([term for text in texts for term in set(terms(text))]).value_counts()
     reference.idf = dict(np.log(1 + (len(texts) - having + 0.5) / (having + 0.5)))
@@ -66,6 +63,31 @@ def test_a_constant_scorer_gets_chance_whatever_the_depth(build):
     assert firsts == [ranking[0] for ranking in system.search(queries, 10)]
 
 
+def test_the_approximate_index_searches_a_part_and_finds_nearly_all():
+    rng = np.random.default_rng(0)
+    centres = rng.normal(size=(50, 16)).repeat(200, axis=0)
+    vectors = (centres + 0.4 * rng.normal(size=(10_000, 16))).astype("f4")
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    index, queries = faiss_index(vectors, approximate=True), vectors[::500]
+    exact = np.argsort(-queries @ vectors.T)[:, :10]
+    _, approximate = index.search(queries, 10)
+    recalls = [np.isin(*pair).mean() for pair in zip(exact, approximate, strict=True)]
+    assert index.nprobe < index.nlist and np.mean(recalls) > 0.95
+
+
+def test_fusion_prefers_what_both_rank_and_takes_an_empty_ranking():
+    assert fuse("q", [np.array([1, 2]), np.array([3, 2])], 3)[0] == 2
+    assert list(fuse("q", [np.array([], int), np.array([3, 2])], 3)) == [3, 2]
+
+
+@pytest.mark.parametrize(("rank", "wins"), [(61, True), (63, False)])
+def test_in_fusion_one_first_place_is_worth_two_places_at_62(rank, wins):
+    """1 / (60 + 1) = 2 / (60 + 62). Item 0 is in both rankings, and item 1 leads one of them."""
+    rankings = [np.r_[1:rank, 0], np.r_[101 : 100 + rank, 0]]
+    fused = list(fuse("q", rankings, 200))
+    assert (fused.index(0) < fused.index(1)) == wins
+
+
 def test_ranks_over_sentences_and_over_documents():
     rows = [("a", "fox fox")] * 6 + [("b", "fox den"), ("c", "hen")]
     passages = pd.DataFrame(rows, columns=["document", "text"])
@@ -78,8 +100,8 @@ def test_ranks_over_sentences_and_over_documents():
 
 def test_chinese_is_searched_by_its_characters(faults):
     documents = corpora.load(str(faults / "chinese.csv"))
-    (found,) = Bm25([document.text for document in documents], "en").search(["磨坊"], 2)
-    assert [documents[at].id for at in found] == ["1"]
+    (ranking,) = Bm25([document.text for document in documents], "en").search(["磨坊"], 2)
+    assert [documents[position].id for position in ranking] == ["1"]
 
 
 def test_all_indexes_share_one_set_of_gpu_resources_and_one_without_room_stays(monkeypatch):
@@ -98,10 +120,12 @@ def test_all_indexes_share_one_set_of_gpu_resources_and_one_without_room_stays(m
 
 
 def test_passages_and_queries_are_each_embedded_in_their_own_role():
-    roles, encoder = {}, Vectors(lambda text: [1, 0])
-    plain = encoder.embed
-    encoder.embed = lambda texts, role: (
-        roles.update(dict.fromkeys(texts, role)) or plain(texts, role)
-    )
+    roles = {}
+
+    def embed(texts, role):
+        roles.update(dict.fromkeys(texts, role))
+        return np.ones((len(texts), 2), dtype="float32")
+
+    encoder = SimpleNamespace(embed=embed)
     Semantic(["a mill"], encoder).search(["where?"], 1)
     assert roles == {"a mill": "passage", "where?": "query"}

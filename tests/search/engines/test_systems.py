@@ -6,10 +6,10 @@ import goldless
 from goldless import InputError
 from goldless.search.data import corpora
 from goldless.search.data.trec import Topics
+from goldless.search.engines.base import System
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.reranking import RERANKED, CrossEncoder, Reranked
 from goldless.search.engines.retrievers import Bm25
-from goldless.search.engines.seam import System
 from goldless.search.engines.systems import Systems
 
 DOCUMENTS = corpora.load("sample:documents")
@@ -33,11 +33,12 @@ def test_a_new_kind_is_one_class():
 def test_a_reranker_orders_the_top_as_sentence_transformers_does(labels, cross_encoder):
     folder, ids = cross_encoder(labels), list(TEXTS)
     system = Reranked("first", InOrder({}), CrossEncoder(folder), TEXTS, "en")
-    found, nothing = system.found(["why do bees swarm", ""])
+    ranking, nothing = system.cached_search(["why do bees swarm", ""])
     pairs = [("why do bees swarm", TEXTS[id_]) for id_ in ids[:RERANKED]]
     plain = sentence_transformers.CrossEncoder(str(folder)).predict(pairs, apply_softmax=True)
     order = np.argsort(-plain.reshape(RERANKED, -1)[:, -1])
-    assert found == [ids[at] for at in order] + ids[RERANKED:] != ids and nothing == []
+    assert ranking == [ids[position] for position in order] + ids[RERANKED:] != ids
+    assert nothing == []
 
 
 def test_a_model_with_no_score_of_relevance_is_no_reranker(tiny, cross_encoder):
@@ -50,7 +51,12 @@ def test_a_model_with_no_score_of_relevance_is_no_reranker(tiny, cross_encoder):
 def test_chunks_fit_their_size_and_lose_no_word(tiny, monkeypatch):
     encoder, seen = Encoder(tiny("bert", head=False)), []
     embed = encoder.embed
-    monkeypatch.setattr(encoder, "embed", lambda own, role: seen.extend(own) or embed(own, role))
+
+    def recording(texts, role):
+        seen.extend(texts)
+        return embed(texts, role)
+
+    monkeypatch.setattr(encoder, "embed", recording)
     Systems(DOCUMENTS[:3], "en", {}).add_encoder("small", encoder, 20)
     sizes = [len(encoder.tokenizer.encode(text, add_special_tokens=False)) for text in seen]
     assert max(sizes) <= 20 and " ".join(seen) == " ".join([*TEXTS.values()][:3])
@@ -77,7 +83,8 @@ def test_the_tool_names_each_choice_and_its_settings(tiny, cross_encoder):
 
 def by_bm25(queries, depth, documents):
     ids = np.array(list(documents))
-    return [ids[at] for at in Bm25(list(documents.values()), "en").search(queries, depth)]
+    bm25 = Bm25(list(documents.values()), "en")
+    return [ids[positions] for positions in bm25.search(queries, depth)]
 
 
 def test_a_function_is_given_the_held_out_corpus_and_one_with_its_own_index_is_caught():

@@ -30,19 +30,19 @@ from goldless.search.tuning import sts
     ],
 )
 def test_the_published_counts_and_bm25_scores(public_data, name, counts, anchor):
-    found = judged_collections.load(name)
-    assert (
-        len(found.documents),
-        len(found.real.queries),
-        sum(map(len, found.real.qrels.values())),
-    ) == counts
+    collection = judged_collections.load(name)
+    documents, real = collection.documents, collection.real
+    judgments = sum(map(len, real.qrels.values()))
+    assert (len(documents), len(real.queries), judgments) == counts
     if anchor:
-        ids = [document.id for document in found.documents]
-        bm25 = Bm25([document.text for document in found.documents], "en")
-        each = zip(found.real.queries, bm25.search([*found.real.queries.values()], 10), strict=True)
-        scores = leaderboard.ndcg({q: [ids[at] for at in own] for q, own in each}, found.real.qrels)
-        reach = 0.02 if name in ("cacm", "stackfaq") else 0.01
-        assert np.mean(scores) == pytest.approx(anchor, abs=reach)
+        bm25 = Bm25([document.text for document in documents], "en")
+        rankings = bm25.search(list(real.queries.values()), 10)
+        run = {
+            query: [documents[position].id for position in ranking]
+            for query, ranking in zip(real.queries, rankings, strict=True)
+        }
+        tolerance = 0.02 if name in ("cacm", "stackfaq") else 0.01
+        assert np.mean(leaderboard.ndcg(run, real.qrels)) == pytest.approx(anchor, abs=tolerance)
 
 
 def test_a_smaller_collection_keeps_the_relevant_documents_first():
@@ -52,7 +52,7 @@ def test_a_smaller_collection_keeps_the_relevant_documents_first():
     assert (len(part.documents), len(part.real.queries)) == (20, 5)
     assert part.real.qrels == {query: whole.real.qrels[query] for query in part.real.queries}
     tiny = judged_collections.smaller(whole, 1, None)
-    judged = {id_ for own in tiny.real.qrels.values() for id_ in own}
+    judged = {id_ for grades in tiny.real.qrels.values() for id_ in grades}
     assert judged == {tiny.documents[0].id} and tiny.real.queries.keys() == tiny.real.qrels.keys()
 
 

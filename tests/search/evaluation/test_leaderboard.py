@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kendalltau
 
-from goldless.search.engines.retrievers import faiss_index, fuse
-from goldless.search.evaluation import leaderboard, validity
+from goldless.search.evaluation import leaderboard
 
 
 @given(
@@ -17,23 +16,29 @@ def test_ndcg_is_the_plain_formula(order, grades):
     def gain(values):
         return sum(value / np.log2(rank + 2) for rank, value in enumerate(values[:10]))
 
-    expected = gain([grades.get(d, 0) for d in order]) / gain(sorted(grades.values(), reverse=True))
-    found = leaderboard.ndcg(
-        {"q": order, "empty": []}, {"q": grades, "empty": grades, "unrun": grades}
-    )
-    assert found == pytest.approx([expected, 0, 0])
+    best = gain(sorted(grades.values(), reverse=True))
+    expected = gain([grades.get(document, 0) for document in order]) / best
+    qrels = {"q": grades, "empty": grades, "unrun": grades}
+    assert leaderboard.ndcg({"q": order, "empty": []}, qrels) == pytest.approx([expected, 0, 0])
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), max_size=7))
 def test_tau_is_scipys(pairs):
     first, second = np.array([(0, 1), (1, 0), *pairs], float).T
-    assert validity.tau(first, second) == pytest.approx(kendalltau(first, second).statistic)
+    assert leaderboard.tau(first, second) == pytest.approx(kendalltau(first, second).statistic)
 
 
 def test_regret_of_a_tie_is_the_mean():
-    assert validity.regret(np.array([0.5, 0.5, 0.1]), np.array([0.2, 0.4, 0.6])) == pytest.approx(
-        0.3
-    )
+    generated, real = np.array([0.5, 0.5, 0.1]), np.array([0.2, 0.4, 0.6])
+    assert leaderboard.regret(generated, real) == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(("alpha", "z"), [(0.05, 1.960), (0.1, 1.645)])
+def test_the_interval_of_many_queries_is_as_wide_as_the_normal_one(alpha, z):
+    scores = np.random.default_rng(0).random((400, 20))
+    board = leaderboard.leaderboard(pd.DataFrame(scores).rename_axis("cluster"), alpha)
+    standard_error = np.sqrt(1 / 12 / 400)  # of the mean of uniform scores
+    assert (board["high"] - board["low"]).mean() == pytest.approx(2 * z * standard_error, rel=0.03)
 
 
 def test_only_a_system_that_is_not_clearly_behind_ties_with_the_leader():
@@ -50,25 +55,3 @@ def test_only_a_system_that_is_not_clearly_behind_ties_with_the_leader():
         "noisy": True,
     }
     assert list(board["system"]) == ["best", "steady", "noisy"]
-
-
-def test_fusion_prefers_what_both_rank_and_takes_an_empty_ranking():
-    assert fuse("q", [np.array([1, 2]), np.array([3, 2])], 3)[0] == 2
-    assert list(fuse("q", [np.array([], int), np.array([3, 2])], 3)) == [3, 2]
-
-
-def test_the_approximate_index_searches_a_part_and_finds_nearly_all():
-    rng = np.random.default_rng(0)
-    vectors = (
-        rng.normal(size=(50, 16)).repeat(200, axis=0) + 0.4 * rng.normal(size=(10_000, 16))
-    ).astype("f4")
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    index, queries = faiss_index(vectors, approximate=True), vectors[::500]
-    exact = np.argsort(-queries @ vectors.T)[:, :10]
-    assert index.nprobe < index.nlist
-    assert (
-        np.mean(
-            [np.isin(a, b).mean() for a, b in zip(exact, index.search(queries, 10)[1], strict=True)]
-        )
-        > 0.95
-    )

@@ -11,8 +11,8 @@ import pytest
 import goldless
 from goldless import InputError
 from goldless.cli import main
-from goldless.search.live import server, templates
-from goldless.search.live.engine import Engine
+from goldless.search.live import server
+from goldless.search.live.engine import Engine, load_template
 
 HITS = [{"_id": "a", "_source": {"title": "Bees", "part": {"text": "They swarm."}, "v": [0.5]}}]
 WHOLE = {"timed_out": False, "_shards": {"total": 2, "successful": 2}, "hits": {"hits": HITS}}
@@ -33,9 +33,9 @@ def fake(monkeypatch):
             if isinstance(step, float):
                 threading.Event().wait(step)
                 return
-            status, step = (
-                (step, {"error": {"reason": "why"}}) if type(step) is int else (200, step)
-            )
+            status = 200
+            if isinstance(step, int):
+                status, step = step, {"error": {"reason": "why"}}
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
@@ -57,7 +57,7 @@ def test_a_query_is_a_json_value_and_only_search_is_called(fake):
     query = 'a "quote" \\1 {{query}} }}, "size": 0'
     template = {"size": 3, "from": 9, "query": {"match": {"text": "find {{ query }}"}}}
     engine = Engine("e", f"{fake.url}/proxy/docs/_search", template)
-    assert engine.found([query, query]) == [["a"], ["a"]]
+    assert engine.cached_search([query, query]) == [["a"], ["a"]]
     (request,) = fake.seen
     assert request.path == "/proxy/docs/_search" and engine.texts == {"a": "Bees\n\nThey swarm."}
     assert request.body == {"size": 100, "from": 0, "query": {"match": {"text": f"find {query}"}}}
@@ -66,7 +66,9 @@ def test_a_query_is_a_json_value_and_only_search_is_called(fake):
 @pytest.mark.parametrize("fault", [429, 503, 1.5, LATE, HALF, b'{"hits": {"hi', b""])
 def test_a_passing_fault_is_tried_again(fake, fault):
     fake.script = [fault | {"hits": {"hits": []}} if isinstance(fault, dict) else fault]
-    assert Engine("e", f"{fake.url}/docs").found(["bees"]) == [["a"]] and len(fake.seen) == 2
+    assert (
+        Engine("e", f"{fake.url}/docs").cached_search(["bees"]) == [["a"]] and len(fake.seen) == 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +87,7 @@ def test_a_passing_fault_is_tried_again(fake, fault):
 def test_a_lasting_fault_stops_the_run(fake, script, cause):
     fake.script = list(script)
     with pytest.raises(InputError, match=cause):
-        Engine("e", f"{fake.url}/docs").found(["bees"])
+        Engine("e", f"{fake.url}/docs").cached_search(["bees"])
     assert len(fake.seen) == len(script)
 
 
@@ -130,7 +132,7 @@ def test_a_password_in_the_address_is_refused_and_not_shown(fake, start):
 )
 def test_a_template_needs_a_safe_place_for_the_query(template, cause):
     with pytest.raises(InputError, match=cause):
-        templates.load(template)
+        load_template(template)
 
 
 @pytest.mark.parametrize(

@@ -28,29 +28,33 @@ PLAIN = {"encoders": [], "report": False, "max_queries": 30}
 @pytest.fixture
 def index(opensearch):
     """Return a function that indexes sources by id, and returns the index's address."""
-    made = []
+    urls = []
 
     def make(sources):
-        made.append(url := f"{opensearch}/test-{uuid.uuid4().hex}")
-        lines = (line for id_, own in sources.items() for line in ({"index": {"_id": id_}}, own))
+        url = f"{opensearch}/test-{uuid.uuid4().hex}"
+        urls.append(url)
+        lines = []
+        for id_, source in sources.items():
+            lines += [{"index": {"_id": id_}}, source]
         data = "".join(json.dumps(line) + "\n" for line in lines)
-        kind = {"Content-Type": "application/x-ndjson"}
-        assert not requests.post(f"{url}/_bulk?refresh", data, headers=kind).json()["errors"]
+        headers = {"Content-Type": "application/x-ndjson"}
+        assert not requests.post(f"{url}/_bulk?refresh", data, headers=headers).json()["errors"]
         return url
 
     yield make
-    for url in made:
+    for url in urls:
         requests.delete(url)
 
 
-def whole(documents=DOCUMENTS):
+def as_sources(documents=DOCUMENTS):
     return {document.id: {"text": document.text, "year": 1999} for document in documents}
 
 
 def test_engines_alone_are_compared_by_marks_and_left_as_they_were(index, tmp_path, capsys):
     url = index({d.id: {"title": d.text.partition("\n")[0], "text": d.text} for d in DOCUMENTS})
     (tmp_path / "titles.json").write_text('{"query": {"match": {"title": "{{query}}"}}}')
-    command = ["search", "--queries", str(GIVEN["queries"]), "--out", str(out := tmp_path / "out")]
+    out = tmp_path / "out"
+    command = ["search", "--queries", str(GIVEN["queries"]), "--out", str(out)]
     command += ["--engine", f"titles={url}", "--engine", f"all={url}", "--to-judge", "100"]
     command += ["--query-template", f"titles={tmp_path / 'titles.json'}"]
     assert main([*command, "--no-report"]) == 0 and "No system is ranked" in capsys.readouterr().out
@@ -70,7 +74,8 @@ def test_engines_alone_are_compared_by_marks_and_left_as_they_were(index, tmp_pa
 
 def test_only_an_index_without_the_sentences_is_scored_on_them(index, tmp_path):
     goldless.compare_search(BEIR, tmp_path, **PLAIN)
-    held, original = index(whole(corpora.load(str(tmp_path / "held_out")))), index(whole())
+    held = index(as_sources(corpora.load(str(tmp_path / "held_out"))))
+    original = index(as_sources())
     hidden = {"query": {"match": {"text": "{{query}}"}}, "_source": ["year"]}
     engines = {"held": held, "original": original, "hidden": original}
     result = goldless.compare_search(
@@ -95,8 +100,8 @@ def test_an_index_of_passages_names_its_documents_by_a_field(index):
         body = {"query": {"multi_match": {"query": text}}, "size": 100}
         hits = requests.post(f"{url}/_search", json=body).json()["hits"]["hits"]
         run[id_] = list(dict.fromkeys(hit["_source"]["of"]["id"] for hit in hits))
-    right = sum(leaderboard.ndcg(run, REAL.qrels)) / len(run)
-    assert result.deciding["ndcg"].item() == pytest.approx(right) and right > 0.3
+    expected = sum(leaderboard.ndcg(run, REAL.qrels)) / len(run)
+    assert result.deciding["ndcg"].item() == pytest.approx(expected) and expected > 0.3
     with pytest.raises(goldless.InputError, match="URL/INDEX#FIELD"):
         goldless.compare_search(engines={"e": url}, **GIVEN)
 
@@ -112,12 +117,13 @@ def test_a_query_language_takes_the_query_as_text(index, clause):
         'x: ("bees / [wasps > \\',
         "h* bees wasps",
     ]
-    assert [set(found) for found in engine.found(queries)] == [{"a", "b"}] * len(queries)
+    rankings = engine.cached_search(queries)
+    assert [set(ranking) for ranking in rankings] == [{"a", "b"}] * len(queries)
 
 
 def test_a_missing_index_is_named(opensearch):
     with pytest.raises(goldless.InputError, match=r"404.*no such index \[absent\]"):
-        Engine("e", f"{opensearch}/absent").found(["bees"])
+        Engine("e", f"{opensearch}/absent").cached_search(["bees"])
 
 
 def test_the_papers_index_ranks_as_faiss_and_bm25_do(opensearch):
@@ -129,7 +135,7 @@ def test_the_papers_index_ranks_as_faiss_and_bm25_do(opensearch):
         assert sentence_index.agreement(by_cosine, Semantic(texts, encoder), queries, 5).min() == 1
         assert sentence_index.agreement(by_cosine, by_terms, queries, 5).max() < 1
         ours = Bm25(texts, "en")
-        for query, found in zip(queries, by_terms.search(queries, 5), strict=True):
+        for query, ranking in zip(queries, by_terms.search(queries, 5), strict=True):
             scores = ours.scores(query)  # the two break ties differently
-            assert scores[found] == pytest.approx(sorted(scores[scores > 0])[::-1][:5])
+            assert scores[ranking] == pytest.approx(sorted(scores[scores > 0])[::-1][:5])
     assert requests.head(f"{opensearch}/{by_terms.index}").status_code == 404
