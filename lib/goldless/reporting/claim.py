@@ -1,25 +1,30 @@
-"""A claim, and the rules that turn its numbers into a verdict: the papers' and our own alike."""
+"""A claim, and the rules that turn its numbers into a verdict: the papers' and our own alike.
+
+There are four kinds of claim, each with a function: `direction`, `threshold`, `value` and `no_gap`.
+Notebook 12 sets their rules out in a table. A claim whose figure is NaN is not testable.
+"""
 
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-REPRODUCED, PARTLY, NOT_REPRODUCED, NOT_TESTABLE, INCONCLUSIVE = VERDICTS = (
-    "reproduced",
-    "partly",
-    "not reproduced",
-    "not testable here",
-    "inconclusive",
-)
+REPRODUCED = "reproduced"
+PARTLY = "partly"
+INCONCLUSIVE = "inconclusive"
+NOT_REPRODUCED = "not reproduced"
+NOT_TESTABLE = "not testable here"
 IN_ORDER = (REPRODUCED, PARTLY, INCONCLUSIVE, NOT_REPRODUCED, NOT_TESTABLE)
+
 OURS = "Ours"  # the part that holds our own findings
 EFFECT = 0.01  # a smaller gap, in any score that runs to 1, is no effect
 CLOSE = 0.05  # how far a score may be from the paper's, which had other readers and other data
-Measured = tuple[float, float, float]  # the figure, and its interval
+Measured = tuple[float, float, float]  # our figure, and the low and high ends of its interval
 Tables = Callable[[str], Any]  # gives a run's table by name, or None
 
 
 class Claim(NamedTuple):
+    """A statement, with the paper's figure (or NaN), our figure and interval, and the verdict."""
+
     claim: str
     paper: float
     ours: float
@@ -38,8 +43,8 @@ class Claim(NamedTuple):
         named.part = part
         named.id = "/".join([part.lower().replace(" ", "-"), *map(str, key)])
         named.otherwise = "; ".join(
-            f"{how}: {other.ours:.3f}, {other.verdict}"
-            for how, other in (others or {}).items()
+            f"{condition}: {other.ours:.3f}, {other.verdict}"
+            for condition, other in (others or {}).items()
             if other.verdict != NOT_TESTABLE
         )
         return named
@@ -50,82 +55,77 @@ class Named(Claim):
 
     part: str
     id: str
-    otherwise: str
+    otherwise: str  # our figure and verdict under each other condition
 
 
 def untestable(text: str, paper: float = math.nan, ours: float = math.nan) -> Claim:
+    """A claim that needs a model or data which the run lacks."""
     return Claim(text, paper, ours, math.nan, math.nan, NOT_TESTABLE)
 
 
 def direction(text: str, measured: Measured, above: bool = True, paper: float = math.nan) -> Claim:
-    """A gap is above zero, or below it. It is partly so if it is surely under half the paper's."""
-    ours, low, high = _towards(measured, 0, above)
-    if low > 0 and ours >= EFFECT:
+    """A gap is above zero, or below it.
+
+    It is reproduced if the gap reaches `EFFECT` and its interval misses zero, but only partly if
+    the whole interval is under half the paper's gap. It is not reproduced if the interval rules
+    out a gap of `EFFECT`.
+    """
+    gap, low, high = _excess(measured, 0, above)
+    if low > 0 and gap >= EFFECT:
         verdict = PARTLY if high < abs(paper) / 2 else REPRODUCED
     else:
         verdict = NOT_REPRODUCED if high < EFFECT else INCONCLUSIVE
-    return _judged(text, paper, measured, verdict)
+    return _claim(text, paper, measured, verdict)
 
 
 def threshold(text: str, measured: Measured, bound: float, above: bool = True) -> Claim:
     """A score is above a stated bound, or below it. The whole interval must be on one side."""
-    _, low, high = _towards(measured, bound, above)
-    verdict = REPRODUCED if low > 0 else NOT_REPRODUCED if high < 0 else INCONCLUSIVE
-    return _judged(text, math.nan, measured, verdict)
+    _, low, high = _excess(measured, bound, above)
+    if low > 0:
+        verdict = REPRODUCED
+    elif high < 0:
+        verdict = NOT_REPRODUCED
+    else:
+        verdict = INCONCLUSIVE
+    return _claim(text, math.nan, measured, verdict)
 
 
 def value(text: str, paper: float, measured: Measured) -> Claim:
     """A score is the paper's, to within `CLOSE`."""
-    return _judged(text, paper, measured, _same(_towards(measured, paper), CLOSE))
+    return _claim(text, paper, measured, _equivalence(_excess(measured, paper), CLOSE))
 
 
 def no_gap(text: str, measured: Measured, paper: float = math.nan) -> Claim:
     """Two things do not differ by as much as `EFFECT`."""
-    return _judged(text, paper, measured, _same(measured, EFFECT))
+    return _claim(text, paper, measured, _equivalence(measured, EFFECT))
 
 
-def _same(gap: Measured, margin: float) -> str:
-    ours, low, high = gap
+def mean_of(figures: list[Measured]) -> Measured:
+    """The mean of n independent figures, with an interval.
+
+    If theirs have the half-widths h_1 to h_n, the mean's has sqrt(h_1² + … + h_n²) / n.
+    """
+    mean = sum(figure for figure, _, _ in figures) / len(figures)
+    half_widths = [(high - low) / 2 for _, low, high in figures]
+    half_width = math.hypot(*half_widths) / len(figures)
+    return mean, mean - half_width, mean + half_width
+
+
+def _equivalence(difference: Measured, margin: float) -> str:
+    """The verdict on the claim that a difference is within `margin` of zero."""
+    gap, low, high = difference
     if -margin < low and high < margin:
         return REPRODUCED
-    return NOT_REPRODUCED if abs(ours) >= margin and (low > 0 or high < 0) else INCONCLUSIVE
+    misses_zero = low > 0 or high < 0
+    return NOT_REPRODUCED if abs(gap) >= margin and misses_zero else INCONCLUSIVE
 
 
-def _towards(measured: Measured, origin: float, above: bool = True) -> Measured:
+def _excess(measured: Measured, origin: float, above: bool = True) -> Measured:
+    """How far a figure and its interval are above `origin`, or else how far below it."""
     ours, low, high = (figure - origin for figure in measured)
     return (ours, low, high) if above else (-ours, -high, -low)
 
 
-def _judged(text: str, paper: float, measured: Measured, verdict: str) -> Claim:
-    return Claim(text, paper, *measured, NOT_TESTABLE if math.isnan(measured[0]) else verdict)
-
-
-def mean_of(figures: list[Measured]) -> Measured:
-    """The mean of independent figures, with their intervals' half-widths added in quadrature."""
-    mean = sum(figure[0] for figure in figures) / len(figures)
-    reach = math.hypot(*((high - low) / 2 for _, low, high in figures)) / len(figures)
-    return mean, mean - reach, mean + reach
-
-
-# Release 0.1's rules, which copies of its notebook 12 check. The study does not use them.
-NEAR = 0.10
-
-
-def level(text: str, paper: float, measured: Measured) -> Claim:
+def _claim(text: str, paper: float, measured: Measured, verdict: str) -> Claim:
     ours, low, high = measured
-    near = PARTLY if abs(ours - paper) <= NEAR else NOT_REPRODUCED
-    return _judged(text, paper, measured, REPRODUCED if low <= paper <= high else near)
-
-
-def beyond(
-    text: str, measured: Measured, bound: float = 0, above: bool = True, paper: float = math.nan
-) -> Claim:
-    ours, low, _ = _towards(measured, bound, above)
-    side = PARTLY if ours > 0 else NOT_REPRODUCED
-    return _judged(text, paper, measured, REPRODUCED if low > 0 else side)
-
-
-def no_difference(text: str, measured: Measured, paper: float = math.nan) -> Claim:
-    ours, low, high = measured
-    side = PARTLY if ours * paper > 0 else NOT_REPRODUCED
-    return _judged(text, paper, measured, REPRODUCED if low <= 0 <= high else side)
+    return Claim(text, paper, ours, low, high, NOT_TESTABLE if math.isnan(ours) else verdict)

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
@@ -18,6 +19,8 @@ PAPER, OURS = "the paper's method", "added by this study"
 
 @dataclass(frozen=True)
 class Box:
+    """A step, at its place in the diagram's grid. It is dashed if this study added it."""
+
     column: float
     row: float
     text: str
@@ -27,6 +30,8 @@ class Box:
 
 @dataclass(frozen=True)
 class Diagram:
+    """Boxes by their names, and the arrows between them."""
+
     name: str
     title: str
     boxes: dict[str, Box]
@@ -116,53 +121,73 @@ MARKING = Diagram(
 )
 
 
-def holding(number: str) -> Diagram:
-    """The part of the study in which this notebook lies."""
-    found = (d for d in (ANSWERS, SEARCH) if number in {b.notebook for b in d.boxes.values()})
-    return next(found, STUDY)
+def for_notebook(number: str) -> Diagram:
+    """The half of the study that has a box for this notebook, or else the map of the whole."""
+    for diagram in (ANSWERS, SEARCH):
+        if any(box.notebook == number for box in diagram.boxes.values()):
+            return diagram
+    return STUDY
 
 
 def draw(diagram: Diagram, here: str = "") -> Figure:
-    """The steps of the notebook `here` are in colour."""
-    boxes = diagram.boxes.values()
-    right, bottom = max(b.column for b in boxes) * ACROSS, max(b.row for b in boxes) * DOWN
-    has_key = any(box.is_ours for box in boxes)
-    limits = (-1, right + 1), (bottom + 0.5 + 0.25 * has_key, -0.5)
-    figure = plt.figure(figsize=[abs(end - start) for start, end in limits], layout="none")
-    ax = figure.add_axes((0, 0, 1, 1), xlim=limits[0], ylim=limits[1])
+    """Draw the diagram, with the steps of the notebook numbered `here` in colour."""
+    boxes = diagram.boxes
+    right = max(box.column for box in boxes.values()) * ACROSS
+    bottom = max(box.row for box in boxes.values()) * DOWN
+    has_key = any(box.is_ours for box in boxes.values())
+    key_height = 0.25 if has_key else 0
+    x_limits, y_limits = (-1, right + 1), (bottom + 0.5 + key_height, -0.5)  # y runs downwards
+    inches = x_limits[1] - x_limits[0], y_limits[0] - y_limits[1]
+    figure = plt.figure(figsize=inches, layout="none")
+    ax = figure.add_axes((0, 0, 1, 1), xlim=x_limits, ylim=y_limits)
     ax.axis("off")
-    patches = {}
-    for name, box in diagram.boxes.items():
-        x, y, is_here = box.column * ACROSS, box.row * DOWN, bool(here) and box.notebook == here
-        patches[name] = ax.add_patch(
-            FancyBboxPatch(
-                (x - WIDTH / 2, y - HEIGHT / 2),
-                WIDTH,
-                HEIGHT,
-                "round,pad=0,rounding_size=0.08",
-                facecolor=PALETTE[0] if is_here else "0.96",
-                edgecolor="0.3",
-                linestyle="--" if box.is_ours else "-",
+
+    patches = {name: _draw_box(ax, box, here) for name, box in boxes.items()}
+    for path in diagram.paths:
+        for start, end in pairwise(path.split()):
+            arrow = FancyArrowPatch(
+                _centre(boxes[start]),
+                _centre(boxes[end]),
+                patchA=patches[start],
+                patchB=patches[end],
+                arrowstyle="-|>",
+                mutation_scale=14,
+                color="0.3",
             )
-        )
-        font: dict[str, Any] = {
-            "ha": "center",
-            "va": "center",
-            "color": "white" if is_here else "0.1",
-        }
-        ax.text(x, y + 0.1 * bool(box.notebook), box.text, size=9.5, **font)
-        label = "you are here" if is_here else f"notebook{'s' * (' ' in box.notebook)}"
-        if box.notebook:
-            text = f"{here}: {label}" if is_here else f"{label} {box.notebook}"
-            ax.text(x, y - 0.25, text, size=8.5, weight="bold", **font)
-    for ends in (pair for path in diagram.paths for pair in pairwise(path.split())):
-        start, end = (
-            (b.column * ACROSS, b.row * DOWN) for b in map(diagram.boxes.__getitem__, ends)
-        )
-        first, second = (patches[name] for name in ends)
-        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 14, "color": "0.3"}
-        ax.add_patch(FancyArrowPatch(start, end, patchA=first, patchB=second, **style))
+            ax.add_patch(arrow)
     if has_key:
         key = f"Solid boxes: {PAPER}. Dashed boxes: {OURS}."
         ax.text(-WIDTH / 2, bottom + 0.62, key, size=9, color="0.3", va="center")
     return figure
+
+
+def _centre(box: Box) -> tuple[float, float]:
+    return box.column * ACROSS, box.row * DOWN
+
+
+def _draw_box(ax: Axes, box: Box, here: str) -> FancyBboxPatch:
+    x, y = _centre(box)
+    is_here = bool(here) and box.notebook == here
+    patch = FancyBboxPatch(
+        (x - WIDTH / 2, y - HEIGHT / 2),
+        WIDTH,
+        HEIGHT,
+        "round,pad=0,rounding_size=0.08",
+        facecolor=PALETTE[0] if is_here else "0.96",
+        edgecolor="0.3",
+        linestyle="--" if box.is_ours else "-",
+    )
+    ax.add_patch(patch)
+    font: dict[str, Any] = {"ha": "center", "va": "center", "color": "white" if is_here else "0.1"}
+    if not box.notebook:
+        ax.text(x, y, box.text, size=9.5, **font)
+        return patch
+    if is_here:
+        heading = f"{here}: you are here"
+    elif " " in box.notebook:  # such as "01 to 05"
+        heading = f"notebooks {box.notebook}"
+    else:
+        heading = f"notebook {box.notebook}"
+    ax.text(x, y + 0.1, box.text, size=9.5, **font)
+    ax.text(x, y - 0.25, heading, size=8.5, weight="bold", **font)
+    return patch

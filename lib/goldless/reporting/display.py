@@ -18,7 +18,7 @@ from goldless.progress import duration as duration
 PALETTE = sns.color_palette("colorblind")
 MARKERS = "os^Dv<>P"  # so that no figure depends on colour alone
 TITLE_CHARACTERS = 9.5  # to an inch
-PAPER: dict[str, Any] = {
+PAPER_STYLE: dict[str, Any] = {  # of a point that shows a paper's printed figure
     "marker": "x",
     "color": "black",
     "linestyle": "none",
@@ -28,6 +28,7 @@ PAPER: dict[str, Any] = {
 
 
 def use_theme() -> None:
+    """Give every later figure the study's fonts, colours and layout."""
     settings = {"figure.dpi": 100, "text.parse_math": False, "figure.constrained_layout.use": True}
     sns.set_theme("notebook", "whitegrid", PALETTE, font_scale=0.9, rc=settings)
 
@@ -76,32 +77,44 @@ def show(
 
 
 def p_value(p: float) -> str:
+    """Return "0.032", or "< 0.001"."""
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def listing(items: Iterable[object], otherwise: str = "none") -> str:
-    """Return "1, 2 and 3"."""
-    *others, last = [str(item) for item in items] or [otherwise]
+    """Return "1, 2 and 3", or `otherwise` if there are no items."""
+    texts = [str(item) for item in items]
+    if not texts:
+        return otherwise
+    *others, last = texts
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def out_of(flags: Iterable[object], things: str = "") -> str:
-    """Return "3 of 4 settings", "all 4 settings" or "none of the 4 settings"."""
-    values = list(map(bool, flags))
+    """Count the true flags: "3 of 4 settings", "all 4 settings" or "none of the 4 settings"."""
+    values = [bool(flag) for flag in flags]
     count, total = sum(values), len(values)
-    whole = {0: f"none of the {total}", total: "both" if total == 2 else f"all {total}"}
-    start = whole[count] if total > 1 and count in whole else f"{count} of {total}"
-    return f"{start} {things}".strip()
+    if total > 1 and count == 0:
+        amount = f"none of the {total}"
+    elif total > 1 and count == total:
+        amount = "both" if total == 2 else f"all {total}"
+    else:
+        amount = f"{count} of {total}"
+    return f"{amount} {things}".strip()
 
 
 def points(share: float, signed: bool = False) -> str:
-    """A difference between two shares, out of 100."""
-    return f"{100 * share:{'+' * signed}.1f} points"
+    """Write a difference between two shares out of 100: 0.025 is "2.5 points"."""
+    return f"{100 * share:+.1f} points" if signed else f"{100 * share:.1f} points"
 
 
 def side(low: float, high: float, above: str, below: str, neither: str) -> str:
-    """Choose words by where an interval lies against zero."""
-    return above if low > 0 else below if high < 0 else neither
+    """Return `above` or `below` if the whole interval is on that side of zero, or `neither`."""
+    if low > 0:
+        return above
+    if high < 0:
+        return below
+    return neither
 
 
 def grid(rows: int, columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:
@@ -111,11 +124,11 @@ def grid(rows: int, columns: int, width: float, height: float, **shared: Any) ->
 
 
 def put_title(figure: Figure, title: str) -> None:
-    """Write it above the figure and its legend, in lines of about equal length."""
+    """Write the title above the figure and its legend, in lines of about equal length."""
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    count = 1 + len(title) // int(figure.get_figwidth() * TITLE_CHARACTERS)
-    lines = textwrap.fill(title.removesuffix("."), len(title) // count + 12)
+    line_count = 1 + len(title) // int(figure.get_figwidth() * TITLE_CHARACTERS)
+    lines = textwrap.fill(title.removesuffix("."), len(title) // line_count + 12)
     figure.text(0.01, 1 + 0.06 / figure.get_figheight(), lines, va="bottom", size=12, weight="bold")
     for legend in figure.legends:  # or it would move up, when the picture grows to hold the title
         legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
@@ -124,11 +137,10 @@ def put_title(figure: Figure, title: str) -> None:
 def legend_above(axes: Axes, columns: int = 5, every_panel: bool = False) -> None:
     """Give the figure one legend, from what these axes have drawn, or `every_panel` has."""
     panels = axes.figure.axes if every_panel else [axes]
-    drawn = (each.get_legend_handles_labels() for each in panels)
-    entries = {
-        label: h for handles, labels in drawn for h, label in zip(handles, labels, strict=True)
-    }
+    handles_by_label: dict[str, Any] = {}
+    for panel in panels:
+        handles, labels = panel.get_legend_handles_labels()
+        handles_by_label.update(zip(labels, handles, strict=True))
+    handles, labels = list(handles_by_label.values()), list(handles_by_label)
     options: dict[str, Any] = {"loc": "outside upper center", "frameon": False}
-    axes.figure.legend(
-        list(entries.values()), list(entries), ncols=min(len(entries), columns), **options
-    )
+    axes.figure.legend(handles, labels, ncols=min(len(labels), columns), **options)

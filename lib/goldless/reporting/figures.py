@@ -1,11 +1,15 @@
-"""The figures that both halves use: values with their intervals, and curves."""
+"""Drawing that several notebooks share: values with their intervals, and curves."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.reporting.claim import IN_ORDER
 from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above
+
+TAU_AND_REGRET_LABELS = {
+    "tau": "tau with the real queries' order (higher is better)",
+    "regret": "regret, in nDCG@10 (lower is better)",
+}
 
 
 def intervals(
@@ -19,24 +23,27 @@ def intervals(
     percent: bool = False,
     share_x: bool = True,
 ) -> Figure:
-    """Draw `value` with its `low` and `high`: a line per `row`, a panel per `panel`, a colour and
-    marker per `hue`, and a dashed line at `mark`.
+    """Draw the column `value` as points, each on a bar from its `low` to its `high`.
+
+    `row`, `panel` and `hue` name columns too. Each of their values gets a line, a panel, or a
+    colour and marker. `label` names the horizontal axis, and `mark` puts a dashed line across it.
     """
     table = table.assign(_panel=table[panel] if panel else "", _hue=table[hue] if hue else "")
     rows, hues = list(table[row].unique()), list(table["_hue"].unique())
-    panels, step = table.groupby("_panel", sort=False), 0.7 / len(hues)
+    panels = table.groupby("_panel", sort=False)
+    hue_spacing = 0.7 / len(hues)  # the hues of a row lie side by side
     height = 1.3 + len(rows) * (0.17 + 0.1 * len(hues))
     width = min(8, 12 / panels.ngroups)
     figure, axes = grid(1, panels.ngroups, width, height, sharex=share_x, sharey=True)
-    for ax, (title, part) in zip(axes[0], panels, strict=True):
+    for ax, (title, panel_rows) in zip(axes[0], panels, strict=True):
         if mark is not None:
             ax.axvline(mark, color="0.3", linestyle="--", linewidth=1)
-        for name, own in part.groupby("_hue", sort=False):
+        for name, points in panel_rows.groupby("_hue", sort=False):
             index = hues.index(name)
-            y = own[row].map(rows.index) + step * (index - (len(hues) - 1) / 2)
+            y = points[row].map(rows.index) + hue_spacing * (index - (len(hues) - 1) / 2)
             color, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
-            ax.hlines(y, own["low"], own["high"], color=color)
-            ax.plot(own[value], y, marker, ms=5, color=color, label=name)
+            ax.hlines(y, points["low"], points["high"], color=color)
+            ax.plot(points[value], y, marker, ms=5, color=color, label=name)
         ax.set_title(title)
         ax.locator_params(axis="x", nbins=5)
         if percent:
@@ -59,46 +66,29 @@ def curves(
     diagonal: bool = False,
     share_y: bool = True,
 ) -> Figure:
-    """Draw `y` against `x`, with a band if the table has `low` and `high`."""
-    hues, panels = list(table[hue].unique()), table.groupby(panel, sort=False)
-    figure, axes = grid(
-        1,
-        panels.ngroups,
-        min(7 if panels.ngroups == 1 else 4.5, 13 / panels.ngroups),
-        3.7,
-        sharey=share_y,
-    )
-    for ax, (title, part) in zip(axes[0], panels, strict=True):
+    """Draw the column `y` against `x`, with a band if the table has `low` and `high`.
+
+    Each value of `hue` gets a curve, and each value of `panel` a panel. `labels` name the
+    horizontal and the upright axis. `diagonal` adds a dashed line from (0, 0) to (1, 1).
+    """
+    hues = list(table[hue].unique())
+    panels = table.groupby(panel, sort=False)
+    width = 7 if panels.ngroups == 1 else min(4.5, 13 / panels.ngroups)
+    figure, axes = grid(1, panels.ngroups, width, 3.7, sharey=share_y)
+    for ax, (title, panel_rows) in zip(axes[0], panels, strict=True):
         if diagonal:
             ax.plot([0, 1], [0, 1], color="0.3", linestyle="--", linewidth=1)
-        for name, own in part.groupby(hue, sort=False):
+        for name, curve in panel_rows.groupby(hue, sort=False):
             index = hues.index(name)
-            style = {"marker": MARKERS[index % len(MARKERS)], "markevery": 1 + len(own) // 12}
-            ax.plot(own[x], own[y], ms=4, color=PALETTE[index], label=name, **style)
-            if "low" in own:
+            color = PALETTE[index]
+            markers = {"marker": MARKERS[index % len(MARKERS)], "markevery": 1 + len(curve) // 12}
+            ax.plot(curve[x], curve[y], ms=4, color=color, label=name, **markers)
+            if "low" in curve:
                 ax.fill_between(
-                    own[x], own["low"], own["high"], color=PALETTE[index], alpha=0.15, lw=0
+                    curve[x], curve["low"], curve["high"], color=color, alpha=0.15, lw=0
                 )
         ax.set_title(title)
     figure.supxlabel(labels[0], fontsize="medium")
     figure.supylabel(labels[1], fontsize="medium")
     legend_above(axes[0, 0], every_panel=True)
-    return figure
-
-
-def stacked(counts: pd.DataFrame, label: str) -> Figure:
-    """A bar per row, in parts that are the columns, each with its count."""
-    figure, ((ax,),) = grid(1, 1, 8, 1.2 + 0.36 * len(counts))
-    colors = dict(
-        zip(IN_ORDER, [PALETTE[0], PALETTE[9], PALETTE[8], PALETTE[1], "0.85"], strict=True)
-    )
-    for index, (name, values) in enumerate(counts.items()):
-        left = counts.iloc[:, :index].sum(axis=1)
-        bars = ax.barh(counts.index, values, left=left, color=colors.get(name), label=name)
-        texts = [str(value or "") for value in values]
-        ax.bar_label(bars, texts, label_type="center", color="black" if index else "white")
-    ax.invert_yaxis()
-    ax.grid(False)
-    ax.set(xlabel=label)
-    legend_above(ax)
     return figure

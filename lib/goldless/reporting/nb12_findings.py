@@ -1,4 +1,8 @@
-"""Notebook 12's short tables and its figure: the few claims that tell the study's story."""
+"""Notebook 12: the few claims that tell the study's story, and then every claim.
+
+`claims` is the table of `all_claims.gather`. A claim is picked from it by a regular expression that
+matches its whole id.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +13,10 @@ from matplotlib.figure import Figure
 from goldless.reporting.claim import IN_ORDER, NOT_TESTABLE, OURS, Tables
 from goldless.reporting.display import PALETTE, grid, listing
 
-SETTING = "[^/]+"  # the first claim that fits is taken, and the source's come first
+SETTING = "[^/]+"  # any reader and data. The first claim that fits is taken, which is the source's
 ADAPTED = "[^/]+, adapted"
-COSINE, POINTS, SHARE = "{:+.2f}", "points", "{:.0%}"
+COSINE, POINTS, SHARE = "{:+.2f}", "points", "{:.0%}"  # how a figure is written
+# What the paper says, its claim's id with LAST for the last layer, and the figures' format.
 ANSWERING = [
     ("Right answers' tokens cluster more", f"qa-table-1/{SETTING}/test/LAST", COSINE),
     ("They do so on reviews too", f"qa-table-1/{ADAPTED}/test/LAST", COSINE),
@@ -25,6 +30,7 @@ ANSWERING = [
     ("Its verdicts are nearly always true", f"qa-headline/accuracy/{SETTING}", SHARE),
     ("It needs no gold answers at test time", f"qa-headline/no-test-labels/{SETTING}", SHARE),
 ]
+# What the paper says, and its claim's id after "search-headline/".
 SEARCHING = [
     ("BM25 wins on the documents' own sentences", "BM25/sentence/over/tuned/sentence"),
     ("BM25 wins on keywords", "BM25/keywords/over/tuned/keywords"),
@@ -33,8 +39,8 @@ SEARCHING = [
     ("Tuning the encoder helps, on sentences", "tuned/sentence/over/untuned/sentence"),
     ("Tuning helps on paraphrases too", "tuned/paraphrase/over/untuned/paraphrase"),
 ]
-# A task, its score, our claim, and its baselines' claims. The strongest baseline is shown.
-OWN = [
+# A task, its score, and the ids after "ours/" of our method's claim and of its baselines' claims.
+OUR_METHODS = [
     (
         "Sort answers, with no labels",
         "AUROC (higher is better)",
@@ -62,72 +68,11 @@ OWN = [
 ]
 
 
-def _fitting(claims: pd.DataFrame, pattern: str) -> pd.DataFrame:
-    return claims[claims["id"].map(lambda id_: bool(re.fullmatch(pattern, id_)))]
+def widths_and_regrets(read: Tables) -> tuple[pd.Series, pd.Series]:
+    """Half the width of an accuracy's interval, and the regret of a choice of search system.
 
-
-def _written(value: float, form: str) -> str:
-    if pd.isna(value):
-        return ""
-    return f"{100 * value:+.1f}" if form == POINTS else form.format(value)
-
-
-def _beside(claims: pd.DataFrame, rows: list[tuple[str, str, str]]) -> pd.DataFrame:
-    found = []
-    for says, pattern, form in rows:
-        for own in _fitting(claims, pattern).head(1).itertuples():
-            paper, ours, low, high = (
-                _written(v, form) for v in (own.paper, own.ours, own.low, own.high)
-            )
-            found.append((says, paper, ours, low and f"{low} to {high}", own.verdict))
-    return pd.DataFrame(
-        found, columns=["the paper says", "its figure", "we found", "our interval", "verdict"]
-    )
-
-
-def answering(claims: pd.DataFrame) -> pd.DataFrame:
-    layers = _fitting(claims, "qa-table-1/.*")["id"].str.rpartition("/")[2].astype(int)
-    return _beside(claims, [(s, p.replace("LAST", str(layers.max())), f) for s, p, f in ANSWERING])
-
-
-def searching(claims: pd.DataFrame) -> pd.DataFrame:
-    return _beside(claims, [(says, f"search-headline/{id_}", POINTS) for says, id_ in SEARCHING])
-
-
-def own_methods(claims: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for task, score, ours, rivals in OWN:
-        own, others = _fitting(claims, f"ours/{ours}"), _fitting(claims, f"ours/{rivals}")
-        if len(own) and len(others):
-            rival = others.sort_values("ours", ascending="lower" in score).iloc[0]
-            name = rival["id"].rpartition("/")[2]
-            rows.append((task, score, own["ours"].iloc[0], rival["ours"], name))
-    return pd.DataFrame(rows, columns=["task", "score", "ours", "strongest baseline", "which is"])
-
-
-def _tally(claims: pd.DataFrame) -> str:
-    counts = claims["verdict"].value_counts().reindex(IN_ORDER).dropna()
-    return listing(f"{count:.0f} {verdict}" for verdict, count in counts.items())
-
-
-def on_verdicts(table: pd.DataFrame, paper: str) -> str:
-    return f"The {paper} paper's {len(table)} main claims: {_tally(table)}."
-
-
-def lists(claims: pd.DataFrame, untestable: bool) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Every claim, in a table for each part of a paper and for each of our notebooks."""
-    ours = "Our own, from notebook " + claims["notebook"].str.partition("_")[0]
-    parts = claims["part"].mask(claims["part"] == OURS, ours)
-    for name in sorted(parts.unique(), key=lambda name: (name.startswith("Our"), name)):
-        rows = claims[parts == name]
-        shown = rows if untestable else rows[rows["verdict"] != NOT_TESTABLE]
-        shown = shown.assign(claim=shown["claim"].str.split(": ", n=1).str[1])
-        words = f"{name}: {_tally(rows)}"
-        yield words, shown.drop(columns=["notebook", "id", "part"]).dropna(axis=1, how="all")
-
-
-def by_labels(read: Tables) -> tuple[pd.Series, pd.Series]:
-    """By the number of labels: half the width of an accuracy's interval, and search's regret."""
+    Both are our methods' means in points out of 100, indexed by the number of labels from 0 up.
+    """
     ours = "criterion == 'overlap' and method == 'two readers'"
     widths = read("tables/label_worth.csv").query(ours).set_index("labels")["width"]
     widths[0] = read("tables/estimation_summary.csv").query(ours)["mean_width"].item()
@@ -138,28 +83,116 @@ def by_labels(read: Tables) -> tuple[pd.Series, pd.Series]:
 
 
 def on_labels(widths: pd.Series, regrets: pd.Series) -> str:
-    few, some = (min(own.index[1:], key=lambda n: abs(n - 100)) for own in (widths, regrets))
+    """Set about a hundred labels beside none, from `widths_and_regrets`."""
+    labels, marks = _nearest_to_100(widths), _nearest_to_100(regrets)
     return (
-        f"With {few} labels, a reader's accuracy is known to ±{widths[few]:.1f} points, not "
-        f"±{widths[0]:.1f}. With {some} labels, the chosen search system is {regrets[some]:.1f} "
+        f"With {labels} labels, a reader's accuracy is known to ±{widths[labels]:.1f} points, not "
+        f"±{widths[0]:.1f}. With {marks} labels, the chosen search system is {regrets[marks]:.1f} "
         f"points behind the best, not {regrets[0]:.1f}"
     )
 
 
-def figure(widths: pd.Series, regrets: pd.Series) -> Figure:
-    drawn, axes = grid(1, 2, 5.2, 3.3)
+def labels_figure(widths: pd.Series, regrets: pd.Series) -> Figure:
+    """A panel for each of `widths_and_regrets`, with a bar per number of labels."""
+    figure, axes = grid(1, 2, 5.2, 3.3)
     panels = [
         (widths, "±{:.1f}", "Question answering: how unsure is the accuracy?", "points out of 100"),
         (regrets, "{:.1f}", "Search: how far is our choice from the best?", "points of nDCG@10"),
     ]
-    for ax, (values, form, title, unit) in zip(axes[0], panels, strict=True):
-        names = [str(count or "none") for count in values.index]
-        bars = ax.bar(
-            names, values, color=[PALETTE[0 if n else 1] for n in values.index], width=0.6
-        )
-        ax.bar_label(bars, [form.format(value) for value in values], padding=2)
+    for ax, (values, number_format, title, unit) in zip(axes[0], panels, strict=True):
+        names = [str(count) if count else "none" for count in values.index]
+        colors = [PALETTE[0] if count else PALETTE[1] for count in values.index]
+        bars = ax.bar(names, values, color=colors, width=0.6)
+        ax.bar_label(bars, [number_format.format(value) for value in values], padding=2)
         ax.set(title=title, xlabel="yes-or-no labels that a person gives")
         ax.set(ylabel=f"{unit} (lower is better)")
         ax.margins(y=0.15)
         ax.grid(axis="x", visible=False)
-    return drawn
+    return figure
+
+
+def answering_table(claims: pd.DataFrame) -> pd.DataFrame:
+    """The question answering paper's main claims, beside what we found."""
+    layers = _matching(claims, "qa-table-1/.*")["id"].str.rpartition("/")[2].astype(int)
+    headlines = [
+        (statement, pattern.replace("LAST", str(layers.max())), number_format)
+        for statement, pattern, number_format in ANSWERING
+    ]
+    return _headlines_table(claims, headlines)
+
+
+def searching_table(claims: pd.DataFrame) -> pd.DataFrame:
+    """The search paper's main claims, beside what we found."""
+    headlines = [(statement, f"search-headline/{key}", POINTS) for statement, key in SEARCHING]
+    return _headlines_table(claims, headlines)
+
+
+def our_methods_table(claims: pd.DataFrame) -> pd.DataFrame:
+    """Each of `OUR_METHODS` that the run has, beside the strongest of its baselines."""
+    rows = []
+    for task, score, our_pattern, baselines_pattern in OUR_METHODS:
+        ours = _matching(claims, f"ours/{our_pattern}")
+        baselines = _matching(claims, f"ours/{baselines_pattern}")
+        if len(ours) and len(baselines):
+            strongest = baselines.sort_values("ours", ascending="lower" in score).iloc[0]
+            name = strongest["id"].rpartition("/")[2]
+            rows.append((task, score, ours["ours"].iloc[0], strongest["ours"], name))
+    return pd.DataFrame(rows, columns=["task", "score", "ours", "strongest baseline", "which is"])
+
+
+def on_verdicts(table: pd.DataFrame, paper: str) -> str:
+    """Count the verdicts of `answering_table` or `searching_table`."""
+    return f"The {paper} paper's {len(table)} main claims: {_tally(table)}."
+
+
+def claim_tables(claims: pd.DataFrame, untestable: bool) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield a heading and a table for each part of a paper, and then for each of our notebooks.
+
+    The heading counts every verdict. The table lists the `untestable` claims only if asked to.
+    """
+    our_parts = "Our own, from notebook " + claims["notebook"].str.partition("_")[0]
+    parts = claims["part"].mask(claims["part"] == OURS, our_parts)
+    for part in sorted(parts.unique(), key=lambda name: (name.startswith("Our"), name)):
+        rows = claims[parts == part]
+        shown = rows if untestable else rows[rows["verdict"] != NOT_TESTABLE]
+        without_part = shown["claim"].str.split(": ", n=1).str[1]
+        shown = shown.assign(claim=without_part).drop(columns=["notebook", "id", "part"])
+        yield f"{part}: {_tally(rows)}", shown.dropna(axis=1, how="all")
+
+
+def _nearest_to_100(by_labels: pd.Series) -> int:
+    """The number of labels that is nearest to a hundred, leaving out the first, which is none."""
+    return min(by_labels.index[1:], key=lambda count: abs(count - 100))
+
+
+def _matching(claims: pd.DataFrame, pattern: str) -> pd.DataFrame:
+    return claims[claims["id"].map(lambda id_: bool(re.fullmatch(pattern, id_)))]
+
+
+def _headlines_table(claims: pd.DataFrame, headlines: list[tuple[str, str, str]]) -> pd.DataFrame:
+    """A row per headline that the run has, from the first claim that matches it."""
+    rows = []
+    for statement, pattern, number_format in headlines:
+        matches = _matching(claims, pattern)
+        if matches.empty:
+            continue
+        claim = matches.iloc[0]
+        paper, ours, low, high = (
+            _formatted(claim[column], number_format) for column in ("paper", "ours", "low", "high")
+        )
+        interval = f"{low} to {high}" if low else ""
+        rows.append((statement, paper, ours, interval, claim["verdict"]))
+    columns = ["the paper says", "its figure", "we found", "our interval", "verdict"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _formatted(value: float, number_format: str) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{100 * value:+.1f}" if number_format == POINTS else number_format.format(value)
+
+
+def _tally(claims: pd.DataFrame) -> str:
+    """Return "3 reproduced and 1 inconclusive"."""
+    counts = claims["verdict"].value_counts().reindex(IN_ORDER).dropna()
+    return listing(f"{count:.0f} {verdict}" for verdict, count in counts.items())

@@ -1,1 +1,1 @@
-"""Notebook 10: the search paper's measure, its printed tables and its claims."""
+"""Notebook 10: the search paper's measure, and the systems that it compares."""

@@ -5,14 +5,16 @@ from pathlib import Path
 import pandas as pd
 
 from goldless.io.storage import digest
-from goldless.search.replication import printed
 
+# The kinds of system. The paper compares the first three. "General" is a ready-made encoder.
 BM25, UNTUNED, TUNED, GENERAL = KINDS = ("BM25", "untuned", "tuned", "general")
-RECIPE = "MLM, then STS"  # how the encoder of the paper's Table 3 was trained
-BEFORE = "before"
+TABLE_3_ENCODER = "Legal-BERTimbau-sts-large-v2"  # the paper's tuned encoder
+RECIPE = "MLM, then STS"  # how that encoder was trained
+BEFORE = "before"  # stands for a training, in the name of the model that has had none
 
 
 def tuned_by(training: str) -> str:
+    """The name of the system whose encoder has had this training."""
     return f"tuned by {training}"
 
 
@@ -29,34 +31,42 @@ def systems(untuned: str, trained: dict[str, str], encoders: list[str]) -> pd.Da
     Failing both it is the first of `encoders`, and then no model is its untuned form.
     """
     versions = {tuned_by(name): model for name, model in trained.items() if name != BEFORE}
-    base = [trained[BEFORE]] if versions else []
-    names: dict[str, str] = {}
-    for model in dict.fromkeys([untuned, *base, *encoders]):
-        names[model] = model if Path(model).name in names.values() else Path(model).name
+    plain_models = [untuned]
+    if versions and trained[BEFORE] != untuned:
+        plain_models.append(trained[BEFORE])
 
-    theirs = [model for model in encoders if Path(model).name == printed.TABLE_3_ENCODER]
-    general = [model for model in encoders if model not in (untuned, *base, *theirs)][:1]
-    kinds = dict.fromkeys(general, GENERAL)
-    if theirs:
-        kinds |= {untuned: UNTUNED, theirs[0]: TUNED}
+    papers = [model for model in encoders if Path(model).name == TABLE_3_ENCODER]
+    general = [model for model in encoders if model not in (*plain_models, *papers)][:1]
+    if papers:
+        kinds = dict.fromkeys(general, GENERAL) | {untuned: UNTUNED, papers[0]: TUNED}
     elif RECIPE in trained:
-        kinds |= {base[0]: UNTUNED, trained[RECIPE]: TUNED}
+        kinds = dict.fromkeys(general, GENERAL) | {trained[BEFORE]: UNTUNED, trained[RECIPE]: TUNED}
     else:
         kinds = dict.fromkeys(general, TUNED)
 
-    rows = [(name, model) for model, name in names.items()]
-    place = len({untuned, *base})
-    rows[place:place] = versions.items()
-    found = [(BM25, "", BM25), *((name, model, kinds.get(model, "")) for name, model in rows)]
-    return pd.DataFrame(found, columns=["system", "model", "kind"])
+    names = _short_names([*plain_models, *encoders])
+    in_order = [
+        *((names[model], model) for model in plain_models),
+        *versions.items(),
+        *((name, model) for model, name in names.items() if model not in plain_models),
+    ]
+    rows = [(name, model, kinds.get(model, "")) for name, model in in_order]
+    return pd.DataFrame([(BM25, "", BM25), *rows], columns=["system", "model", "kind"])
+
+
+def _short_names(models: list[str]) -> dict[str, str]:
+    """Name each model by the last part of its path, unless an earlier one has taken that name."""
+    names: dict[str, str] = {}
+    for model in dict.fromkeys(models):
+        short = Path(model).name
+        names[model] = model if short in names.values() else short
+    return names
 
 
 def by_kind(ranks: pd.DataFrame) -> dict[str, str | None]:
-    """Name the system of each kind. Release 0.1's tables have no `kind`, only their order."""
-    if "kind" in ranks:
-        found = dict(zip(ranks["kind"], ranks["system"], strict=True))
-    else:
-        _, untuned, *others = ranks["system"].unique()
-        lined = systems(untuned, {}, others)
-        found = dict(zip(lined["kind"], lined["system"], strict=True))
-    return {kind: found.get(kind) for kind in KINDS}
+    """Name the system of each of `KINDS`, or None, from a table with `system` and `kind`."""
+    if "kind" not in ranks:  # release 0.1's tables have only the systems' order
+        _, untuned, *encoders = ranks["system"].unique()
+        ranks = systems(untuned, {}, encoders)
+    system_of_kind = dict(zip(ranks["kind"], ranks["system"], strict=True))
+    return {kind: system_of_kind.get(kind) for kind in KINDS}

@@ -1,1 +1,0 @@
-"""The tables and sentences that report the results of notebooks 08 to 11b."""
