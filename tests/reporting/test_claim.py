@@ -3,6 +3,7 @@ import math
 import pandas as pd
 import pytest
 
+from goldless.compat import claim_rules
 from goldless.reporting import claim
 from goldless.study.comparison import side_by_side
 
@@ -36,13 +37,19 @@ def test_the_rules(made, verdict):
 
 
 def test_release_0_1s_rules_are_as_they_were():
-    found = [
-        claim.beyond("", (0.2, -0.1, 0.5)),
-        claim.beyond("", (0.2, 0.1, 0.3), 0.4, above=False),
-        claim.level("", 0.5, (0.42, 0.40, 0.44)),
-        claim.no_difference("", (0.1, 0.05, 0.3), -0.02),
+    claims = [
+        claim_rules.beyond("", (0.2, -0.1, 0.5)),
+        claim_rules.beyond("", (0.2, 0.1, 0.3), 0.4, above=False),
+        claim_rules.level("", 0.5, (0.42, 0.40, 0.44)),
+        claim_rules.no_difference("", (0.1, 0.05, 0.3), -0.02),
     ]
-    assert [own.verdict for own in found] == ["partly", "reproduced", "partly", "not reproduced"]
+    verdicts = [made.verdict for made in claims]
+    assert verdicts == ["partly", "reproduced", "partly", "not reproduced"]
+
+
+def test_a_mean_adds_half_widths_in_quadrature():
+    """Half-widths of 0.3 and 0.4 give 0.5 for the sum, and so 0.25 for the mean."""
+    assert claim.mean_of([(1, 0.7, 1.3), (2, 1.6, 2.4)]) == pytest.approx((1.5, 1.25, 1.75))
 
 
 def test_a_claim_says_what_other_conditions_give():

@@ -1,0 +1,95 @@
+import math
+
+import pandas as pd
+import pytest
+
+from goldless.reporting import nb12_findings as report
+
+NAN = math.nan
+
+
+def claims_of(*rows):
+    return pd.DataFrame(rows, columns=["id", "paper", "ours", "low", "high", "verdict"])
+
+
+@pytest.mark.parametrize(("width", "regret"), [(0.1, 0.01), (0.5, 0.06)])
+def test_a_hundred_labels_stand_beside_none_whether_or_not_they_help(width, regret):
+    ours = {"criterion": "overlap", "method": "two readers"}
+    tables = {
+        "tables/label_worth.csv": {**ours, "labels": [25, 100, 400], "width": [0.9, width, 0.02]},
+        "tables/estimation_summary.csv": {**ours, "mean_width": [0.3]},
+        "tables/marks.csv": {
+            "way": ["chosen pairs", "chosen pairs", "chosen pairs", "random pairs"],
+            "wrong": [0, 0, 0.1, 0],
+            "marks": [25, 90, 90, 90],
+            "regret": [0.9, regret, 0.9, 0.9],
+        },
+        "tables/label_free.csv": {"method": ["hard queries", "a log"], "regret": [0.03, 0.9]},
+    }
+    widths, regrets = report.widths_and_regrets(lambda name: pd.DataFrame(tables[name]))
+    assert report.on_labels(widths, regrets) == (
+        f"With 100 labels, a reader's accuracy is known to ±{50 * width:.1f} points, not ±15.0. "
+        f"With 90 labels, the chosen search system is {100 * regret:.1f} points behind the best, "
+        "not 3.0"
+    )
+
+
+def test_the_clustering_is_that_of_the_first_readers_last_layer():
+    claims = claims_of(
+        ("qa-table-1/first/test/2", 0.1, -0.1, -0.2, 0.0, "not reproduced"),
+        ("qa-table-1/first/test/12", 0.3, 0.2, 0.1, 0.3, "reproduced"),
+        ("qa-table-1/second/test/12", 0.3, 0.0, -0.1, 0.1, "inconclusive"),
+    )
+    assert report.answering_table(claims).to_numpy().tolist() == [
+        ["Right answers' tokens cluster more", "+0.30", "+0.20", "+0.10 to +0.30", "reproduced"]
+    ]
+
+
+def test_a_search_headline_keeps_its_sign_and_its_verdict():
+    claims = claims_of(
+        ("tuned/paraphrase/over/BM25/paraphrase", 0.14, -0.2, -0.3, -0.1, "not reproduced"),
+        ("BM25/keywords/over/tuned/keywords", 0.06, NAN, NAN, NAN, "not testable here"),
+        ("BM25/sentence/over/tuned/sentence", 0.06, 0.2, 0.1, 0.3, "reproduced"),
+    )
+    table = report.searching_table(claims.assign(id="search-headline/" + claims["id"]))
+    assert table.iloc[:, 1:].to_numpy().tolist() == [
+        ["+6.0", "+20.0", "+10.0 to +30.0", "reproduced"],
+        ["+6.0", "", "", "not testable here"],
+        ["+14.0", "-20.0", "-30.0 to -10.0", "not reproduced"],
+    ]
+    assert report.on_verdicts(table, "search") == (
+        "The search paper's 3 main claims: 1 reproduced, 1 not reproduced and 1 not testable here."
+    )
+    assert report.on_verdicts(table.iloc[[2, 2]], "search").endswith(": 2 not reproduced.")
+
+
+def test_the_strongest_baseline_has_the_highest_auroc_or_the_lowest_loss():
+    figures = {
+        "ours/checked/overlap/two readers": 0.9,
+        "ours/checked/overlap/MaxProb": 0.7,
+        "ours/checked/overlap/agreement": 0.8,
+        "ours/label-free-regret/hard queries": 0.01,
+        "ours/label-free-regret/a fixed order": 0.02,
+        "ours/label-free-regret/always the biggest hybrid": 0.03,
+    }
+    table = report.our_methods_table(pd.DataFrame(figures.items(), columns=["id", "ours"]))
+    assert table[["ours", "strongest baseline", "which is"]].to_numpy().tolist() == [
+        [0.9, 0.8, "agreement"],
+        [0.01, 0.02, "a fixed order"],
+    ]
+
+
+@pytest.mark.parametrize(("untestable", "listed"), [(False, ["a"]), (True, ["a", "b"])])
+def test_an_untestable_claim_is_always_counted_but_listed_only_if_asked(untestable, listed):
+    claims = pd.DataFrame(
+        [
+            ("Ours: c", "Ours", "11b_search_marks", "inconclusive"),
+            ("QA Table 1: a", "QA Table 1", "04_significance", "reproduced"),
+            ("QA Table 1: b", "QA Table 1", "04_significance", "not testable here"),
+        ],
+        columns=["claim", "part", "notebook", "verdict"],
+    ).assign(id="")
+    (papers_heading, papers), (our_heading, _) = report.claim_tables(claims, untestable)
+    assert papers_heading == "QA Table 1: 1 reproduced and 1 not testable here"
+    assert our_heading == "Our own, from notebook 11b: 1 inconclusive"
+    assert list(papers["claim"]) == listed
