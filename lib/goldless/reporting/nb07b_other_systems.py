@@ -1,4 +1,8 @@
-"""Notebook 07b's figure, tables and sentences. They see both the study and the tool."""
+"""Notebook 07b: how well `goldless qa` judges the answers that other systems have published.
+
+`answers` has a row per data set, criterion, system and question, with the tool's `p_correct` and
+whether the answer is `correct`. `systems` sums those up, as `trials.by_system` does.
+"""
 
 from collections.abc import Iterator
 
@@ -6,30 +10,29 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.qa.reporting import confidence
 from goldless.qa.trust import trials
+from goldless.reporting import qa_names
+from goldless.reporting.claim import OURS, Named, threshold
 from goldless.reporting.display import PALETTE, grid, legend_above, out_of, points
+from goldless.reporting.qa_claims import measured_mean
+from goldless.reporting.qa_names import CRITERIA, FINANCE_BENCH
 from goldless.tools.answers import comparison
-from goldless.tools.answers.public_trials import FINANCE
 
-SHARES = ["truth", "estimate", "low", "high"]
+PERCENT_COLUMNS = ["truth", "estimate", "low", "high"]  # of `systems_table`
 BETTER, WORSE, NONE = "named the better", "named the worse", "named none"
 
 
-def in_words(table: pd.DataFrame) -> pd.DataFrame:
-    criteria = table["criterion"].mask(table["data_set"] == FINANCE, "its authors' verdict")
-    return confidence.in_words(table.assign(criterion=criteria))
+def spell_out_criteria(table: pd.DataFrame) -> pd.DataFrame:
+    """Say what right means in each row. FinanceBench has a meaning of its own."""
+    criteria = table["criterion"].mask(table["data_set"] == FINANCE_BENCH, "its authors' verdict")
+    return qa_names.spell_out_criteria(table.assign(criterion=criteria))
 
 
-def table(systems: pd.DataFrame) -> pd.DataFrame:
-    return in_words(systems.drop(columns="error")).rename(columns={"holds": "holds_the_truth"})
-
-
-def figure(systems: pd.DataFrame) -> Figure:
+def systems_figure(systems: pd.DataFrame) -> Figure:
     """A line per system: how well its answers are sorted, and its estimate beside the truth."""
     rows = systems[systems["criterion"] == "overlap"]
     names = rows["data_set"] + ": " + rows["system"]
-    drawn, ((left, right),) = grid(1, 2, 5.5, 1.3 + 0.27 * len(rows), sharey=True)
+    figure, ((left, right),) = grid(1, 2, 5.5, 1.3 + 0.27 * len(rows), sharey=True)
     left.axvline(0.5, color="0.3", linestyle="--", linewidth=1)
     left.plot(rows["AUROC"], names, "s", color=PALETTE[1])
     left.set(xlabel="AUROC (dashed: guessing)", xlim=(0.3, 1.02))
@@ -41,10 +44,11 @@ def figure(systems: pd.DataFrame) -> Figure:
     right.xaxis.set_major_formatter(PercentFormatter(1))
     left.invert_yaxis()
     legend_above(right)
-    return drawn
+    return figure
 
 
 def on_estimates(systems: pd.DataFrame) -> str:
+    """For how many systems the judge sorts well, and for how many it estimates too low."""
     rows = systems[systems["criterion"] == "overlap"]
     return (
         f"The judge's AUROC is above 0.8 for {out_of(rows['AUROC'] > 0.8, 'sets of answers')}. "
@@ -52,26 +56,38 @@ def on_estimates(systems: pd.DataFrame) -> str:
     )
 
 
-def orders(systems: pd.DataFrame) -> pd.DataFrame:
-    return in_words(trials.order_of_systems(systems))
+def systems_table(systems: pd.DataFrame) -> pd.DataFrame:
+    """The numbers behind `systems_figure`, for both meanings of right."""
+    table = spell_out_criteria(systems.drop(columns="error"))
+    return table.rename(columns={"holds": "holds_the_truth"})
 
 
-def named(answers: pd.DataFrame) -> pd.DataFrame:
-    """Count the tool's verdicts on pairs of systems, as if all their answers could be checked."""
-
-    def verdict(two: pd.DataFrame) -> str:
-        means = two.groupby("system")[["p_correct", "correct"]].mean()
-        leader = means["p_correct"].idxmax()
-        if not comparison.best_without_marks(two.assign(row=two["id"], checkable=True), leader):
-            return NONE
-        return BETTER if leader == means["correct"].idxmax() else WORSE
-
-    pairs = pd.concat(two.head(1).assign(verdict=verdict(two)) for two in trials.pairs(answers))
-    counts = pairs.groupby(["criterion", "data_set", "verdict"]).size().unstack(fill_value=0)
-    return in_words(counts.reindex(columns=[BETTER, WORSE, NONE], fill_value=0).reset_index())
+def orders_table(systems: pd.DataFrame) -> pd.DataFrame:
+    """Per data set and criterion: Kendall's tau between the estimates and the true accuracies."""
+    return spell_out_criteria(trials.order_of_systems(systems))
 
 
-def on_named(counts: pd.DataFrame) -> str:
+def winners_table(answers: pd.DataFrame) -> pd.DataFrame:
+    """Count the pairs of systems in which the tool names the better one, the worse one, or none."""
+    verdicts = pd.concat(
+        pair.head(1).assign(verdict=_verdict_on_pair(pair)) for pair in trials.pairs(answers)
+    )
+    counts = verdicts.groupby(["criterion", "data_set", "verdict"]).size().unstack(fill_value=0)
+    counts = counts.reindex(columns=[BETTER, WORSE, NONE], fill_value=0)
+    return spell_out_criteria(counts.reset_index())
+
+
+def _verdict_on_pair(answers: pd.DataFrame) -> str:
+    """Apply the tool's rule to two systems, as if all of their answers could be checked."""
+    means = answers.groupby("system")[["p_correct", "correct"]].mean()
+    leader = means["p_correct"].idxmax()
+    if not comparison.best_without_marks(answers.assign(row=answers["id"], checkable=True), leader):
+        return NONE
+    return BETTER if leader == means["correct"].idxmax() else WORSE
+
+
+def on_winners(counts: pd.DataFrame) -> str:
+    """The totals of `winners_table`."""
     better, worse, none = counts[[BETTER, WORSE, NONE]].sum()
     return (
         f"In {better + worse + none} comparisons of two systems, the tool names the better one "
@@ -79,21 +95,26 @@ def on_named(counts: pd.DataFrame) -> str:
     )
 
 
-def with_labels(answers: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
+def few_labels_table(answers: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
+    """Per system of FinanceBench: the coverage and worth of `count` labels, over 500 draws."""
+    finance = answers[answers["data_set"] == FINANCE_BENCH]
     rows = []
-    for name, own in answers[answers["data_set"] == FINANCE].groupby("system", sort=False):
-        scores, right = own["p_correct"].to_numpy(float), own["correct"].to_numpy(bool)
-        found = trials.simulate(scores, right, count, 500, (0.9, 0.9), seed=seed)
-        rows.append((name, count, found["coverage"], found["worth"]))
+    for system, judged in finance.groupby("system", sort=False):
+        scores, right = judged["p_correct"].to_numpy(float), judged["correct"].to_numpy(bool)
+        result = trials.simulate(scores, right, count, 500, (0.9, 0.9), seed=seed)
+        rows.append((system, count, result["coverage"], result["worth"]))
     return pd.DataFrame(rows, columns=["system", "labels", "coverage", "worth"])
 
 
-def of_corpus(answers: pd.DataFrame) -> pd.DataFrame:
-    return table(trials.by_system(answers)).drop(columns="system")
+def corpus_table(answers: pd.DataFrame) -> pd.DataFrame:
+    """`systems_table` for the tool's own answers to questions that came without a passage."""
+    return systems_table(trials.by_system(answers)).drop(columns="system")
 
 
 def on_corpus(answers: pd.DataFrame) -> str:
-    excess = trials.by_system(answers).eval("estimate - truth").mean()
+    """How often the search found the right paragraph, and which way the estimate errs."""
+    systems = trials.by_system(answers)
+    excess = (systems["estimate"] - systems["truth"]).mean()
     return (
         f"The tool searched {answers['documents'].max():,} paragraphs. For "
         f"{answers['own_document'].mean():.0%} of the questions, it used the one that the question "
@@ -103,15 +124,26 @@ def on_corpus(answers: pd.DataFrame) -> str:
 
 
 def takeaways(systems: pd.DataFrame) -> Iterator[str]:
-    is_finance = systems["data_set"] == FINANCE
-    means = systems[~is_finance].groupby("criterion")["AUROC"].mean()
-    if len(means):
+    """The judge's mean AUROC on readers' spans, if the run has any, and on FinanceBench."""
+    is_finance = systems["data_set"] == FINANCE_BENCH
+    on_spans = systems[~is_finance].groupby("criterion")["AUROC"].mean()
+    if not on_spans.empty:
         yield (
-            f"On other readers' spans, the judge's mean AUROC is {means['overlap']:.2f} when right "
-            f"means {confidence.CRITERIA['overlap']}, and {means['exact']:.2f} by exact "
-            "match. Guessing scores 0.5."
+            f"On other readers' spans, the judge's mean AUROC is {on_spans['overlap']:.2f} when "
+            f"right means {CRITERIA['overlap']}, and {on_spans['exact']:.2f} by exact match. "
+            "Guessing scores 0.5."
         )
     yield (
         "On FinanceBench's answers, many of which need arithmetic, its mean AUROC is "
         f"{systems.loc[is_finance, 'AUROC'].mean():.2f}."
     )
+
+
+def other_system_claims(table: pd.DataFrame) -> Iterator[Named]:
+    """Ours, from other_systems.csv: the judge beats guessing, where there are three systems."""
+    for (name, criterion), systems in table.groupby(["data_set", "criterion"], sort=False):
+        if len(systems) < 3:
+            continue
+        text = f"Ours: {name}: two readers' mean {criterion} AUROC on other systems is above 0.5"
+        claim = threshold(text, measured_mean(systems["AUROC"]), 0.5)
+        yield claim.named(OURS, "other-systems", name, criterion)
