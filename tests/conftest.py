@@ -18,7 +18,7 @@ from goldless.cli import main
 from goldless.paths import SAMPLE
 from goldless.qa.reading.reader import Reader
 from goldless.runtime import hardware
-from goldless.runtime.forward import in_half_precision
+from goldless.runtime.forward import half_precision_route
 
 gc.set_threshold(100_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -47,7 +47,7 @@ def as_on_a_gpu(monkeypatch):
 
     def switch(model):
         monkeypatch.setattr(hardware, "can_pack", lambda: False)
-        model.route = in_half_precision()
+        model.route = half_precision_route()
         return model
 
     return switch

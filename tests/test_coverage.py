@@ -14,7 +14,7 @@ from goldless import stats
 from goldless.qa.replication import classifier_scores, significance
 from goldless.qa.trust import method_scores
 from goldless.reporting import claim
-from goldless.search.evaluation import leaderboard, validity
+from goldless.search.evaluation import leaderboard
 from goldless.search.tuning import sts
 
 ALPHAS = (0.05, 0.10)
@@ -377,8 +377,8 @@ def test_regret(rng):
 
     def holds(sample, alpha):
         real_table = score_table(real[sample])
-        of_winner = validity.against_real(score_table(generated[sample]), real_table, alpha)
-        of_always = validity.regret_of_always(1, real_table, alpha)
+        of_winner = leaderboard.against_real(score_table(generated[sample]), real_table, alpha)
+        of_always = leaderboard.regret_of_always(1, real_table, alpha)
         return within(of_winner, 0.05, "regret_"), within(of_always, 0.05, "regret_")
 
     assert_95_and_not_90(*coverages(holds, lead(real, 2, 1) - 0.05))
@@ -394,8 +394,8 @@ def test_tau_where_one_pair_of_systems_is_all_but_tied(rng):
     def holds(sample, alpha):
         close = score_table(generated[sample]), score_table(real[sample])
         clear = close[0], close[0]
-        one = validity.against_real(*close, alpha)
-        mean = validity.mean_tau([close, clear], alpha)
+        one = leaderboard.against_real(*close, alpha)
+        mean = leaderboard.mean_tau([close, clear], alpha)
         return within(one, 1, "tau_"), within(mean, 1)
 
     wrongly_ahead = lead(real, 1, 2).clip(0)
@@ -413,12 +413,12 @@ def test_tau_and_regret_among_many_close_systems_are_no_less_safe(rng):
 
     def holds():
         pairs = [(draw(generated), draw(real)) for _ in range(2)]
-        one, mean = validity.against_real(*pairs[0]), validity.mean_tau(pairs)
+        one, mean = leaderboard.against_real(*pairs[0]), leaderboard.mean_tau(pairs)
         return (
             one["tau_low"] - 1e-9 <= 22 / 28 <= one["tau_high"] + 1e-9,
             mean["low"] - 1e-9 <= 22 / 28 <= mean["high"] + 1e-9,
             within(one, 0.03, "regret_"),
-            within(validity.regret_of_always(5, pairs[0][1]), 0.04, "regret_"),
+            within(leaderboard.regret_of_always(5, pairs[0][1]), 0.04, "regret_"),
         )
 
     assert (np.mean([holds() for _ in range(60)], axis=0) >= 0.87).all()

@@ -88,7 +88,7 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
 
             print(gather(**options))
         case "cache":
-            from goldless.runtime.pruning import show_or_prune
+            from goldless.runtime.cache import show_or_prune
 
             print(show_or_prune(**options))
         case "benchmark":

@@ -13,9 +13,9 @@ from scipy.special import logit
 
 from goldless.io.storage import digest
 from goldless.qa.data import datasets, published_answers, splits
-from goldless.qa.reading.measurement import measure
+from goldless.qa.reading.question_numbers import gather_numbers
 from goldless.qa.reading.reader import Reader
-from goldless.qa.replication import classifier, classifier_inputs, network, protocols, tsne
+from goldless.qa.replication import classifier, classifier_inputs, protocols, tsne
 from goldless.qa.trust import two_readers
 from goldless.qa.trust.calibrator import Calibrator
 from goldless.qa.trust.evidence import Evidence
@@ -63,7 +63,7 @@ def test_02_the_ready_made_readers_revision(published, real_reader):
 def test_02_the_answers_before_training(published, data_sets, real_reader, role):
     base = published.parameters("02_finetuning")["base_model"]
     reader = Reader(base, head_seed=0) if role == "source" else real_reader
-    now = measure(reader, data_sets[role].test[:12])[["f1", "exact"]].add_suffix("_before")
+    now = gather_numbers(reader, data_sets[role].test[:12])[["f1", "exact"]].add_suffix("_before")
     same(now, published.table(f"{role}_answers.parquet").head(12))
 
 
@@ -77,7 +77,7 @@ def test_03_every_number_of_a_question(published, real_reader, request, setting,
     else:
         examples = request.getfixturevalue("data_sets")[role].test[:6]
     saved = published.table("qa_measures.parquet").query("setting == @setting and split == @split")
-    now = measure(real_reader, examples, independent=True).drop(columns="id")
+    now = gather_numbers(real_reader, examples, independent=True).drop(columns="id")
     assert len(now.columns.intersection(saved.columns)) > 50
     same(now, saved.head(6))
 
@@ -87,7 +87,7 @@ def test_03_the_tokens_of_a_projection(published, data_sets, real_reader):
     saved = published.table("token_projections.parquet").query("name == 'SQuAD'")
     rows = published.table("qa_measures.parquet").query("setting == 'SQuAD' and split != 'sample'")
     examples = data_sets["source"].dev + data_sets["source"].test
-    now = tsne.right_and_wrong(real_reader, examples, rows, steps=300)
+    now = tsne.project_right_and_wrong(real_reader, examples, rows, steps=300)
     same(now[["kind", "layer", "role"]], saved)
 
 
@@ -101,7 +101,9 @@ def test_03_the_tokens_of_a_projection(published, data_sets, real_reader):
 )
 def test_05_and_06_a_classifier(published, table, method):
     rows = published.table("qa_measures.parquet").query("setting == 'SQuAD' and split != 'sample'")
-    now = classifier.predict(protocols.LABEL_FREE.view(rows), [method], [0], network.Fitting(), 0.1)
+    now = classifier.predict(
+        protocols.LABEL_FREE.view(rows), [method], [0], classifier.Fitting(), 0.1
+    )
     both = now.merge(published.table(f"{table}.parquet"), on=list(now.columns[:-1]))
     assert len(both) == len(now) > 2000
     allowed = 0.001 if method.logistic else 0.03  # a network's training drifts between processors
@@ -113,7 +115,7 @@ def test_05_a_classifier_under_each_decoding(published):
         published.table("qa_measures.parquet").query("setting == 'SQuAD'")
     )
     methods = [classifier_inputs.LOGISTIC["heuristic"]]
-    now = classifier.predict(views, methods, [0], network.Fitting(), 0.1)
+    now = classifier.predict(views, methods, [0], classifier.Fitting(), 0.1)
     both = now.merge(published.table("decoding_predictions.parquet"), on=list(now.columns[:-1]))
     assert len(both) == len(now) > 8000 and both["protocol"].nunique() == 4
     assert (both["probability_x"] - both["probability_y"]).abs().mean() < 0.001

@@ -23,10 +23,9 @@ from goldless.search.evaluation import (
     track_record,
 )
 from goldless.search.evaluation.collection_scores import CollectionScores
-from goldless.search.querying import central, paraphrase, recipe, styles, thesaurus
-from goldless.search.querying.holdout import hold_out
+from goldless.search.querying import central, paraphrase, recipe, styles
+from goldless.search.querying.recipe import hold_out
 from goldless.search.replication import lineup, top_k
-from goldless.search.text import lexrank
 from goldless.search.text.sentences import sentence_table
 from goldless.search.tuning import sts
 
@@ -65,9 +64,9 @@ def test_08_and_10_every_sentence_every_style_and_its_bm25_ranks(published, ruli
     facts = sentences.drop(columns="text").assign(copies_query=copies_query)
     pd.testing.assert_frame_equal(facts, published.table("sentence_facts.parquet")[facts.columns])
 
-    ranker = styles.Keywords(sentences["text"], "pt")
-    styled = styles.all_styles(queries, rulings, ranker, thesaurus.load("libreoffice-pt"), 0)
-    wording = styles.wording(styled, rulings, "pt")
+    ranker = styles.KeywordRanker(sentences["text"], "pt")
+    styled = styles.all_styles(queries, rulings, ranker, styles.load_thesaurus("libreoffice-pt"), 0)
+    wording = styles.overlap_with_source(styled, rulings, "pt")
     pd.testing.assert_frame_equal(wording, published.table("query_wording.parquet"))
 
     indexed = sentences[~copies_query]
@@ -95,7 +94,7 @@ def test_09_bm25s_ranks_among_the_most_central_sentences(published, rulings):
     sentences = sentence_table(rulings, "pt")
     sentences = sentences[~central.held_out(sentences, queries)].reset_index(drop=True)
     count = published.parameters("09_encoders")["indexed_sentences"]
-    indexed = central.most_central(sentences, lexrank.tfidf(sentences["text"], "pt"), count)
+    indexed = central.most_central(sentences, central.tfidf(sentences["text"], "pt"), count)
     ranks = top_k.source_ranks(Bm25(list(indexed["text"]), "pt"), indexed, queries)
     saved = published.table("encoder_ranks.parquet")
     saved = saved.query("system == 'BM25' and style == 'sentence'")
@@ -139,8 +138,8 @@ def test_11_bm25_on_cranfields_generated_queries(published, public_data):
     collection = judged_collections.load("cranfield")
     saved = CollectionScores.read(published.path, "cranfield")
     held_out = hold_out(collection.documents, "en", parameters["max_queries"])
-    no_paraphraser, no_thesaurus = paraphrase.paraphraser(""), thesaurus.load("")
-    topics_by_style = recipe.styles(held_out, "en") | label_free.paper_styles(
+    no_paraphraser, no_thesaurus = paraphrase.paraphraser(""), styles.load_thesaurus("")
+    topics_by_style = recipe.topics_by_style(held_out, "en") | label_free.paper_styles(
         held_out, "en", parameters["style_queries"], no_paraphraser, no_thesaurus
     )
     topics_by_style["near documents credited"] = label_free.with_neighbours(held_out, "en")
@@ -153,7 +152,7 @@ def test_11_bm25_on_cranfields_generated_queries(published, public_data):
     assert facts["overlap"] == pytest.approx(saved.facts["overlap"])
 
     half = held_out.within(corpora.sample(collection.documents, len(collection.documents) // 2, 0))
-    hard = recipe.topics(recipe.hard(half, "en"))
+    hard = recipe.topics(recipe.hard_queries(half, "en"))
     scores = Systems(half.documents, "en", {}).ndcg_table({"hard": hard})
     assert_same_scores(scores, saved.scores("hard", share=0.5))
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from goldless.qa.trust import graded_answers, judges, left_out, methods
+from goldless.qa.trust import graded_answers, left_out, one_reader, two_readers
 from goldless.reporting import nb06_confidence as report
 from goldless.reporting import qa_names
 from goldless.tools.answers import public_trials
@@ -30,10 +30,10 @@ def verdicts(claims):
 
 
 def test_the_reports_name_things_as_the_library_does():
-    assert qa_names.MAX_PROB == methods.MAX_PROB
-    assert qa_names.CALIBRATOR == methods.CALIBRATOR
-    assert qa_names.ONE_READER == judges.ALONE
-    assert qa_names.TWO_READERS == judges.CHECKED
+    assert qa_names.MAX_PROB == one_reader.MAX_PROB
+    assert qa_names.CALIBRATOR == one_reader.CALIBRATOR
+    assert qa_names.ONE_READER == two_readers.ALONE
+    assert qa_names.TWO_READERS == two_readers.CHECKED
     assert qa_names.AGREEMENT == left_out.AGREEMENT
     assert qa_names.WITH_COSINES == left_out.WITH_COSINES
     assert qa_names.WITH_STATES == left_out.WITH_STATES

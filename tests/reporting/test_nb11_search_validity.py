@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from goldless.reporting import nb11_search_validity as report
-from goldless.search.evaluation.searched import Searched
+from goldless.search.evaluation.collection_scores import CollectionScores
 
 YES, NO, UNCLEAR = "reproduced", "not reproduced", "inconclusive"
 
@@ -22,7 +22,7 @@ def collection_of(name, real, hard):
     facts = {"collection": name, "family": name, "kinds": {"bm25": "BM25", "e5": "encoder"}}
     facts |= {"biggest": "e5", "overlap": {"real": 0.3, "hard": 0.2}}
     rows = rows.set_index(["style", "query", "cluster"]).assign(share=1.0, documents=10)
-    return Searched(facts, rows, pd.DataFrame())
+    return CollectionScores(facts, rows, pd.DataFrame())
 
 
 BM25_WINS = collection_of("A", real=(0.5, 0.3), hard=(0.9, 0.4))

@@ -23,8 +23,8 @@ from goldless.qa.data import splits
 from goldless.qa.data.examples import Example, Question
 from goldless.qa.data.squad_metrics import OVERLAP, exact_match, f1
 from goldless.qa.reading.decoding import Spans, rank_spans
-from goldless.qa.reading.geometry import agreement, principal_components
-from goldless.qa.reading.measurement import answer_all
+from goldless.qa.reading.geometry import cosine_mean_and_std, principal_components
+from goldless.qa.reading.question_numbers import answer_all
 from goldless.qa.reading.reader import Reader
 from goldless.qa.reading.windows import Window
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
@@ -241,7 +241,7 @@ def plain_route(
     for window, spans, layers in _read_padded(reader, model, questions, 8, with_states=True):
         tokens = window.tokens(spans.start[0], spans.end[0])
         projected = (PCA(0.95).fit_transform(layer.cpu().numpy()) for layer in layers)
-        cosines = [agreement(layer[tokens])[0] for layer in projected]
+        cosines = [cosine_mean_and_std(layer[tokens])[0] for layer in projected]
         results.append((spans.start[0], spans.end[0], cosines[-1]))
     return results
 

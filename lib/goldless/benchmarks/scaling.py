@@ -16,8 +16,7 @@ import psutil
 from goldless.benchmarks.timing import load_collection, load_examples, qa_tool, timed
 from goldless.search.data.corpora import Document
 from goldless.search.querying import central
-from goldless.search.querying.holdout import hold_out
-from goldless.search.text import lexrank
+from goldless.search.querying.recipe import hold_out
 from goldless.search.text.sentences import sentence_table
 from goldless.tools.corpus.compare import compare_search
 
@@ -40,7 +39,7 @@ def scaling(sample: bool) -> pd.DataFrame:
     def query_one_long_document(part: list[str]) -> None:
         documents = [Document("long", " ".join(" ".join(part).split()))]
         sentences = sentence_table(documents, "en")
-        central.central_sentences(sentences, lexrank.tfidf(sentences["text"], "en"))
+        central.central_sentences(sentences, central.tfidf(sentences["text"], "en"))
         hold_out(documents, "en", 5)
 
     jobs: list[tuple[str, Callable[[Any], object], list[Any]]] = [

@@ -9,7 +9,7 @@ import pandas as pd
 
 from goldless.qa.data import datasets, splits
 from goldless.qa.data.examples import Example, Question
-from goldless.qa.data.question_files import Asked
+from goldless.qa.data.question_files import AskedQuestion
 from goldless.qa.reading.reader import Reader
 from goldless.search.evaluation import judged_collections
 from goldless.tools.answers.answering import answer, reader_and_calibrator
@@ -60,7 +60,9 @@ def qa_tool(fast: bool) -> tuple[Reader, Callable[..., pd.DataFrame]]:
 
     def answer_questions(questions: list[Question], calibrated: bool = True) -> pd.DataFrame:
         model = calibrator.models["overlap"] if calibrator and calibrated else None
-        rows = [Asked(str(number), question, "") for number, question in enumerate(questions)]
+        rows = [
+            AskedQuestion(str(number), question, "") for number, question in enumerate(questions)
+        ]
         return answer(reader, model, rows).table
 
     return reader, answer_questions

@@ -3,9 +3,13 @@
 import pandas as pd
 
 from goldless.errors import NotWritten
-from goldless.qa import findings
-from goldless.qa.replication import claims as qa
 from goldless.reporting import (
+    nb03_representations,
+    nb04_significance,
+    nb05_classifiers,
+    nb06_confidence,
+    nb07_accuracy_estimation,
+    nb07b_other_systems,
     nb09_encoders,
     nb10_faiss_vs_bm25,
     nb11_search_validity,
@@ -16,23 +20,23 @@ from goldless.reporting.claim import Claim, Tables
 COLUMNS = [*Claim._fields, "notebook", "id", "part", "otherwise"]
 # A notebook, a table that it writes, and the function that gives that table's claims.
 SOURCES = [
-    ("04_significance", "table1.csv", qa.table_1),
-    ("03_representations", "table2.csv", qa.table_2),
-    ("05_classifiers", "table3.csv", qa.table_3),
-    ("05_classifiers", "table3_conclusions.csv", qa.conclusions),
-    ("05_classifiers", "table3_tests.csv", qa.comparisons),
-    ("05_classifiers", "table3_domain_tests.csv", qa.domains),
-    ("06_confidence", "shortcuts.csv", qa.without_labels),
-    ("06_confidence", "confidence_scores.csv", qa.deeper_model),
+    ("04_significance", "table1.csv", nb04_significance.table_1_claims),
+    ("03_representations", "table2.csv", nb03_representations.table_2_claims),
+    ("05_classifiers", "table3.csv", nb05_classifiers.table_3_claims),
+    ("05_classifiers", "table3_conclusions.csv", nb05_classifiers.conclusion_claims),
+    ("05_classifiers", "table3_tests.csv", nb05_classifiers.row_by_row_claims),
+    ("05_classifiers", "table3_domain_tests.csv", nb05_classifiers.domain_claims),
+    ("06_confidence", "shortcuts.csv", nb06_confidence.no_shortcut_claims),
+    ("06_confidence", "confidence_scores.csv", nb06_confidence.deeper_model_claims),
     ("10_faiss_vs_bm25", "search_ranks.parquet", nb10_faiss_vs_bm25.paper_claims),
-    ("04_significance", "table1_length_controlled.csv", findings.gaps),
-    ("04_significance", "table1_between_spans.csv", findings.spans),
-    ("06_confidence", "confidence_scores.csv", findings.confidence),
-    ("06_confidence", "confidence_scores.csv", findings.two_readers),
-    ("07b_other_systems", "other_systems.csv", findings.other_systems),
-    ("07_accuracy_estimation", "estimation.csv", findings.estimation),
-    ("07_accuracy_estimation", "label_intervals.csv", findings.intervals),
-    ("07_accuracy_estimation", "acceptance.csv", findings.worth_of_labels),
+    ("04_significance", "table1_length_controlled.csv", nb04_significance.gap_claims),
+    ("04_significance", "table1_between_spans.csv", nb04_significance.span_claims),
+    ("06_confidence", "confidence_scores.csv", nb06_confidence.one_reader_claims),
+    ("06_confidence", "confidence_scores.csv", nb06_confidence.two_reader_claims),
+    ("07b_other_systems", "other_systems.csv", nb07b_other_systems.other_system_claims),
+    ("07_accuracy_estimation", "estimation.csv", nb07_accuracy_estimation.estimation_claims),
+    ("07_accuracy_estimation", "label_intervals.csv", nb07_accuracy_estimation.interval_claims),
+    ("07_accuracy_estimation", "acceptance.csv", nb07_accuracy_estimation.label_worth_claims),
     ("09_encoders", "encoder_sts.csv", nb09_encoders.training_claims),
     ("10_faiss_vs_bm25", "search_ranks.parquet", nb10_faiss_vs_bm25.copied_query_claims),
     ("10_faiss_vs_bm25", "search_tuning.csv", nb10_faiss_vs_bm25.tuning_claims),

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
-from goldless.qa.replication.roles import with_roles
+from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, with_roles
 from goldless.reporting.claim import OURS, Claim, Named, direction, no_gap
-from goldless.reporting.display import PALETTE, PAPER, grid, legend_above, listing, out_of
+from goldless.reporting.display import PALETTE, PAPER_STYLE, grid, legend_above, listing, out_of
 from goldless.reporting.qa_claims import judge_variations, measured_gap, under_paper_conditions
 
 SPANS = {AS_PUBLISHED.name: "gold span", LABEL_FREE.name: "predicted span"}
@@ -54,7 +53,7 @@ def gaps_figure(tests: pd.DataFrame, row: str, column: str, hue: str) -> Figure:
             bars = [y - series["low"], series["high"] - y]
             ax.errorbar(x, y, bars, fmt="os^"[index % 3], ms=4, color=PALETTE[index], label=name)
             if "paper_difference" in series:
-                ax.plot(x, series["paper_difference"], **PAPER)
+                ax.plot(x, series["paper_difference"], **PAPER_STYLE)
         ax.set(title=f"{column_name}\n{row_name}".strip(), xticks=panel["layer"].unique())
     figure.supxlabel("layer", fontsize="medium")
     figure.supylabel("mean cosine, right minus wrong", fontsize="medium")

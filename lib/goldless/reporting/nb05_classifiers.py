@@ -17,14 +17,13 @@ from matplotlib.figure import Figure
 from goldless.qa.data.examples import Example
 from goldless.qa.replication import classifier_scores
 from goldless.qa.replication.classifier_inputs import BY_EQUATION_7, LOGISTIC, MAJORITY
-from goldless.qa.replication.classifier_scores import RUN, paired_tests
-from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, cosine_columns
-from goldless.qa.replication.roles import with_roles
+from goldless.qa.replication.classifier_scores import SETTING_AND_PROTOCOL, paired_tests
+from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, cosine_columns, with_roles
 from goldless.reporting import qa_paper
 from goldless.reporting.claim import Claim, Named, direction, no_gap, value
 from goldless.reporting.display import (
     PALETTE,
-    PAPER,
+    PAPER_STYLE,
     grid,
     legend_above,
     listing,
@@ -86,7 +85,7 @@ def table_3_figure(table: pd.DataFrame) -> Figure:
             ax.hlines(y, mean - deviation, mean + deviation, color=color, linewidth=7, alpha=0.25)
             ax.hlines(y, rows["low"], rows["high"], color=color)
             ax.plot(mean, y, "os"[index], ms=5, color=color, label=protocol)
-        ax.plot(panel["paper_macro_f1"], panel["method"].map(methods.index), **PAPER)
+        ax.plot(panel["paper_macro_f1"], panel["method"].map(methods.index), **PAPER_STYLE)
         ax.set(title=setting, xlabel="macro F1")
         ax.xaxis.set_major_formatter("{x:.0%}")
     axes[0, 0].set_yticks(range(len(methods)), methods)
@@ -184,7 +183,7 @@ def _comparisons(role: str, classifier: str, methods_in_run: set[str]) -> pd.Dat
 
 def _against_strongest_rival(tests: pd.DataFrame) -> pd.DataFrame:
     """Keep each conclusion's smallest lead, with the lowest `low` and `high` of all its rivals."""
-    keys = [*RUN, "conclusion"]
+    keys = [*SETTING_AND_PROTOCOL, "conclusion"]
     rivals = tests.groupby(keys)
     tests = tests.assign(low=rivals["low"].transform("min"), high=rivals["high"].transform("min"))
     smallest_leads = tests.sort_values("difference").groupby(keys).head(1).sort_index()
@@ -299,7 +298,9 @@ def domain_tests(judged: pd.DataFrame, alpha: float = 0.05, seed: int = 0) -> pd
     for classifier in (NETWORK, REGRESSION):
         pair = row_name(qa_paper.BEST["target"], classifier), row_name("heuristic", classifier)
         compared = target[target["method"].isin(pair)]
-        tests = paired_tests(compared, [pair], alpha_per_domain, seed, per=[*RUN, "domain"])
+        tests = paired_tests(
+            compared, [pair], alpha_per_domain, seed, per=[*SETTING_AND_PROTOCOL, "domain"]
+        )
         tables.append(tests.drop(columns="p_bonferroni").assign(classifier=classifier))
     return pd.concat(tables, ignore_index=True).assign(role="target", score="macro_f1")
 

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from goldless.qa.replication import classifier_scores
-from goldless.qa.replication.roles import with_roles
+from goldless.qa.replication.protocols import with_roles
 from goldless.qa.trust import method_scores
 from goldless.reporting import qa_paper
 from goldless.reporting.claim import (

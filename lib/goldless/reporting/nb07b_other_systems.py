@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.qa.trust import trials
+from goldless.qa.trust import method_scores
 from goldless.reporting import qa_names
 from goldless.reporting.claim import OURS, Named, threshold
 from goldless.reporting.display import PALETTE, grid, legend_above, out_of, points
@@ -64,13 +64,14 @@ def systems_table(systems: pd.DataFrame) -> pd.DataFrame:
 
 def orders_table(systems: pd.DataFrame) -> pd.DataFrame:
     """Per data set and criterion: Kendall's tau between the estimates and the true accuracies."""
-    return spell_out_criteria(trials.order_of_systems(systems))
+    return spell_out_criteria(method_scores.order_of_systems(systems))
 
 
 def winners_table(answers: pd.DataFrame) -> pd.DataFrame:
     """Count the pairs of systems in which the tool names the better one, the worse one, or none."""
     verdicts = pd.concat(
-        pair.head(1).assign(verdict=_verdict_on_pair(pair)) for pair in trials.pairs(answers)
+        pair.head(1).assign(verdict=_verdict_on_pair(pair))
+        for pair in method_scores.pairs_of_systems(answers)
     )
     counts = verdicts.groupby(["criterion", "data_set", "verdict"]).size().unstack(fill_value=0)
     counts = counts.reindex(columns=[BETTER, WORSE, NONE], fill_value=0)
@@ -101,19 +102,19 @@ def few_labels_table(answers: pd.DataFrame, count: int, seed: int) -> pd.DataFra
     rows = []
     for system, judged in finance.groupby("system", sort=False):
         scores, right = judged["p_correct"].to_numpy(float), judged["correct"].to_numpy(bool)
-        result = trials.simulate(scores, right, count, 500, (0.9, 0.9), seed=seed)
+        result = method_scores.simulate_labelling(scores, right, count, 500, (0.9, 0.9), seed=seed)
         rows.append((system, count, result["coverage"], result["worth"]))
     return pd.DataFrame(rows, columns=["system", "labels", "coverage", "worth"])
 
 
 def corpus_table(answers: pd.DataFrame) -> pd.DataFrame:
     """`systems_table` for the tool's own answers to questions that came without a passage."""
-    return systems_table(trials.by_system(answers)).drop(columns="system")
+    return systems_table(method_scores.by_system(answers)).drop(columns="system")
 
 
 def on_corpus(answers: pd.DataFrame) -> str:
     """How often the search found the right paragraph, and which way the estimate errs."""
-    systems = trials.by_system(answers)
+    systems = method_scores.by_system(answers)
     excess = (systems["estimate"] - systems["truth"]).mean()
     return (
         f"The tool searched {answers['documents'].max():,} paragraphs. For "

@@ -15,8 +15,8 @@ from matplotlib.transforms import Bbox
 from goldless.reporting.claim import OURS, Named, direction, threshold
 from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of
 from goldless.reporting.figures import TAU_AND_REGRET_LABELS
-from goldless.search.evaluation import judged_collections, label_free, shortlist, validity
-from goldless.search.evaluation.searched import REAL, Searched
+from goldless.search.evaluation import judged_collections, label_free, leaderboard, track_record
+from goldless.search.evaluation.collection_scores import REAL, CollectionScores
 from goldless.search.querying.recipe import HARD
 from goldless.stats import proportion, student_mean
 
@@ -37,7 +37,7 @@ GOOD_COVERAGE = 0.9  # how often a list of systems should hold the best
 # The collections, and what their real queries say
 
 
-def collections_table(collections: list[Searched]) -> pd.DataFrame:
+def collections_table(collections: list[CollectionScores]) -> pd.DataFrame:
     """A row per collection: who judged it, its size, and whether we developed the recipe on it."""
     rows = []
     for collection in collections:
@@ -55,7 +55,7 @@ def collections_table(collections: list[Searched]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def mean_scores_table(collections: list[Searched]) -> pd.DataFrame:
+def mean_scores_table(collections: list[CollectionScores]) -> pd.DataFrame:
     """Mean nDCG@10, with a row per collection, style and system."""
     rows = [
         (collection.name, style, system, ndcg, collection.facts["kinds"][system])
@@ -94,7 +94,7 @@ def on_anchors(scores: pd.DataFrame) -> str:
 # Styles of query
 
 
-def styles_table(collections: list[Searched], alpha: float, seed: int) -> pd.DataFrame:
+def styles_table(collections: list[CollectionScores], alpha: float, seed: int) -> pd.DataFrame:
     """A row per collection and generated style, with its tau and regret and their intervals.
 
     Only the systems that searched every style count. The `hybrid_` columns give the regret of
@@ -104,17 +104,17 @@ def styles_table(collections: list[Searched], alpha: float, seed: int) -> pd.Dat
     for collection in collections:
         systems = collection.quick
         real = collection.scores(REAL)[systems]
-        always = validity.regret_of_always(collection.facts["biggest"], real, alpha, seed)
+        always = leaderboard.regret_of_always(collection.facts["biggest"], real, alpha, seed)
         hybrid = {f"hybrid_{name}": value for name, value in always.items()}
         for style in collection.styles:
             if style != REAL:
                 generated = collection.scores(style)[systems]
-                agreement = validity.against_real(generated, real, alpha, seed)
+                agreement = leaderboard.against_real(generated, real, alpha, seed)
                 rows.append({"collection": collection.name, "style": style} | agreement | hybrid)
     return pd.DataFrame(rows)
 
 
-def main_styles_table(table: pd.DataFrame, collections: list[Searched]) -> pd.DataFrame:
+def main_styles_table(table: pd.DataFrame, collections: list[CollectionScores]) -> pd.DataFrame:
     """The `STYLES` of `styles_table`, each as a `method`, and the fixed order beside them."""
     parts = [table[table["style"] == style].assign(method=name) for style, name in STYLES.items()]
     for collection in collections:
@@ -125,8 +125,8 @@ def main_styles_table(table: pd.DataFrame, collections: list[Searched]) -> pd.Da
             row = {
                 "collection": collection.name,
                 "method": label_free.FIXED,
-                "tau": validity.tau(fixed, real).item(),
-                "regret": validity.regret(fixed, real).item(),
+                "tau": leaderboard.tau(fixed, real).item(),
+                "regret": leaderboard.regret(fixed, real).item(),
             }
             parts.append(pd.DataFrame([row]))
     return pd.concat(parts)[["collection", "method", "tau", "regret"]]
@@ -208,13 +208,13 @@ def failures_table(table: pd.DataFrame) -> pd.DataFrame:
     return rows[["collection", "picks", "best", "regret"]]
 
 
-def wording_table(collections: list[Searched]) -> pd.DataFrame:
+def wording_table(collections: list[CollectionScores]) -> pd.DataFrame:
     """A row per collection, with the share of a query's words that its document holds, by style.
 
     `bm25_overrated` is BM25's lead over the best encoder on the hard queries, less its real lead.
     """
 
-    def bm25_lead(collection: Searched, style: str) -> float:
+    def bm25_lead(collection: CollectionScores, style: str) -> float:
         best = collection.scores(style).mean().groupby(collection.facts["kinds"]).max()
         return best["BM25"] - best.get("encoder", np.nan)
 
@@ -273,8 +273,8 @@ def shortlists_table(table: pd.DataFrame) -> pd.DataFrame:
 
 def on_shortlist(table: pd.DataFrame) -> str:
     """Count how often the leader, and the shortlist, hold the best. `table` is shortlists.csv."""
-    leaders = table[table["list"] == shortlist.LEADER]
-    lists = table[table["list"] == shortlist.NAME]
+    leaders = table[table["list"] == track_record.LEADER]
+    lists = table[table["list"] == track_record.SHORTLIST]
     return (
         f"The hard queries' leader is the best system on {out_of(leaders['holds'], 'collections')}."
         f" Their shortlist, with {lists['length'].mean():.1f} of {lists['systems'].mean():.1f} "
@@ -282,7 +282,7 @@ def on_shortlist(table: pd.DataFrame) -> str:
     )
 
 
-def sampling_table(collections: list[Searched], alpha: float, seed: int) -> pd.DataFrame:
+def sampling_table(collections: list[CollectionScores], alpha: float, seed: int) -> pd.DataFrame:
     """A row per collection and share of its documents, for the hard queries of that share.
 
     Tau and regret are against the real queries on all the documents. `tau_with_whole` is against
@@ -299,9 +299,9 @@ def sampling_table(collections: list[Searched], alpha: float, seed: int) -> pd.D
                 "collection": collection.name,
                 "share": share,
                 "documents": documents,
-                "tau_with_whole": validity.tau(sampled.mean().to_numpy(), whole_means).item(),
+                "tau_with_whole": leaderboard.tau(sampled.mean().to_numpy(), whole_means).item(),
             }
-            rows.append(row | validity.against_real(sampled, real, alpha, seed))
+            rows.append(row | leaderboard.against_real(sampled, real, alpha, seed))
     return pd.DataFrame(rows)
 
 

@@ -11,9 +11,8 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from goldless.qa.replication.classifier_scores import with_seeds
-from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
-from goldless.qa.replication.roles import with_roles
+from goldless.qa.replication.classifier_scores import add_seed_error
+from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, with_roles
 from goldless.reporting.claim import Claim, Measured
 from goldless.stats import student_mean
 
@@ -80,7 +79,9 @@ def _score_of_release_0_1(row: Any, score: str) -> Measured:
         sampling_error = math.sqrt(mean * (1 - mean) / row.questions)
     else:
         sampling_error = (row.high - row.low) / 2 / stats.norm.isf(0.025)
-    error, degrees_of_freedom = with_seeds(sampling_error, getattr(row, f"{score}_sd"), row.seeds)
+    error, degrees_of_freedom = add_seed_error(
+        sampling_error, getattr(row, f"{score}_sd"), row.seeds
+    )
     half_width = stats.t.isf(0.025, degrees_of_freedom) * error
     return mean, max(mean - half_width, 0), min(mean + half_width, 1)
 

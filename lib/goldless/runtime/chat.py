@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import requests
 
 from goldless.errors import InputError
-from goldless.runtime.retries import patiently
+from goldless.runtime.retries import with_retries
 
 KEY_VARIABLE = "GOLDLESS_API_KEY"
 TIMEOUT_SECONDS = 120
@@ -53,7 +53,7 @@ class Endpoint:
         messages = [{"role": "user", "content": prompt}]
         body: dict[str, Any] = {"model": self.model, "messages": messages}
         send = partial(self._session.post, self.url, json=body, timeout=TIMEOUT_SECONDS)
-        response = patiently(send, self.url, RETRIES, BACKOFF_SECONDS)
+        response = with_retries(send, self.url, RETRIES, BACKOFF_SECONDS)
         if response.status_code == 400 and "content_filter" in response.text:
             return ""  # this prompt is refused, and the next may not be
         if not response.ok:

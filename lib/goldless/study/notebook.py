@@ -63,7 +63,7 @@ class Run(MeasuringRun):
     def diagram(self, diagram: diagrams.Diagram | None = None) -> None:
         """Draw a diagram. With none, draw where this notebook lies in the study."""
         number = steps.number(self.name)
-        diagram = diagram or diagrams.holding(number)
+        diagram = diagram or diagrams.for_notebook(number)
         self.figure(diagram.name, diagrams.draw(diagram, number), diagram.title)
 
     def headline(self, text: str) -> None:
@@ -129,13 +129,13 @@ def start(name: str, namespace: dict[str, Any]) -> Run:
     namespace.update(values)
     used.clear()
     use_theme()
-    if steps.FOLDERS in os.environ:
-        folders = json.loads(os.environ[steps.FOLDERS])
+    if steps.FOLDERS_VARIABLE in os.environ:
+        folders = json.loads(os.environ[steps.FOLDERS_VARIABLE])
         upstream = {notebook: Path(folder) for notebook, folder in folders["upstream"].items()}
         source = Path(folders["source"]) if folders.get("source") else None
         run = Run(name, values, Path(folders["out"]), upstream, source, folders.get("carry"))
     else:
-        run = Run(name, values, *by_hand.folders(name, values))
+        run = Run(name, values, *by_hand.choose_folders(name, values))
     if run.on_sample:
         say(
             "> This run uses the small, model-written sample. "

@@ -10,7 +10,7 @@ from goldless.qa.data import datasets
 from goldless.runtime import models
 from goldless.search.data import corpora
 from goldless.search.evaluation import judged_collections
-from goldless.search.querying import thesaurus
+from goldless.search.querying import styles
 from goldless.study.parameters import Parameter
 
 
@@ -41,7 +41,7 @@ FINDERS: dict[str, Callable[[str], object]] = {
     "Pairs": _find_pairs,
     "File": _find_file,
     "Paraphraser": _find_paraphraser,
-    "Thesaurus": thesaurus.load,
+    "Thesaurus": styles.load_thesaurus,
 }
 
 

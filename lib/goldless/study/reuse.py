@@ -147,7 +147,7 @@ class MeasuringRun(RunFiles):
         new.made_by = Origin.of_this_process()
         self._measuring, began = new, time.perf_counter()
         try:
-            with used.apart():
+            with used.isolated():
                 function(*call)
                 new.models, new.data = dict(used.models), dict(used.data)
                 new.seconds = round(time.perf_counter() - began + used.seconds_saved, 1)

@@ -13,10 +13,9 @@ from filelock import FileLock, Timeout
 from goldless.errors import InputError, suggest
 from goldless.paths import NOTEBOOKS, outputs_folder
 from goldless.progress import tell
-from goldless.study import manifest, measurements, preflight, profiles, schedule, steps
+from goldless.study import manifest, measurements, parameters, preflight, steps
 from goldless.study.execution import execute
-from goldless.study.parameters import Parameter, checked, declared_by
-from goldless.study.profiles import Profile
+from goldless.study.parameters import Parameter, Profile, checked, declared_by
 from goldless.study.run_files import AFRESH
 
 
@@ -51,7 +50,7 @@ def plan(
     carried = _carried(carry, source)
     values = {name: given.get(name, parameter.default) for name, parameter in declared.items()}
     for name in _to_find(names, values, source):
-        values[name] = preflight.found(declared[name], values[name])
+        values[name] = preflight.resolve(declared[name], values[name])
     for name, value in values.items():
         if "02_finetuning" in names and Path(str(value)).parent == out / "models":
             raise InputError(f"This run would replace {name}, {value}. Choose another --out.")
@@ -80,7 +79,7 @@ def _given_values(
             numbers = ", ".join(map(steps.number, users))
             raise InputError(f"{name} belongs to notebook {numbers}, which --only leaves out.")
     # An earlier release's copy of a notebook lacks the newer parameters of the built-in profiles.
-    newer = profiles.load("paper").parameters.keys() - declared.keys()
+    newer = parameters.load_profile("paper").parameters.keys() - declared.keys()
     usable = {name: value for name, value in profile.parameters.items() if name not in newer}
     return checked(usable, declared) | overrides
 
@@ -117,7 +116,7 @@ def _to_find(names: list[str], values: dict[str, Any], source: Path | None) -> l
 def _profile(profile: str | None, continued: Path | None) -> Profile:
     if continued and not profile and (stored := manifest.read(continued)["profile"]):
         return Profile(**stored)
-    return profiles.load(profile or "sample")
+    return parameters.load_profile(profile or "sample")
 
 
 def _default_output(profile: Profile, source: Path | None) -> Path:
@@ -184,21 +183,23 @@ def run(plan: Plan, solutions: bool = False) -> None:
 
 
 def _execute_all(plan: Plan, solutions: bool) -> None:
-    in_pairs = plan.profile.name == "sample" and schedule.has_room()
+    in_pairs = plan.profile.name == "sample" and steps.can_run_two_at_once()
 
     def run_notebook(name: str, stop: Event | None = None) -> None:
         if _lacks_inputs(name, plan.upstream):
             return
         places = {"out": plan.out, "upstream": _inputs(name, plan.upstream), "source": plan.source}
-        environment = {steps.FOLDERS: json.dumps(places | {"carry": plan.carry}, default=str)}
+        environment = {
+            steps.FOLDERS_VARIABLE: json.dumps(places | {"carry": plan.carry}, default=str)
+        }
         if in_pairs:
-            environment |= schedule.SHARING
+            environment |= steps.SHARED_CORES_ENVIRONMENT
         source, target = NOTEBOOKS / f"{name}.ipynb", plan.out / "notebooks" / f"{name}.ipynb"
         execute(source, target, plan.values[name], environment, solutions=solutions, stop=stop)
         manifest.update(plan.out, asdict(plan.profile))
 
     if in_pairs:
-        schedule.in_pairs(list(plan.values), run_notebook)
+        steps.run_two_at_a_time(list(plan.values), run_notebook)
     else:
         for name in plan.values:
             run_notebook(name)

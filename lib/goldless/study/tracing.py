@@ -167,7 +167,7 @@ def _module_of(imported: Any) -> ModuleType:
 
 def _is_users(file: str | None) -> bool:
     """Whether a module's file lies outside Python, the installed packages and this library."""
-    libraries = [PACKAGE, sys.prefix, sys.base_prefix, site.getusersitepackages()]
+    libraries = [str(PACKAGE), sys.prefix, sys.base_prefix, site.getusersitepackages()]
     if not file or not Path(file).is_file():
         return False
     return not any(Path(file).resolve().is_relative_to(Path(at).resolve()) for at in libraries)

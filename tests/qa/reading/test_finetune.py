@@ -16,7 +16,7 @@ from goldless.qa.reading import finetune
 from goldless.qa.reading.finetune import Training, labelled_windows
 from goldless.qa.reading.question_numbers import gather_numbers
 from goldless.qa.reading.reader import Reader
-from goldless.runtime.training import _Progress, schedule
+from goldless.runtime.training import _Progress, order_in_batches
 
 EXAMPLES = datasets.load("sample:reviews-train")[::6]
 TRAINING = Training(learning_rate=1e-2, batch_size=6, epochs=50)
@@ -98,7 +98,7 @@ def test_trimmed_contexts_buy_more_questions(tiny):
 
 def test_the_schedule_holds_every_window_once_per_epoch():
     rows = [{"input_ids": [0] * n} for n in range(1, 102)]
-    lengths = Counter(len(row["input_ids"]) for row in schedule(rows, 3, 4, seed=0))
+    lengths = Counter(len(row["input_ids"]) for row in order_in_batches(rows, 3, 4, seed=0))
     assert lengths == dict.fromkeys(range(1, 102), 3)
 
 

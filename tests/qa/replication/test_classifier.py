@@ -5,7 +5,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from goldless import InputError
 from goldless.qa.reading import heuristics
-from goldless.qa.replication import classifier, classifier_inputs, classifier_scores, conclusions
+from goldless.qa.replication import classifier, classifier_inputs, classifier_scores
+from goldless.reporting import nb05_classifiers
 
 METHODS = {method.name: method for method in classifier_inputs.TABLE_3}
 QUICK = classifier.Fitting(max_epochs=4)
@@ -141,7 +142,7 @@ def test_a_row_beats_every_baseline_only_if_it_beats_the_strongest(rows):
         test.assign(method=name, trusted=test["exact"] == (chance < skill.get(name, 0.5)))
         for name in names
     )
-    tests = conclusions.tested(judged.assign(probability=judged["trusted"] * 1.0))
+    tests = nb05_classifiers.conclusion_tests(judged.assign(probability=judged["trusted"] * 1.0))
     by_network, by_regression = tests.query(
         "conclusion == 'raw-cosines-alone' and score == 'macro_f1'"
     ).itertuples()

@@ -10,7 +10,7 @@ from goldless.search.data import corpora
 from goldless.search.engines import retrievers
 from goldless.search.engines.retrievers import Bm25, Semantic, faiss_index, fuse
 from goldless.search.replication import top_k
-from goldless.search.text.terms import analyzer
+from goldless.search.text.language import analyzer
 
 
 class Vectors:
@@ -94,7 +94,7 @@ def test_ranks_over_sentences_and_over_documents():
     asked = pd.DataFrame({"document": ["a", "b", "c"], "text": "fox"})
     ranks = top_k.source_ranks(Bm25(list(passages["text"]), "en"), passages, asked)
     assert ranks.to_numpy().tolist() == [["a", 1, 1], ["b", np.inf, 2], ["c", np.inf, np.inf]]
-    table = top_k.top_k(ranks.assign(condition="kept", style="s", system="BM25"), "BM25")
+    table = top_k.hit_rates(ranks.assign(condition="kept", style="s", system="BM25"), "BM25")
     assert list(table["rate"]) == [1 / 3, 1 / 3, 2 / 3]
 
 

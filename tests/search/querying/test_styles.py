@@ -3,9 +3,9 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from goldless import InputError
+from goldless.reporting import nb10_faiss_vs_bm25, search_paper
 from goldless.search.data.corpora import Document
 from goldless.search.querying import styles
-from goldless.search.replication import claims, printed
 from goldless.search.text.language import analyzer
 
 CORPUS = ["court rules rent", "court rules lease", "court hears tenant", "court rules", "roof"]
@@ -67,7 +67,7 @@ def test_ten_styles_compared_on_the_same_documents_with_copies_counted():
     rows = {"document": list("abc"), "paraphrase": ["RENT is due!", "Pay rent", ""]}
     queries = pd.DataFrame(rows).assign(text="Rent is due.")
     styled = styles.all_styles(queries, documents, RANKER, {"rent": ["hire"]})
-    assert list(styled["style"].unique()) == [*printed.TABLE_3["style"], "summary"]
+    assert list(styled["style"].unique()) == [*search_paper.TABLE_3["style"], "summary"]
     assert set(styles.in_every_style(styled)["document"]) == {"a", "b"}
     shared = styles.overlap_with_source(styled, documents, "en").query("style == 'paraphrase'")
     assert shared.to_numpy()[:, 1:].tolist() == [[3, 1, 1, True], [2, 0.5, 1, False]]
@@ -82,5 +82,5 @@ def test_verdicts_follow_their_rule(hits, verdict):
         for system, hit_count in [("BM25", hits), ("E", 10)]
         for n in range(20)
     ).assign(condition="kept", style="sentence")
-    judged = claims.judge(ranks, {"BM25": "BM25", "tuned": "E"})
+    judged = nb10_faiss_vs_bm25.conclusions_table(ranks, {"BM25": "BM25", "tuned": "E"})
     assert list(judged["verdict"]) == [verdict] + ["not testable"] * 7

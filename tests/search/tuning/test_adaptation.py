@@ -5,9 +5,10 @@ import torch
 import transformers
 from sentence_transformers.sentence_transformer.losses import DenoisingAutoEncoderLoss
 
+from goldless.reporting import nb09_encoders
 from goldless.runtime import training
 from goldless.search.engines.encoders import Encoder, load
-from goldless.search.tuning import effects, objectives, sts
+from goldless.search.tuning import objectives, sts
 from goldless.search.tuning.adaptation import TrainingSettings, adapt
 
 PAIRS = sts.load("sample:pairs").head(8)
@@ -122,12 +123,12 @@ def test_a_swapped_embedding_costs_nothing_until_the_decoder_has_learnt_to_read_
         )[1]
         for epochs in (2, 150)
     ]
-    short, long = effects.unseen_losses(
+    short, long = nb09_encoders.unseen_losses_table(
         pd.concat(run.assign(training=n) for n, run in enumerate(runs))
     ).to_dict("records")
     assert short["before"] == pytest.approx(long["before"]) and long["steps"] == 150
-    assert abs(short[effects.ANOTHER] - short["after"]) < 0.01
-    assert long[effects.ANOTHER] - long["after"] > 0.05
+    assert abs(short[nb09_encoders.SWAPPED_LOSS] - short["after"]) < 0.01
+    assert long[nb09_encoders.SWAPPED_LOSS] - long["after"] > 0.05
 
 
 def test_similarity_training_fits_the_scores(tiny):

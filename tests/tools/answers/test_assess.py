@@ -13,11 +13,11 @@ import goldless
 from goldless import InputError
 from goldless.cli import main
 from goldless.qa.data import datasets
-from goldless.qa.data.question_files import Asked
-from goldless.qa.reading.measurement import answer_all
+from goldless.qa.data.question_files import AskedQuestion
+from goldless.qa.reading.question_numbers import answer_all
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
-from goldless.qa.trust.logistic import Linear
+from goldless.qa.trust.logistic import LogisticModel
 from goldless.search.data import corpora
 from goldless.tools.answers import answering
 from goldless.tools.answers.calibrate import calibrate
@@ -98,8 +98,8 @@ def test_fast_is_named_and_says_how_many_contexts_it_skimmed(tiny, tmp_path, cap
 
 
 def test_a_calibrator_that_uses_cosines_still_gets_them(tiny):
-    asked = [Asked(e.id, e.question, "") for e in EXAMPLES[:6]]
-    model = Linear(["predicted_cos_1"], 0, np.zeros(1), np.ones(1), np.ones(1), 0)
+    asked = [AskedQuestion(e.id, e.question, "") for e in EXAMPLES[:6]]
+    model = LogisticModel(["predicted_cos_1"], 0, np.zeros(1), np.ones(1), np.ones(1), 0)
     cosines = answer_all(Reader(tiny()), [a.question for a in asked])["predicted_cos_1"]
     found = answering.answer(Reader(tiny()), model, asked).table["p_correct"]
     assert list(found) == pytest.approx(list(expit(cosines.fillna(0))), abs=1e-5)
@@ -270,7 +270,10 @@ def test_calibrate_learns_from_unanswerable_rows_of_any_number_of_files(tiny, tm
 
 
 def test_chunks_do_not_change_the_answers(alone, monkeypatch, tmp_path):
-    asked, reader = [Asked(e.id, e.question, "") for e in EXAMPLES[:20]], Reader(alone["model"])
+    asked, reader = (
+        [AskedQuestion(e.id, e.question, "") for e in EXAMPLES[:20]],
+        Reader(alone["model"]),
+    )
     whole = answering.answer(reader, None, asked)
     monkeypatch.setattr(answering, "CHUNK", 7)
     monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "cold"))

@@ -5,7 +5,7 @@ import pandas as pd
 import goldless
 from goldless.cli import main
 from goldless.qa.data.examples import Question
-from goldless.qa.data.question_files import Asked
+from goldless.qa.data.question_files import AskedQuestion
 from goldless.search.data.corpora import Document
 from goldless.tools.answers.retrieval import Retrieved
 
@@ -42,7 +42,9 @@ def test_questions_without_a_context_are_answered_from_their_documents(tmp_path)
 
 def test_an_answer_beats_a_refusal_and_a_refusal_is_judged_by_the_likeliest_passage():
     documents = [Document(name, f"bridge {name}") for name in "ab"]
-    found = Retrieved.of([Asked(id_, Question("bridge", ""), "") for id_ in "12"], documents)
+    found = Retrieved.of(
+        [AskedQuestion(id_, Question("bridge", ""), "") for id_ in "12"], documents
+    )
     table = pd.DataFrame({"row": range(4), "system": "", "abstains": [True, False, True, True]})
     best = found.best(
         table.assign(p_correct=[0.9, 0.2, 0.8, 0.3], p_answerable=[0.1, 0.5, 0.2, 0.7])

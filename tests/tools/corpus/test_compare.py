@@ -17,7 +17,7 @@ from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import passages
 from goldless.search.engines.systems import Systems
 from goldless.search.evaluation import track_record
-from goldless.search.querying.holdout import hold_out
+from goldless.search.querying.recipe import hold_out
 from goldless.tools.corpus import forecast, outputs
 
 BEIR = SAMPLE / "documents"

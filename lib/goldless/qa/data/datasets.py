@@ -9,7 +9,7 @@ from goldless.paths import SAMPLE
 from goldless.qa.data import formats
 from goldless.qa.data.examples import Example
 from goldless.qa.data.question_files import read_examples
-from goldless.runtime.downloads import GITHUB, fetch, public
+from goldless.runtime.downloads import GITHUB, fetch, public_file
 from goldless.runtime.provenance import used
 
 SQUAD_URL = f"{GITHUB}/rajpurkar/SQuAD-explorer/eee5fdbf62f8613a7812b03419e6b29617b74fd1/dataset"
@@ -143,7 +143,7 @@ def _path_of(source: str) -> Path:
 
 def _public_file(name: str, folder_url: str) -> Path:
     """Return the local copy of a public file, which is downloaded if there is none."""
-    return fetch(public(name, f"{folder_url}/{Path(name).name}"))
+    return fetch(public_file(name, f"{folder_url}/{Path(name).name}"))
 
 
 def _subjqa(split: str, domains: list[str], answerable: bool) -> list[Example]:

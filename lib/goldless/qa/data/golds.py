@@ -91,10 +91,10 @@ def taken_and_ignored(columns: Columns) -> tuple[dict[str, str], list[str]]:
 
     Return those headings by role, and the unused headings that look as if they held gold answers.
     """
-    taken = {role: heading for role, heading in columns.taken.items() if role in ROLES}
+    taken = {role: heading for role, heading in columns.headings_by_role.items() if role in ROLES}
     if not is_span(taken):
         taken = {role: taken[role] for role in ("answers", "is_impossible") if role in taken}
-    unused = [heading for heading, role in (columns.met or {}).items() if not role]
+    unused = [heading for heading, role in (columns.roles_by_heading or {}).items() if not role]
     return taken, [heading for heading in unused if _looks_like_gold(heading)]
 
 

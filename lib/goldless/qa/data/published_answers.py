@@ -8,7 +8,7 @@ import pandas as pd
 
 from goldless.io.files import json_values, read_json, read_text
 from goldless.qa.data.datasets import BIPAR_URL, SLEEPQA_URL, SQUAD_URL
-from goldless.runtime.downloads import GITHUB, fetch, public
+from goldless.runtime.downloads import GITHUB, fetch, public_file
 
 SQUAD_MODELS = f"{SQUAD_URL.removesuffix('/dataset')}/models"
 FINANCE_URL = f"{GITHUB}/patronus-ai/financebench/cc39aeb4afdf33909ee1412188bf89035950c2eb"
@@ -79,7 +79,7 @@ def financebench() -> pd.DataFrame:
 
 
 def _public_json(name: str, url: str) -> Any:
-    return read_json(fetch(public(name, url)))
+    return read_json(fetch(public_file(name, url)))
 
 
 def _squad_answers(local_name: str, name_at_source: str) -> dict[str, str]:
@@ -97,5 +97,5 @@ def _sleepqa_answers(file: str) -> dict[str, str]:
 
 
 def _financebench_rows(file: str, folder: str) -> list[dict[str, Any]]:
-    path = fetch(public(f"financebench/{file}", f"{FINANCE_URL}/{folder}/{file}"))
+    path = fetch(public_file(f"financebench/{file}", f"{FINANCE_URL}/{folder}/{file}"))
     return [row for _, row in json_values(StringIO(read_text(path)), path)]

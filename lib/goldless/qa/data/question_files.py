@@ -15,7 +15,7 @@ from typing import Any
 from goldless.errors import InputError, require_unique
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
-from goldless.io.tables import given_records
+from goldless.io.tables import read_path_or_table
 from goldless.paths import SAMPLE
 from goldless.progress import tell
 from goldless.qa.data import golds as gold_answers
@@ -74,7 +74,7 @@ def read_entries(source: object, roles: Columns) -> list[Entry]:
     problems: list[str] = []
     span_entries: dict[AskedQuestion, Entry] = {}  # a table of spans has a row for each answer
     contexts: dict[str, str] = {}  # so that memory holds one copy of each
-    records = given_records(source, "questions", roles, _unnest, MAX_BYTES)
+    records = read_path_or_table(source, "questions", roles, _unnest, MAX_BYTES)
     for number, (place, row) in enumerate(records, start=1):
         asked = _asked_question(row, number, place, contexts)
         golds = gold_answers.read_golds(row, asked.question.context, place, problems)
@@ -192,7 +192,7 @@ def read_examples(path: Path, answerable: bool = True) -> list[Example]:
 
     A warning names the columns that were taken, and counts the rows that could not be used.
     """
-    columns = replace(EXAMPLE_COLUMNS, met={})
+    columns = replace(EXAMPLE_COLUMNS, roles_by_heading={})
     entries = read_entries(path, columns)
     if not any(entry.golds for entry in entries):
         message = f"{path} has no gold answers. Put them in a column 'answers'."
@@ -212,7 +212,7 @@ def read_examples(path: Path, answerable: bool = True) -> list[Example]:
         elif gold is None:
             left_out["no gold answer stands in the context"].append(asked.id)
         elif bool(entry.golds) == answerable:
-            id_ = asked.id if "id" in columns.taken else f"{path.name}:{asked.id}"
+            id_ = asked.id if "id" in columns.headings_by_role else f"{path.name}:{asked.id}"
             group, domain = entry.title or context, entry.domain or "all"
             examples.append(Example(id_, group, domain, asked.question, gold))
     warnings.warn(_how_it_was_read(path, columns, left_out, len(entries)), stacklevel=1)
@@ -224,7 +224,9 @@ def _how_it_was_read(
 ) -> str:
     gold_headings, ignored = gold_answers.taken_and_ignored(columns)
     headings = {
-        role: heading for role, heading in columns.taken.items() if role not in gold_answers.ROLES
+        role: heading
+        for role, heading in columns.headings_by_role.items()
+        if role not in gold_answers.ROLES
     }
     headings |= gold_headings
     sources = ", ".join(f"{role} from {heading!r}" for role, heading in headings.items())

@@ -13,7 +13,7 @@ from goldless.io.storage import digest
 from goldless.qa.data.examples import Example, Gold
 from goldless.qa.reading.reader import Reader
 from goldless.qa.reading.windows import Window
-from goldless.runtime.training import Losses, fit, once, schedule
+from goldless.runtime.training import Losses, fit, order_in_batches, train_once
 
 TrainingRow = dict[str, Any]  # a window's inputs, with `start_positions` and `end_positions`
 LEFT_WHOLE = 1 / 8  # the share of contexts not trimmed, so that the reader meets full windows too
@@ -57,7 +57,7 @@ def finetune(
         model = reader.load_model()
         losses = fit(
             model,
-            schedule(rows, training.epochs, training.batch_size, training.seed),
+            order_in_batches(rows, training.epochs, training.batch_size, training.seed),
             DataCollatorWithPadding(reader.tokenizer),
             folder,
             training.learning_rate,
@@ -70,7 +70,7 @@ def finetune(
         return losses
 
     settings = {"version": 1, "reader": reader.settings, "data": digest(rows, dev_rows)}
-    path, losses = once("finetune", settings | asdict(training), train_and_save)
+    path, losses = train_once("finetune", settings | asdict(training), train_and_save)
     return Trained(path, losses, question_count)
 
 

@@ -17,7 +17,7 @@ from goldless.qa.reading import model_signals
 from goldless.qa.reading.geometry import span_cosines
 from goldless.qa.reading.heuristics import shared_ngrams, with_heuristics
 from goldless.qa.reading.reader import Reader, Reading
-from goldless.runtime.cache import Row, cached_rows, fill
+from goldless.runtime.cache import Row, cached_rows, precompute_rows
 
 # What `can_abstain` asks.
 PROBE_CONTEXT = (
@@ -109,7 +109,7 @@ def read_ahead(
     """Put the rows of `answer_all` in the cache, under one progress bar and in bounded memory."""
     jobs = [Job(question) for question in questions]
     compute = partial(_compute_rows, reader, variance, title=title)
-    fill("answering", _cache_settings(reader, variance), jobs, _cache_content, compute)
+    precompute_rows("answering", _cache_settings(reader, variance), jobs, _cache_content, compute)
 
 
 def can_abstain(reader: Reader) -> bool:

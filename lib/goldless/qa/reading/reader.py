@@ -48,7 +48,7 @@ class Reader(ForwardPass):
     ) -> None:
         if max_answer_tokens < 1:
             raise InputError(f"max_answer_tokens must be 1 or more, not {max_answer_tokens}.")
-        models.quieten()
+        models.silence_transformers()
         self.version = models.locate(model)
         if self.version.config().get("is_encoder_decoder"):
             raise InputError(

@@ -180,12 +180,15 @@ def _read_judge(record: dict[str, Any]) -> TwoReaderJudge:
 
 
 def _identity(reader: Reader) -> dict[str, Any]:
-    values = reader.version.name, reader.version.revision, reader.weights
+    values = reader.version.name, reader.version.revision, reader.weights_hash
     return dict(zip(IDENTITY, values, strict=True))
 
 
 def _is_same_model(identity: dict[str, Any], reader: Reader) -> bool:
-    return identity["revision"] == reader.version.revision or identity["weights"] == reader.weights
+    return (
+        identity["revision"] == reader.version.revision
+        or identity["weights"] == reader.weights_hash
+    )
 
 
 def _fold_errors(data: GradedAnswers, criterion: str) -> dict[str, float]:

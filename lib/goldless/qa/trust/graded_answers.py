@@ -13,7 +13,7 @@ from goldless.io.storage import digest
 from goldless.qa.data import datasets, splits
 from goldless.qa.data.examples import Example
 from goldless.qa.data.squad_metrics import OVERLAP
-from goldless.qa.reading.measurement import measure
+from goldless.qa.reading.question_numbers import gather_numbers
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.evidence import Evidence
 
@@ -44,7 +44,7 @@ class GradedAnswers:
     @classmethod
     def of(cls, reader: Reader, examples: list[Example], **tags: str) -> Self:
         """Have the reader answer the examples, and grade its answers."""
-        return cls.of_rows(measure(reader, examples), examples, **tags)
+        return cls.of_rows(gather_numbers(reader, examples), examples, **tags)
 
     @classmethod
     def of_rows(cls, rows: pd.DataFrame, examples: list[Example], **tags: str) -> Self:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from goldless.qa.data.examples import Question
 from goldless.qa.data.formats import occurrences
-from goldless.scripts import UNSPACED
+from goldless.writing_systems import UNSPACED
 
 SENTENCE_END = re.compile(r"[.!?]+[\"')]*\s|\n\s*\n")
 NEGATION = re.compile(r"\b(not|no|never|none|neither|cannot|without)\b|n't\b", re.IGNORECASE)

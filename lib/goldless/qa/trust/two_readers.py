@@ -12,7 +12,7 @@ import pandas as pd
 
 from goldless.qa.data.examples import Example, Question
 from goldless.qa.data.squad_metrics import CRITERIA, exact_match, f1
-from goldless.qa.reading.measurement import answer_all
+from goldless.qa.reading.question_numbers import answer_all
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.evidence import Evidence
 from goldless.qa.trust.graded_answers import GradedAnswers, Split, families, folds_within_data_set

@@ -14,7 +14,14 @@ import pandas as pd
 
 from goldless.io.files import read_json, read_text
 from goldless.io.storage import digest
-from goldless.runtime.downloads import GITHUB, PublicFile, fetch, fetch_member, local_copy, public
+from goldless.runtime.downloads import (
+    GITHUB,
+    PublicFile,
+    fetch,
+    fetch_member,
+    local_copy,
+    public_file,
+)
 from goldless.search.data import corpora, trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
@@ -34,10 +41,10 @@ FOLDERS = {
     "pira": f"{GITHUB}/C4AI/Pira/4666d88f1ecec8c3662de3ffaa0d313d924529c2/Data",
     "xquad": f"{GITHUB}/google-deepmind/xquad/7d30520c717524000f0d9d2f9c10a069acd9d285",
 }
-CRANFIELD = public("cranfield/cran.tar.gz", f"{GLASGOW}/cran/cran.tar.gz")
-CISI = public("cisi/cisi.tar.gz", f"{GLASGOW}/cisi/cisi.tar.gz")
-SCIFACT = public("scifact/scifact.zip", f"{BEIR}/scifact.zip")
-NFCORPUS = public("nfcorpus/nfcorpus.zip", f"{BEIR}/nfcorpus.zip")
+CRANFIELD = public_file("cranfield/cran.tar.gz", f"{GLASGOW}/cran/cran.tar.gz")
+CISI = public_file("cisi/cisi.tar.gz", f"{GLASGOW}/cisi/cisi.tar.gz")
+SCIFACT = public_file("scifact/scifact.zip", f"{BEIR}/scifact.zip")
+NFCORPUS = public_file("nfcorpus/nfcorpus.zip", f"{BEIR}/nfcorpus.zip")
 BEIR_FILES = ["corpus.jsonl", "queries.jsonl", "qrels/test.tsv"]
 
 
@@ -65,7 +72,7 @@ def _beir_archive(name: str, judges: str, archive: PublicFile) -> Collection:
 
 
 def _download(folder: str, name: str) -> Path:
-    return fetch(public(f"{folder}/{name}", f"{FOLDERS[folder]}/{name}"))
+    return fetch(public_file(f"{folder}/{name}", f"{FOLDERS[folder]}/{name}"))
 
 
 def _read_corpus(path: Path) -> list[Document]:

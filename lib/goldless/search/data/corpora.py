@@ -17,7 +17,7 @@ from goldless.io.storage import digest
 from goldless.io.tables import Record, read_records
 from goldless.paths import SAMPLE
 from goldless.progress import tell
-from goldless.runtime.downloads import GITHUB, fetch, local_copy, public
+from goldless.runtime.downloads import GITHUB, fetch, local_copy, public_file
 from goldless.runtime.provenance import used
 
 BUNDLED = {"sample:rulings": "rulings.jsonl", "sample:documents": "documents/corpus.jsonl"}
@@ -217,7 +217,7 @@ def _rulings() -> list[Document]:
 
 def _download_rulings() -> Iterator[Document]:
     for name in RULING_FILES:
-        file = public(f"stj/{name}", f"{RULINGS_URL}/datasets/jstj/{name}")
+        file = public_file(f"stj/{name}", f"{RULINGS_URL}/datasets/jstj/{name}")
         for row in read_json(fetch(file)):
             id_ = urlsplit(row.get("url") or "").path.rpartition("/")[2]
             yield Document(id_, row.get("DecisaoTextoIntegral") or "", row.get("Sumario") or "")

@@ -11,7 +11,7 @@ from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.files import as_path, read_text
 from goldless.io.storage import digest
-from goldless.io.tables import given_records
+from goldless.io.tables import read_path_or_table
 from goldless.search.data import trec
 from goldless.search.data.corpora import suffix
 
@@ -77,7 +77,7 @@ def _entries(source: object, columns: Columns) -> list[_Entry]:
 
 def _table_entries(source: object, columns: Columns) -> list[_Entry]:
     entries = []
-    for place, row in given_records(source, "queries", columns):
+    for place, row in read_path_or_table(source, "queries", columns):
         if isinstance(row["query"], list | dict):
             raise InputError(f"{place}: the query must be text.")
         entries.append(_Entry(place, as_cell(row.get("query_id")), as_cell(row["query"])))

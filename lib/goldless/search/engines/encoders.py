@@ -18,7 +18,7 @@ from torch.nn.functional import normalize
 from goldless.errors import InputError
 from goldless.progress import bar
 from goldless.runtime import models
-from goldless.runtime.cache import Row, cached_rows, not_stored
+from goldless.runtime.cache import Row, cached_rows, missing_items
 from goldless.runtime.forward import Features, ForwardPass, Outputs
 from goldless.runtime.hardware import device, for_inference
 from goldless.search.engines import conventions
@@ -59,7 +59,7 @@ class Encoder(ForwardPass):
     def __init__(
         self, model: str | Path, prefixes: Sequence[str] | None = None, fast: bool = False
     ) -> None:
-        models.quieten()
+        models.silence_transformers()
         self.version = models.locate(model)
         self.name = Path(model).name
         self.fast = fast
@@ -108,7 +108,7 @@ class Encoder(ForwardPass):
 
     def not_embedded(self, texts: Iterable[str], role: Role) -> list[str]:
         """The texts whose vectors are not yet in the cache."""
-        return list(not_stored("embedding", self._settings(role), texts, str).values())
+        return list(missing_items("embedding", self._settings(role), texts, str).values())
 
     def vectors(self, texts: Sequence[str], role: Role) -> Generator[np.ndarray, None, None]:
         """Yield each text's vector, without the cache. Texts sorted by length run fastest."""

@@ -39,7 +39,7 @@ class CrossEncoder(ForwardPass):
     _tokenizing = threading.Lock()  # a tokenizer changes its own options at each call
 
     def __init__(self, model: str | Path, fast: bool = False) -> None:
-        models.quieten()
+        models.silence_transformers()
         self.version = models.locate(model)
         self.name = Path(model).name
         self.fast = fast

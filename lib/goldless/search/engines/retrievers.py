@@ -15,7 +15,7 @@ import pandas as pd
 from goldless.io.storage import digest
 from goldless.progress import tell
 from goldless.search.engines.encoders import Encoder
-from goldless.search.text.terms import LANGUAGES, analyzer, words
+from goldless.search.text.language import STEMMER_AND_STOP_WORDS, analyzer, words
 
 GPU_MAX_DEPTH = 2048  # FAISS's limit
 MIN_APPROXIMATE = 10_000  # below this many vectors, clusters save nothing
@@ -58,7 +58,7 @@ class Bm25:
     kind = "BM25"
 
     def __init__(self, passages: Sequence[str], language: str | None) -> None:
-        stemmer, stop_words = LANGUAGES[language] if language else (None, ())
+        stemmer, stop_words = STEMMER_AND_STOP_WORDS[language] if language else (None, ())
         formula: dict[str, Any] = {"method": "lucene", "k1": 1.2, "b": 0.75}
         self.settings = formula | {"stemmer": stemmer, "stop_words": len(stop_words)}
         self.terms = analyzer(language) if language else words

@@ -15,7 +15,7 @@ from goldless.search.engines.base import HYBRID
 from goldless.search.evaluation import judged_collections, relevance
 from goldless.search.evaluation.pooling import Pool
 from goldless.search.querying import recipe
-from goldless.search.querying.holdout import HeldOut
+from goldless.search.querying.recipe import HeldOut
 
 if TYPE_CHECKING:  # reporting does not wait for torch
     from goldless.search.engines.systems import Systems
@@ -50,7 +50,7 @@ def describe(collection: Collection, systems: "Systems", held_out: HeldOut, lang
         "overlap": {
             REAL: recipe.shared_words(real_queries, collection.documents, language).mean(),
             "held out": held_out_overlap.mean(),
-            recipe.HARD: held_out_overlap[recipe.hard(held_out, language).index].mean(),
+            recipe.HARD: held_out_overlap[recipe.hard_queries(held_out, language).index].mean(),
         },
     }
     return json.dumps(facts, indent=1).encode()

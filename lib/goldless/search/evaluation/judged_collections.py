@@ -12,7 +12,7 @@ from goldless.search.data import benchmarks, corpora
 from goldless.search.data.benchmarks import BEIR_FILES, Collection
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
-from goldless.search.querying.holdout import without
+from goldless.search.querying.recipe import blank_out
 from goldless.search.text.sentences import split
 
 DEVELOPED_ON = ("Cranfield", "CISI")  # the collections on which the hard queries were chosen
@@ -95,6 +95,6 @@ def _by_summary(name: str, judges: str, rulings: list[Document]) -> Collection:
         if ruling.summary:
             queries[ruling.id] = " ".join(ruling.summary.split())
         sentences = [ruling.summary[start:end] for start, end in split(ruling.summary, "pt")]
-        documents.append(without(ruling, sentences, "pt"))
+        documents.append(blank_out(ruling, sentences, "pt"))
     qrels = {id_: {id_: 1} for id_ in queries}
     return Collection(name, judges, documents, Topics(queries, qrels))

@@ -13,11 +13,9 @@ from goldless.search.data.trec import Topics
 from goldless.search.evaluation import leaderboard, track_record
 from goldless.search.evaluation.collection_scores import REAL, CollectionScores
 from goldless.search.evaluation.few_marks import NdcgEstimate
-from goldless.search.querying import styles
-from goldless.search.querying.holdout import SENTENCE, HeldOut
-from goldless.search.querying.recipe import HARD, topics
-from goldless.search.querying.thesaurus import Thesaurus
-from goldless.search.text import lexrank
+from goldless.search.querying import central, styles
+from goldless.search.querying.recipe import HARD, SENTENCE, HeldOut, topics
+from goldless.search.querying.styles import Thesaurus
 
 if TYPE_CHECKING:  # reporting does not wait for torch
     from goldless.search.querying.paraphrase import Paraphraser
@@ -127,7 +125,7 @@ def paper_styles(
     sentences = held_out.queries[is_sentence].drop_duplicates("document").head(count)
     paraphrases = reword(list(sentences["text"]), language)
     sentences = sentences.assign(paraphrase=pd.Series(paraphrases, sentences.index, str))
-    ranker = styles.Keywords((document.text for document in held_out.documents), language)
+    ranker = styles.KeywordRanker((document.text for document in held_out.documents), language)
     styled = styles.all_styles(sentences, held_out.documents, ranker, thesaurus, seed)
     styled = styled[~styled["style"].isin([styles.SENTENCE, styles.SUMMARY])]
     return {
@@ -143,7 +141,7 @@ def with_neighbours(held_out: HeldOut, language: str, count: int = 3) -> Topics:
     """
     ids = pd.Index([document.id for document in held_out.documents])
     texts = pd.Series([document.text for document in held_out.documents])
-    vectors = lexrank.tfidf(texts, language)  # documents x terms
+    vectors = central.tfidf(texts, language)  # documents x terms
     transposed = vectors.T.tocsr()
     credited = topics(held_out.queries)
     sources = ids.get_indexer(held_out.queries["document"])

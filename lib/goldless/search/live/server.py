@@ -9,7 +9,7 @@ import requests
 from requests.auth import HTTPBasicAuth
 
 from goldless.errors import InputError
-from goldless.runtime.retries import patiently
+from goldless.runtime.retries import with_retries
 
 PREFIX = "GOLDLESS_ENGINE_"
 CREDENTIALS = ("USER", "PASSWORD", "API_KEY")
@@ -68,7 +68,7 @@ class Server:
         """
         url = f"{self.url}/{path}"
         options = {"timeout": TIMEOUT_SECONDS, "allow_redirects": False, **content}
-        response = patiently(
+        response = with_retries(
             lambda: self._session.request(method, url, **options),
             url,
             RETRIES,

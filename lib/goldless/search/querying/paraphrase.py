@@ -40,7 +40,7 @@ class LocalModel:
     """
 
     def __init__(self, model: str) -> None:
-        models.quieten()
+        models.silence_transformers()
         self.version = models.locate(model)
         self.identity = [self.version.revision, backend()]  # goes into the cache's key
 

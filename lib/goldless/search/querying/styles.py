@@ -25,14 +25,14 @@ import pandas as pd
 from goldless.errors import InputError
 from goldless.io.storage import digest
 from goldless.paths import SAMPLE
-from goldless.runtime.downloads import GITHUB, fetch, public
+from goldless.runtime.downloads import GITHUB, fetch, public_file
 from goldless.runtime.provenance import used
 from goldless.search.data.corpora import Document
 from goldless.search.text.language import analyzer, words
 
 SENTENCE, PARAPHRASE, SUMMARY = "sentence", "paraphrase", "summary"
 WORD = re.compile(r"[^\W\d_]{3,}")  # three letters or more: only such a word is picked or swapped
-PORTUGUESE_THESAURUS = public(
+PORTUGUESE_THESAURUS = public_file(
     "thesaurus/th_pt_PT_v2.dat",
     f"{GITHUB}/LibreOffice/dictionaries/79fa1eebb4d852b0e933eef52e2d69da3bc850de/pt_PT/th_pt_PT.dat",
 )

@@ -17,7 +17,7 @@ import regex
 import Stemmer
 from bm25s import stopwords
 
-from goldless.scripts import UNSPACED
+from goldless.writing_systems import UNSPACED
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

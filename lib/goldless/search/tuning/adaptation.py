@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from goldless.errors import InputError
 from goldless.io.storage import digest
 from goldless.runtime.hardware import device
-from goldless.runtime.training import Losses, fit, once, schedule
+from goldless.runtime.training import Losses, fit, order_in_batches, train_once
 from goldless.search.engines.encoders import Encoder, load
 from goldless.search.tuning.objectives import Objective
 
@@ -64,7 +64,7 @@ def adapt(
         ]
 
         before = _dev_losses(module, dev_batches, {"step": 0, "tokens": 0})
-        ordered = schedule(train_rows, 1, batch_size, seed)
+        ordered = order_in_batches(train_rows, 1, batch_size, seed)
         during = fit(module, ordered, collate, folder, settings.learning_rate, batch_size, seed)
         after = _dev_losses(module, dev_batches, during[-1])
 
@@ -82,7 +82,7 @@ def adapt(
         "dev": digest(list(dev)),
         **asdict(settings),
     }
-    path, losses = once("adaptation", cache_key, train)
+    path, losses = train_once("adaptation", cache_key, train)
     return Encoder(path), losses
 
 

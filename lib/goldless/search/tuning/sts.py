@@ -19,7 +19,7 @@ from goldless.io.columns import Columns
 from goldless.io.storage import digest
 from goldless.io.tables import read_records
 from goldless.paths import SAMPLE
-from goldless.runtime.downloads import GITHUB, fetch, public
+from goldless.runtime.downloads import GITHUB, fetch, public_file
 from goldless.runtime.provenance import used
 from goldless.search.engines.encoders import Encoder
 
@@ -56,7 +56,7 @@ def load(source: str) -> pd.DataFrame:
 def _read_stsb(name: str, split: str) -> pd.DataFrame:
     """The STS benchmark's scores run from 0 to 5."""
     file = f"{name}-{split}.csv"
-    path = fetch(public(f"stsb/{file}", f"{STSB}/{file}"))
+    path = fetch(public_file(f"stsb/{file}", f"{STSB}/{file}"))
     pairs = pd.read_csv(path, names=PAIR, keep_default_na=False)
     return pairs.assign(score=pairs["score"] / 5)
 
@@ -66,7 +66,7 @@ def _read_assin(name: str, split: str) -> pd.DataFrame:
     file = f"{name}-{split}.xml"
     if file == "assin2-train.xml":
         file = "assin2-train-only.xml"
-    path = fetch(public(f"assin/{file}", f"{ASSIN}/{file}"))
+    path = fetch(public_file(f"assin/{file}", f"{ASSIN}/{file}"))
     rows = [
         (pair.findtext("t"), pair.findtext("h"), (float(pair.attrib["similarity"]) - 1) / 4)
         for pair in ElementTree.parse(path).iter("pair")

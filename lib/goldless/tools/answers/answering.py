@@ -6,17 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from goldless.qa.data.question_files import Asked
-from goldless.qa.reading import promising
-from goldless.qa.reading.abstaining import can_abstain
-from goldless.qa.reading.measurement import read_ahead
+from goldless.qa.data.question_files import AskedQuestion
+from goldless.qa.reading import window_selection
+from goldless.qa.reading.question_numbers import can_abstain, read_ahead
 from goldless.qa.reading.reader import Reader
-from goldless.qa.reading.windows import counts
+from goldless.qa.reading.windows import count_windows
 from goldless.qa.trust import prose
-from goldless.qa.trust.checking import Readings
 from goldless.qa.trust.evidence import COSINE
-from goldless.qa.trust.judges import NULL_ODDS
-from goldless.qa.trust.logistic import Linear
+from goldless.qa.trust.logistic import LogisticModel
+from goldless.qa.trust.two_readers import NULL_ODDS, Readings
 from goldless.tools.answers.given import Given
 from goldless.tools.answers.panel import Panel
 from goldless.tools.answers.panel import reader_and_calibrator as reader_and_calibrator
@@ -50,8 +48,8 @@ class Answers:
 
 def answer(
     reader: Reader,
-    model: Linear | None,
-    asked: list[Asked],
+    model: LogisticModel | None,
+    asked: list[AskedQuestion],
     panel: Panel | None = None,
     given: Given | None = None,
 ) -> Answers:
@@ -84,8 +82,8 @@ def answer(
     each = (table.join(pd.concat(found)).assign(system=name) for name, found in parts.items())
     table = pd.concat(each).sort_index(kind="stable").reset_index(names="row")
     table = table.fillna(BLANK).astype(TYPES | {"abstains": bool, "checkable": bool}).round(6)
-    whole = counts(everything, reader.tokenizer, reader.windowing) if reader.fast else []
-    skimmed = sum(promising.how_many(windows) < windows for windows in whole)
+    whole = count_windows(everything, reader.tokenizer, reader.windowing) if reader.fast else []
+    skimmed = sum(window_selection.selected_count(windows) < windows for windows in whole)
     return Answers(table, total / max(len(usable), 1), skimmed, np.concatenate(max_prob))
 
 
@@ -107,7 +105,7 @@ def _located(texts: list[str], readings: Readings) -> tuple[pd.Series, pd.Series
 
 def _judged(
     readings: Readings,
-    model: Linear | None,
+    model: LogisticModel | None,
     answerable: np.ndarray,
     texts: list[str] | None,
     panel: Panel,
@@ -117,7 +115,7 @@ def _judged(
         evidence, rows = readings.evidence, readings.rows[["answer", "start", "end", "max_prob"]]
         rows = rows.assign(abstains=rows["answer"] == "", checkable=True, focus=rows["start"])
     else:
-        evidence, rows = readings.on(texts)
+        evidence, rows = readings.evidence_on(texts)
         starts, ends = _located(texts, readings)
         focus = _located(list(rows["judged"]), readings)[0].fillna(readings.rows["start"])
         abstains = rows.pop("judged") == ""

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from goldless.errors import InputError, require_count
-from goldless.io.files import as_path, is_given
+from goldless.io.files import as_path, has_value
 from goldless.io.output_folder import REPORT, Folder, as_csv, as_json
 from goldless.progress import tell
 from goldless.qa.data import squad_metrics
@@ -64,7 +64,7 @@ def assess_answers(
     require_count(to_label=to_label)
     wanted = _wanted(criterion, precision, threshold, seed)
     inputs = Inputs(questions, columns, answers, corpus, by)
-    marks = sheet.read_marks(labels) if is_given(labels) else None
+    marks = sheet.read_marks(labels) if has_value(labels) else None
     folder = Folder(out, "qa") if out is not None else None
     with folder.held([*FILES, *REPORT * report]) if folder else nullcontext():
         panel = choose(model, calibrator, checker, bool(inputs.given), fast)
@@ -116,7 +116,7 @@ def _wanted(criterion: str, precision: float, threshold: float | None, seed: int
 
 def _is_sheet_of(folder: Folder, labels: Table | None) -> bool:
     path = folder.path / SHEET
-    named = isinstance(labels, str | PathLike) and is_given(labels)
+    named = isinstance(labels, str | PathLike) and has_value(labels)
     return named and path.exists() and path.samefile(as_path(labels, "labels"))
 
 

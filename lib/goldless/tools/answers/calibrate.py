@@ -13,9 +13,8 @@ from goldless.qa.data.question_files import COLUMNS, golds_of, read_entries
 from goldless.qa.data.squad_metrics import CRITERIA
 from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
-from goldless.qa.trust.checking import Readings, graded
 from goldless.qa.trust.graded_answers import GradedAnswers, as_they_come
-from goldless.qa.trust.judges import CHECKED
+from goldless.qa.trust.two_readers import CHECKED, Readings, grade_readings
 from goldless.tools.answers.panel import as_trained, named_checker
 from goldless.tools.outcomes import columns_line
 
@@ -49,7 +48,7 @@ def calibrate(
     second = named_checker(checker, shipped.checker["name"])
     tell(f"Reading {len(everything):,} questions.")
     parts = [
-        graded(
+        grade_readings(
             Readings.of(reader, second, [example.question for example in examples]),
             examples,
             data_set=name,
@@ -84,10 +83,10 @@ def calibrate(
 def _labelled(file: str, columns: Mapping[str, str]) -> list[Example]:
     roles = COLUMNS.choosing(columns)
     entries = read_entries(file, roles)
-    asked, says_so = [entry.asked for entry in entries], "is_impossible" in roles.taken
+    asked, says_so = [entry.asked for entry in entries], "is_impossible" in roles.headings_by_role
     golds = [entry.golds for entry in entries] if says_so else golds_of(entries)
     gold, ignored = taken_and_ignored(roles)
-    taken = {role: roles.taken[role] for role in roles.required} | gold
+    taken = {role: roles.headings_by_role[role] for role in roles.required} | gold
     tell(f"{file}: {columns_line(taken)}" + f" Not taken as gold: {ignored[:5]}." * bool(ignored))
     examples = [
         Example(row.id, row.question.context, "all", row.question, Gold(texts, 0, 0))

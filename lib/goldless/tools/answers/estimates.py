@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from goldless.qa.trust import with_labels
-from goldless.qa.trust.with_labels import Estimate
+from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.tools.answers.panel import Panel
 
 MOSTLY_UNCHECKED = 0.25  # from this share on, the answers are not of the kind that was tested
@@ -16,7 +16,9 @@ def sample(rows: pd.DataFrame, known: pd.Series) -> Sample:
     return rows["p_correct"].to_numpy(), rows.index.get_indexer(own.index), own.to_numpy(bool)
 
 
-def estimate(rows: pd.DataFrame, known: pd.Series, panel: Panel, criterion: str) -> Estimate:
+def estimate(
+    rows: pd.DataFrame, known: pd.Series, panel: Panel, criterion: str
+) -> AccuracyEstimate:
     """Once there are marks, a part that has none may be anything."""
     if known.empty:
         return _without_marks(rows, panel, criterion)
@@ -24,28 +26,28 @@ def estimate(rows: pd.DataFrame, known: pd.Series, panel: Panel, criterion: str)
     return with_labels.stratified(strata)
 
 
-def _without_marks(rows: pd.DataFrame, panel: Panel, criterion: str) -> Estimate:
+def _without_marks(rows: pd.DataFrame, panel: Panel, criterion: str) -> AccuracyEstimate:
     """An answer that the readers cannot check may be right or wrong, and widens the interval."""
     p, unchecked = rows["p_correct"].to_numpy(), ~rows["checkable"].to_numpy()
     if not (panel.calibrator and panel.calibrated):
-        return Estimate(float(p.mean()), 0, 1)
+        return AccuracyEstimate(float(p.mean()), 0, 1)
     if panel.judge:
         found = panel.judge.estimate(rows, criterion)
     else:
         found = panel.calibrator.estimate(rows["max_prob"].to_numpy(), p, criterion)
     if unchecked.mean() >= MOSTLY_UNCHECKED:
-        return Estimate(found.accuracy, 0, 1)
+        return AccuracyEstimate(found.accuracy, 0, 1)
     low, high = found.low - (p * unchecked).mean(), found.high + ((1 - p) * unchecked).mean()
     if panel.checker and not (panel.judge and panel.judge.answerable):
         low -= (p * (rows["p_answerable"] < 0.5)).mean()  # which its calibrator never learnt to see
-    return Estimate(found.accuracy, max(float(low), 0), min(float(high), 1))
+    return AccuracyEstimate(found.accuracy, max(float(low), 0), min(float(high), 1))
 
 
 def unanswerable(rows: pd.DataFrame, panel: Panel) -> float | None:
     """The share of the questions that seem to have no answer, if anything can tell."""
     if rows["p_answerable"].isna().any():
         return None
-    each = panel.judge.answerable_here(rows) if panel.judge else rows["p_answerable"]
+    each = panel.judge.adjusted_p_answerable(rows) if panel.judge else rows["p_answerable"]
     return float(1 - each.mean())
 
 

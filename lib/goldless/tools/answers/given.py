@@ -10,7 +10,7 @@ from typing import Any
 from goldless.errors import InputError, require_unique
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
-from goldless.io.tables import given_records
+from goldless.io.tables import read_path_or_table
 from goldless.qa.data.question_files import MAX_BYTES, Entry
 
 Given = dict[str, list[str | None]]  # per system and question; None where it has no row
@@ -119,7 +119,7 @@ def _path_or_same(source: Any) -> Any:
 def _by_id(source: Any) -> dict[str, str]:
     if isinstance(source, Mapping):
         source = [{"id": id_, "answer": answer} for id_, answer in source.items()]
-    records = list(given_records(source, "answers", COLUMNS, _predictions, MAX_BYTES))
+    records = list(read_path_or_table(source, "answers", COLUMNS, _predictions, MAX_BYTES))
     ids = [as_cell(row["id"]).strip() for _, row in records]
     require_unique(ids, [place for place, _ in records])
     found = {}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from goldless.errors import InputError
 from goldless.io.cells import as_cell
-from goldless.io.files import is_given
+from goldless.io.files import has_value
 from goldless.qa.data import question_files
 from goldless.qa.data.golds import taken_and_ignored
 from goldless.tools.answers import given, outputs
@@ -35,7 +35,7 @@ class Inputs:
         self.questions, self.columns, self.corpus = questions, columns, corpus
         self.sources = given.sources(answers)
         roles = question_files.COLUMNS
-        roles = replace(roles, required=("question",)) if is_given(corpus) else roles
+        roles = replace(roles, required=("question",)) if has_value(corpus) else roles
         in_file = [source for source in self.sources.values() if isinstance(source, str)]
         self.roles = given.with_columns(roles.choosing(columns), in_file)
         self.entries = question_files.read_entries(questions, self.roles)
@@ -45,12 +45,12 @@ class Inputs:
         names = [by] if isinstance(by, str) else by or []
         self.by = {name: self._values(str(name)) for name in names if name}
         self.retrieved: Retrieved | None = None
-        if is_given(corpus):
+        if has_value(corpus):
             self._retrieve()
 
     def _values(self, column: str) -> list[str]:
         """The file is read again, so that a column such as is_impossible also keeps its role."""
-        own = {self.roles.taken.get(role): role for role in ("question", "context")}
+        own = {self.roles.headings_by_role.get(role): role for role in ("question", "context")}
         if column in own:
             asked = (entry.asked.question for entry in self.entries)
             return [q.text if own[column] == "question" else q.context for q in asked]
@@ -69,7 +69,7 @@ class Inputs:
         found, self.skipped = documents(self.corpus, COLUMNS, None, 0, self.notes)
         self.documents = len(found)
         self.retrieved = Retrieved.of([entry.asked for entry in self.entries], found)
-        if heading := self.roles.taken.get("context"):
+        if heading := self.roles.headings_by_role.get("context"):
             self.notes.append(f"The column {heading!r} is not read: passages come from the corpus.")
 
     def answered(self, panel: Panel, criterion: str) -> Answers:
@@ -90,7 +90,7 @@ class Inputs:
             rows = table[table["system"] == own.get("name", summary.get("system", ""))]
             own |= outputs.against_gold(rows, golds, summary["criterion"])
         shown = ("id", "question", "context")[: 2 if self.retrieved else 3]
-        summary["columns"] = {r: n for r, n in self.roles.taken.items() if r in shown}
+        summary["columns"] = {r: n for r, n in self.roles.headings_by_role.items() if r in shown}
         if "measured" in summary:
             summary["measured"]["columns"] = gold
         if self.retrieved:

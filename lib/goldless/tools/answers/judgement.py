@@ -85,7 +85,7 @@ def judge(
     return summary, marked
 
 
-def _entries(found: with_labels.Estimate) -> dict[str, Any]:
+def _entries(found: with_labels.AccuracyEstimate) -> dict[str, Any]:
     interval = [float(found.low), float(found.high)]
     return {"estimated_accuracy": float(found.accuracy), "interval": interval}
 

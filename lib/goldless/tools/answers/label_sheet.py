@@ -15,7 +15,7 @@ from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.output_folder import unguarded
 from goldless.io.storage import digest
-from goldless.io.tables import given_records
+from goldless.io.tables import read_path_or_table
 from goldless.qa.data.golds import YES_OR_NO
 from goldless.tools import marking, rewritten
 
@@ -96,7 +96,7 @@ def read_sheet(path: Path) -> tuple[pd.DataFrame, list[bool | None]]:
     """Return every row of a sheet, in the tool's columns, and its mark if it has one."""
     rows, marks = [], []
     shown = replace(COLUMNS, required=(*COLUMNS.required, "question", "context", "answer"))
-    for place, record in given_records(path, "labels", shown):
+    for place, record in read_path_or_table(path, "labels", shown):
         row = {role: unguarded(as_cell(value)) for role, value in record.items()}
         if (mark := marking.as_mark(row["correct"], place, MARKS)) is not None or row["question"]:
             rows.append(row)
@@ -109,7 +109,7 @@ def read_sheet(path: Path) -> tuple[pd.DataFrame, list[bool | None]]:
 def read_marks(path: object) -> pd.DataFrame:
     """Return `place`, `id`, `correct` and the `TIES` of the marked rows of a file or a table."""
     rows = []
-    for place, record in given_records(path, "labels", COLUMNS):
+    for place, record in read_path_or_table(path, "labels", COLUMNS):
         cells = {role: unguarded(as_cell(value)).strip() for role, value in record.items()}
         if (mark := marking.as_mark(cells["correct"], place, MARKS)) is not None:
             if not re.match(r"v\d+-", cells.get("check", "")):  # a user's own column of that name

@@ -6,12 +6,12 @@ from pathlib import Path
 from goldless.errors import InputError
 from goldless.io.files import as_path
 from goldless.progress import tell
-from goldless.qa.reading.abstaining import can_abstain
+from goldless.qa.reading.question_numbers import can_abstain
 from goldless.qa.reading.reader import Reader
 from goldless.qa.reading.windows import Windowing
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
-from goldless.qa.trust.judges import CHECKED, Judge, mode_of
-from goldless.qa.trust.logistic import Linear
+from goldless.qa.trust.logistic import LogisticModel
+from goldless.qa.trust.two_readers import CHECKED, TwoReaderJudge, mode_of
 
 NO_CHECKER = "none"
 BLIND = (
@@ -25,12 +25,16 @@ class Panel:
     reader: Reader
     checker: Reader | None = None
     calibrator: Calibrator | None = None  # without one, p_correct is MaxProb
-    judge: Judge | None = None  # one of the calibrator's, unless it judges by one reader alone
-    answerable: Linear | None = None  # without it, p_answerable is a reader's own, if it has one
+    judge: TwoReaderJudge | None = (
+        None  # one of the calibrator's, unless it judges by one reader alone
+    )
+    answerable: LogisticModel | None = (
+        None  # without it, p_answerable is a reader's own, if it has one
+    )
     calibrated: bool = False  # whether the calibrator was made for these very models
     notes: list[str] = field(default_factory=list)
 
-    def model(self, criterion: str) -> Linear | None:
+    def model(self, criterion: str) -> LogisticModel | None:
         source = self.judge or self.calibrator
         return source.models[criterion] if source else None
 

@@ -7,13 +7,13 @@ from typing import Self
 import pandas as pd
 
 from goldless.qa.data.examples import Question
-from goldless.qa.data.question_files import Asked, fault
-from goldless.scripts import UNSPACED
+from goldless.qa.data.question_files import AskedQuestion, why_unreadable
 from goldless.search.data import corpora
 from goldless.search.engines.passages import cut
 from goldless.search.engines.retrievers import Bm25
 from goldless.search.text.language import detect
 from goldless.tools.answers.given import Given
+from goldless.writing_systems import UNSPACED
 
 PASSAGES = 3  # read for each question
 WORDS = 200  # in a passage at most, so that it usually fits one window
@@ -25,11 +25,11 @@ NO_MATCH = "no passage shares a word with the question"
 class Retrieved:
     """An item per question and passage. A question that has none keeps one item, with a note."""
 
-    asked: list[Asked]
+    asked: list[AskedQuestion]
     places: pd.DataFrame  # `row`: the question's position; the passage's `document` and `offset`
 
     @classmethod
-    def of(cls, asked: list[Asked], documents: list[corpora.Document]) -> Self:
+    def of(cls, asked: list[AskedQuestion], documents: list[corpora.Document]) -> Self:
         passages: list[tuple[str | None, int, str]] = [
             (document.id, start, document.text[start:end])
             for document in documents
@@ -40,7 +40,7 @@ class Retrieved:
         engine = Bm25([text for *_, text in passages], detect(d.text for d in documents))
         items, places = [], []
         for row, own in enumerate(asked):
-            note = fault(Question(own.question.text, "to be found"))
+            note = why_unreadable(Question(own.question.text, "to be found"))
             (found,) = engine.search(["" if note else own.question.text], PASSAGES)
             for document, offset, text in [passages[at] for at in found] or [(None, 0, "")]:
                 question = Question(own.question.text, text)

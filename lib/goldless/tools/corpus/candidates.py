@@ -8,9 +8,9 @@ from typing import Any
 from goldless.errors import InputError, require_count, suggest
 from goldless.io.files import as_path
 from goldless.search.data.corpora import Document
+from goldless.search.engines.base import Function
 from goldless.search.engines.encoders import Encoder, available
 from goldless.search.engines.reranking import CrossEncoder, named_after
-from goldless.search.engines.seam import Function
 from goldless.search.engines.systems import BM25, Systems, members
 from goldless.search.live import server
 from goldless.search.live.engine import Engine

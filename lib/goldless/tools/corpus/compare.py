@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from goldless.errors import InputError, require_count
-from goldless.io.files import is_given
+from goldless.io.files import has_value
 from goldless.io.output_folder import REPORT, Folder
 from goldless.progress import tell
 from goldless.search.data import trec
@@ -16,8 +16,8 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.evaluation.few_marks import ROUND
 from goldless.search.querying import paraphrase, recipe
-from goldless.search.querying.holdout import HeldOut, hold_out
-from goldless.search.text.language import KNOWN
+from goldless.search.querying.recipe import HeldOut, hold_out
+from goldless.search.text.language import LANGUAGES
 from goldless.tools.corpus import candidates, conclusion, given, outputs, sheet, sources
 from goldless.tools.corpus.candidates import Candidates
 from goldless.tools.corpus.forecast import expected_time
@@ -67,9 +67,9 @@ def compare_search(
     require_count(max_documents=max_documents, max_queries=max_queries, to_judge=to_judge)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
-    if language not in (None, *KNOWN):
+    if language not in (None, *LANGUAGES):
         raise InputError(
-            f"The language must be one of {', '.join(sorted(KNOWN))}, not {language!r}."
+            f"The language must be one of {', '.join(sorted(LANGUAGES))}, not {language!r}."
         )
     chosen = Candidates(
         functions=candidates.named(systems, "systems", "search"),
@@ -81,19 +81,19 @@ def compare_search(
         raise InputError("An engine searches its whole index, so leave out --max-documents.")
     notes: list[str] = []
     inputs = sources.Inputs(
-        corpus, columns, is_given(qrels), bool(chosen.engines), max_documents, seed, notes
+        corpus, columns, has_value(qrels), bool(chosen.engines), max_documents, seed, notes
     )
     documents, marks = inputs.documents, inputs.marks(judgments)
     real = inputs.real(queries, qrels, max_queries, marks)
     for engine in chosen.engines.values():
-        engine.known = inputs.ids
+        engine.corpus_ids = inputs.ids
 
     folder = None if out is None else _folder(out, corpus)
     wanted = FILES + REPORT * report + [sheet.SHEET] * bool(real and not real.qrels)
     with folder.held(wanted) if folder else nullcontext():
         language = language or inputs.language(real)
         if documents:
-            models = KNOWN[language].encoders if encoders is None else encoders
+            models = LANGUAGES[language].encoders if encoders is None else encoders
             chosen.encoders = candidates.encoders(models, prefixes or {}, fast)
             chosen.chunks = candidates.chunks(chunks, chosen.encoders, notes)
             chosen.rerankers = candidates.rerankers(rerankers, fast)
@@ -102,8 +102,8 @@ def compare_search(
         if documents:
             expected = _expected(chosen, documents, held, real)
             tell(f"{len(documents):,} documents ({language}), {len(names)} systems. {expected}")
-        generated = recipe.styles(held, language) if held else {}
-        if held and is_given(paraphraser):
+        generated = recipe.topics_by_style(held, language) if held else {}
+        if held and has_value(paraphraser):
             source = candidates.as_typed(paraphraser, "paraphraser")
             generated |= _paraphrased(held, source, language, notes)
         styles = generated | ({GIVEN: real} if real else {})
@@ -137,9 +137,9 @@ def _require_fitting(
     on_corpus: list[Any],
 ) -> None:
     """`on_corpus` are the options that mean nothing without one."""
-    if not is_given(queries) and (is_given(qrels) or is_given(judgments)):
+    if not has_value(queries) and (has_value(qrels) or has_value(judgments)):
         raise InputError("Give --queries together with --qrels or --judgments.")
-    if corpus is None and not (has_engines and is_given(queries)):
+    if corpus is None and not (has_engines and has_value(queries)):
         raise InputError(
             "Name a corpus. Or, to compare engines alone, give --engine and --queries."
         )
@@ -192,7 +192,7 @@ def _paraphrased(held: HeldOut, source: str, language: str, notes: list[str]) ->
         written = trec.read_queries(Path(source).expanduser())
         texts = [written.get(id_, "") for id_ in rows["id"]]
     else:
-        rows = recipe.hard(held, language)
+        rows = recipe.hard_queries(held, language)
         texts = paraphrase.paraphraser(source)(list(rows["text"]), language)
     reworded = rows.assign(
         text=texts, copied=rows["text"].str.lower() == [t.lower() for t in texts]

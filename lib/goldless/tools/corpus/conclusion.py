@@ -14,11 +14,10 @@ from goldless.io.output_folder import Folder
 from goldless.search.data import trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
-from goldless.search.engines.seam import HYBRID
+from goldless.search.engines.base import HYBRID
 from goldless.search.engines.systems import PLAIN_BM25
-from goldless.search.querying.holdout import HeldOut
-from goldless.search.querying.recipe import HARD
-from goldless.search.text.terms import words
+from goldless.search.querying.recipe import HARD, HeldOut
+from goldless.search.text.language import words
 from goldless.tools.corpus import (
     differences,
     evidence,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.evaluation import leaderboard
-from goldless.search.evaluation.few_marks import Estimate
+from goldless.search.evaluation.few_marks import NdcgEstimate
 from goldless.search.evaluation.pooling import Pair
 from goldless.tools.corpus import differences, recommendation, sheet
 from goldless.tools.corpus.given import GIVEN
@@ -56,7 +56,7 @@ def by_marks(
     """Rank the systems by the marked `rows`. The new sheet has those, and `count` pairs more."""
     found, strays = sheet.matched(sheet.marked(rows), logged)
     marks: dict[Pair, bool] = {pair: bool(mark) for pair, mark in found.items()}
-    estimate = Estimate(logged.pool, marks, result.summary["seed"])
+    estimate = NdcgEstimate(logged.pool, marks, result.summary["seed"])
     result, left = by_generated(result), len(logged.pool.pairs) - len(marks)
     if marks:
         evidence = "By 1 mark" if len(marks) == 1 else f"By {len(marks):,} marks"

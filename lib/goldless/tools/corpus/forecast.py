@@ -8,7 +8,7 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.engines.encoders import Encoder, Role
 from goldless.search.engines.passages import passages
-from goldless.search.querying.holdout import HeldOut
+from goldless.search.querying.recipe import HeldOut
 
 DOCUMENTS = 400  # about as many are cut into passages, and stand for the rest
 ENOUGH = 1.0  # seconds on the clock

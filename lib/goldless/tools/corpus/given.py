@@ -83,11 +83,13 @@ def other_runs(
             )
         asked = styles[style].queries
         read = {
-            trec.resolve_query(trec.resolve(q, asked), asked): found
+            trec.resolve_query(trec.unescape_id(q, asked), asked): found
             for q, found in _rankings(source, f"The run {key}").items()
         }
         run = {
-            query: [trec.resolve(d, ids) for d in read[query]] for query in asked if query in read
+            query: [trec.unescape_id(d, ids) for d in read[query]]
+            for query in asked
+            if query in read
         }
         if not run:
             raise InputError(

@@ -11,9 +11,8 @@ from goldless.io.output_folder import as_csv, as_json
 from goldless.io.storage import digest
 from goldless.search.data import trec
 from goldless.search.data.trec import Rankings, Topics
-from goldless.search.evaluation import leaderboard, shortlist, track_record, validity
-from goldless.search.querying.holdout import HeldOut
-from goldless.search.querying.recipe import HARD
+from goldless.search.evaluation import leaderboard, track_record
+from goldless.search.querying.recipe import HARD, HeldOut
 from goldless.tools.corpus import recommendation
 from goldless.tools.corpus.given import GIVEN
 from goldless.tools.corpus.sheet import SHEET
@@ -70,7 +69,9 @@ def summarise(
     if HARD in styles:
         size = documents, len(styles[HARD].queries)
         leader, *tied = board.loc[board["tied"], "system"]
-        listed = shortlist.of(board.set_index("system")["ndcg"], track_record.shipped().share)
+        listed = track_record.shortlist(
+            board.set_index("system")["ndcg"], track_record.shipped().share
+        )
         too_small = recommendation.too_small(board, *size)
         choice = {"recommended": leader, "tied": tied, "shortlist": listed}
         choice["verdict"] = recommendation.verdict(board, *size, listed)
@@ -92,8 +93,8 @@ def summarise(
             "ranking": list(
                 real.sort_values("ndcg_given", ascending=False, kind="stable")["system"]
             ),
-            "tau": float(validity.tau(*pair)),
-            "regret": float(validity.regret(*pair)),
+            "tau": float(leaderboard.tau(*pair)),
+            "regret": float(leaderboard.regret(*pair)),
         }
     return summary
 
@@ -138,7 +139,7 @@ def files(
     files = results(result) | {"disagreements.csv": as_csv(result.disagreements, for_excel=True)}
     if held:
         rows = (
-            {"_id": trec.token(d.id), "title": "", "text": re.sub(" +", " ", d.text).strip()}
+            {"_id": trec.escape_id(d.id), "title": "", "text": re.sub(" +", " ", d.text).strip()}
             for d in held.documents
         )
         files["held_out/corpus.jsonl"] = "".join(json.dumps(row) + "\n" for row in rows).encode()

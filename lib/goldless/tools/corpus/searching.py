@@ -8,9 +8,8 @@ import pandas as pd
 
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
-from goldless.search.engines.seam import System
-from goldless.search.querying.holdout import HeldOut
-from goldless.search.querying.recipe import HARD
+from goldless.search.engines.base import System
+from goldless.search.querying.recipe import HARD, HeldOut
 from goldless.tools.corpus import given
 from goldless.tools.corpus.candidates import Candidates
 from goldless.tools.corpus.given import GIVEN
@@ -31,7 +30,7 @@ class Searches:
         """An engine joins only if its index is seen to lack the queries."""
         texts, joining = {document.id: document.text for document in held.documents}, {}
         for name, engine in self.candidates.engines.items():
-            if engine.lacks(styles[HARD], texts):
+            if engine.lacks_queries(styles[HARD], texts):
                 joining[name] = engine
                 self.notes.append(
                     f"{name} holds the held-out corpus, so it is scored on the generated queries. "
@@ -51,7 +50,9 @@ class Searches:
             return
         texts, self.runs[GIVEN] = list(topics.queries.values()), {}
         for name, engine in self.candidates.engines.items():
-            self.runs[GIVEN][name] = dict(zip(topics.queries, engine.found(texts), strict=True))
+            self.runs[GIVEN][name] = dict(
+                zip(topics.queries, engine.cached_search(texts), strict=True)
+            )
             self._note(name, engine, texts)
 
     def add(self, runs: Mapping[str, Mapping[str, Rankings]]) -> None:
@@ -78,7 +79,7 @@ class Searches:
             systems.add(name, engine)
         deciding = GIVEN if GIVEN in styles else HARD
         for name in [*engines, *self.candidates.functions]:  # first, as these are likeliest to fail
-            found = systems[name].found(list(styles[deciding].queries.values()))
+            found = systems[name].cached_search(list(styles[deciding].queries.values()))
             given.require_known(name, f"{name}:{deciding}", found, set(systems.ids), self.notes)
         self.runs |= systems.runs_by_style(styles, [deciding])
         for name in systems.members:

@@ -10,7 +10,7 @@ from goldless.errors import InputError
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.output_folder import unguarded
-from goldless.io.tables import given_records
+from goldless.io.tables import read_path_or_table
 from goldless.qa.data.golds import YES_OR_NO
 from goldless.search.evaluation.pooling import Pair
 from goldless.search.text.excerpts import GAP
@@ -41,7 +41,7 @@ class Row:
 def read(source: object) -> list[Row]:
     """Return every row of a file or a table, marked or not."""
     rows = []
-    for place, record in given_records(source, "judgments", COLUMNS):
+    for place, record in read_path_or_table(source, "judgments", COLUMNS):
         cells = {role: unguarded(as_cell(value)).strip() for role, value in record.items()}
         mark = marking.as_mark(cells.pop("relevant"), place, MARKS)
         rows.append(Row(**cells, relevant=mark, place=place))

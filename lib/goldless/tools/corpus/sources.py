@@ -8,8 +8,8 @@ from typing import Any
 
 from goldless.errors import InputError
 from goldless.io.columns import Columns
-from goldless.io.files import as_path, is_given
-from goldless.io.tables import given_records
+from goldless.io.files import as_path, has_value
+from goldless.io.tables import read_path_or_table
 from goldless.progress import tell
 from goldless.search.data import corpora, logs, trec
 from goldless.search.data.corpora import Document
@@ -50,11 +50,11 @@ class Inputs:
         self, queries: object, qrels: object, limit: int, marks: list[sheet.Row]
     ) -> Topics | None:
         """Return the real queries. Those of a log have no judgments."""
-        if self.log_roles.chosen and (self.has_qrels or not is_given(queries)):
+        if self.log_roles.chosen and (self.has_qrels or not has_value(queries)):
             raise InputError(
                 "--column query and query_id are for a log: --queries with no --qrels."
             )
-        if not is_given(queries):
+        if not has_value(queries):
             return None
         if not self.has_qrels:
             marked = {" ".join(row.query.split()).casefold() or row.query_id for row in marks}
@@ -65,7 +65,7 @@ class Inputs:
         return given.given_topics(*paths, self.ids, self.notes)
 
     def marks(self, judgments: object) -> list[sheet.Row]:
-        if not is_given(judgments):
+        if not has_value(judgments):
             return []
         if not (rows := sheet.marked(sheet.read(judgments))):
             name = judgments if isinstance(judgments, str | PathLike) else "The table of judgments"
@@ -84,7 +84,7 @@ class Inputs:
         return {
             "corpus": str(self.corpus) if is_named else "a table" if self.documents else None,
             "seed": self.seed,
-            "columns": self.roles.taken | self.log_roles.taken,
+            "columns": self.roles.headings_by_role | self.log_roles.taken,
             "skipped": self.skipped,
         }
 
@@ -95,7 +95,7 @@ def documents(
     """Return the documents to search, and the reason for each file of a folder that is left out."""
     skipped: dict[str, str] = {}
     if not isinstance(corpus, str | PathLike):
-        records = given_records(corpus, "corpus", columns)
+        records = read_path_or_table(corpus, "corpus", columns)
         everything = corpora.checked(corpora.from_records(records), "The table")
     elif _is_folder_of_files(path := Path(corpus).expanduser()) and corpus:
         everything, skipped = _folder(path, notes)
@@ -123,7 +123,7 @@ def _folder(path: Path, notes: list[str]) -> tuple[list[Document], dict[str, str
 
     found, skipped = folders.read(path)
     if skipped:
-        name = min(skipped, key=lambda name: skipped[name] == folders.UNKNOWN)
+        name = min(skipped, key=lambda name: skipped[name] == folders.UNKNOWN_FORMAT)
         note = f"Files left out: {len(skipped):,}, such as {name!r}: {skipped[name].rstrip('.')}."
         if not found:
             raise InputError(f"{path} has no text. {note}")
