@@ -5,7 +5,7 @@ shown is copied from the text and escaped, and no tag, image or link in it takes
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from html import escape
@@ -285,7 +285,7 @@ def _parser() -> MarkdownIt:
     parser = _VerbatimLinks("commonmark", {"html": False}).enable("table")
     parser.disable(["autolink", "entity", "escape", "reference"])
     parser.inline.ruler.at("emphasis", _asterisks_around_words)
-    parser.inline.ruler.at("link", _unless_after_a_name(rules_inline.link))
+    parser.inline.ruler.at("link", _link)
     parser.block.ruler.at("blockquote", _quotation, {"alt": ["paragraph", "blockquote", "list"]})
     return parser
 
@@ -314,17 +314,11 @@ def _asterisks_around_words(state: rules_inline.StateInline, silent: bool) -> bo
     return rules_inline.emphasis.tokenize(state, silent)
 
 
-_InlineRule = Callable[[rules_inline.StateInline, bool], bool]
-
-
-def _unless_after_a_name(rule: _InlineRule) -> _InlineRule:
-    """`handlers[0](event)` is no link."""
-
-    def guarded(state: rules_inline.StateInline, silent: bool) -> bool:
-        before = state.src[state.pos - 1 : state.pos]
-        return not re.match(r"[0-9A-Za-z_\]]", before) and rule(state, silent)
-
-    return guarded
+def _link(state: rules_inline.StateInline, silent: bool) -> bool:
+    """A link, except in `handlers[0](event)`."""
+    if re.match(r"[0-9A-Za-z_\]]", state.src[state.pos - 1 : state.pos]):
+        return False
+    return rules_inline.link(state, silent)
 
 
 def _quotation(state: rules_block.StateBlock, line: int, last_line: int, silent: bool) -> bool:
@@ -363,12 +357,10 @@ class _Layout:
             if token.info.strip():
                 self._add_text(token.info.strip(), '<p class="language">', "</p>")
             self._add_text(token.content, '<pre dir="ltr"><code>', "</code></pre>")
-        elif token.type == "list_item_open" and token.info:
-            # A browser would number the items afresh, and "1. 1. 5." would become "1. 2. 3."
+        elif token.type == "list_item_open" and token.markup not in ("-", "*"):
+            # A browser would number the items afresh, and turn a plus sign into a bullet.
             number = token.info + token.markup
             self._add_text(number, '<li class="numbered"><span class="number">', "</span> ")
-        elif token.type == "list_item_open" and token.markup == "+":
-            self._add_text("+", '<li class="numbered"><span class="number">', "</span> ")
         elif not token.hidden:
             self.pieces.append(_tag(token))
 

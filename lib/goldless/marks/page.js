@@ -108,9 +108,9 @@ function start(name) {
   show(`Marking as ${person}.`);
 }
 
-// Show the first item that has no mark, so that none can be skipped.
-function show(news) {
-  const next = items.find((item) => !markOf(item)) ?? null;
+// An item stays until it has a mark, so none can be skipped. Then comes the first that has none.
+function show(news = element("news").textContent, wanted = shown) {
+  const next = [wanted, ...items].find((item) => item && !markOf(item)) ?? null;
   const marked = markedBy(person).length;
   const unsaved = unsavedCount();
   element("position").textContent = next ? `Item ${marked + 1} of ${items.length}` : "Finished";
@@ -133,7 +133,7 @@ function show(news) {
 function showCard(item) {
   const card = element("card");
   card.innerHTML = item.html; // escaped by cards.py
-  card.querySelector(".question").id = "question";
+  card.querySelector(".pinned").id = "question";
   card.querySelector(".parts").setAttribute("role", "group");
   card.querySelector(".parts").setAttribute("aria-labelledby", "question");
   element("whole").hidden = !card.querySelector(".whole");
@@ -183,14 +183,16 @@ function undo() {
   if (!item) return;
   const verdict = markOf(item);
   write(keyOf(person, item.id), null);
-  show(`Your “${verdict}” was undone.`);
+  show(`Your “${verdict}” was undone.`, item);
 }
 
 const actions = {
   y: () => mark("yes"),
   n: () => mark("no"),
   u: undo,
-  w: () => element("whole").hidden || setView("whole"),
+  w: () => {
+    if (!element("whole").hidden) setView("whole");
+  },
 };
 
 addEventListener("keydown", (event) => {
@@ -198,15 +200,17 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.altKey || event.metaKey) return;
   // On a keyboard with no Latin letters, the key's place counts.
   const isOtherAlphabet = /^[^\p{ASCII}\p{Script=Latin}]$/u.test(event.key);
-  const action = actions[(isOtherAlphabet ? event.code.replace("Key", "") : event.key).toLowerCase()];
+  const letter = isOtherAlphabet ? event.code.replace("Key", "") : event.key;
+  const action = actions[letter.toLowerCase()];
   if (!action) return;
   event.preventDefault();
   if (!event.repeat) action();
 });
 
 // The second half of a double click would mark an item that nobody has read.
-element("yes").onclick = (event) => event.detail > 1 ? show(element("news").textContent) : mark("yes");
-element("no").onclick = (event) => event.detail > 1 ? show(element("news").textContent) : mark("no");
+for (const verdict of ["yes", "no"]) {
+  element(verdict).onclick = (event) => (event.detail > 1 ? show() : mark(verdict));
+}
 element("undo").onclick = undo;
 element("whole").onclick = () => setView("whole");
 element("as-written").onclick = () => setView("as-written");
@@ -225,7 +229,7 @@ element("start").onsubmit = (event) => {
 };
 
 addEventListener("storage", () => {
-  if (!element("marking").hidden) show(element("news").textContent);
+  if (!element("marking").hidden) show();
 });
 addEventListener("beforeunload", (event) => {
   if (unstored.size > 0 && person && unsavedCount() > 0) event.preventDefault();
