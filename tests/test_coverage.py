@@ -403,7 +403,7 @@ def test_tau_where_one_pair_of_systems_is_all_but_tied(rng):
 
 
 def test_tau_and_regret_among_many_close_systems_are_no_less_safe(rng):
-    """Here both intervals cover more often than they promise, so this does not check their level."""
+    """Both intervals cover more often than they promise here, so their level is not checked."""
     real = np.array([0.30, 0.36, 0.38, 0.42, 0.44, 0.47, 0.48, 0.51])
     generated = real[[1, 0, 2, 4, 3, 5, 7, 6]]
 

@@ -83,8 +83,12 @@ class Prior:
         """Learn it from how the weights vary between collections (empirical Bayes)."""
         totals, slopes, tops = zip(*fitted, strict=True)
         covariance = np.cov(totals, rowvar=False) + LEAST_VARIANCE * np.eye(3)
-        fields = np.mean(totals, axis=0), covariance, np.hstack(slopes).std(), np.hstack(tops).std()
-        return cls(*(np.round(field, 3).tolist() for field in fields))
+        return cls(
+            mean=np.mean(totals, axis=0).round(3).tolist(),
+            covariance=covariance.round(3).tolist(),
+            slope_spread=float(np.hstack(slopes).std().round(3)),
+            top_spread=float(np.hstack(tops).std().round(3)),
+        )
 
     def for_pool(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
         """The mean (features,) and covariance (features, features) of this pool's weights.

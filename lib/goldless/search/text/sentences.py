@@ -45,7 +45,7 @@ def split(text: str, language: str) -> list[tuple[int, int]]:
     """
     if text.islower():
         return _split_without_capitals(text)
-    spans = []
+    spans: list[tuple[int, int]] = []
     block_start = 0
     for block_end in BLOCK_END.finditer(text):
         words = list(re.compile(r"\S+").finditer(text, block_start, block_end.start()))

@@ -84,7 +84,7 @@ class Inputs:
         return {
             "corpus": str(self.corpus) if is_named else "a table" if self.documents else None,
             "seed": self.seed,
-            "columns": self.roles.headings_by_role | self.log_roles.taken,
+            "columns": self.roles.headings_by_role | self.log_roles.headings_by_role,
             "skipped": self.skipped,
         }
 
