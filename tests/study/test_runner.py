@@ -1,11 +1,15 @@
 """Planning a run: every mistake is one message, before any notebook starts."""
 
+import json
+from dataclasses import asdict
+
 import pytest
 
 from goldless import InputError
 from goldless.cli import main
 from goldless.paths import outputs_folder
-from goldless.study import by_hand, manifest, notebook, runner, steps
+from goldless.study import by_hand, manifest, notebook, origin, runner, steps
+from goldless.study.measurements import Measurement
 
 PUBLISHED = outputs_folder() / "published"
 
@@ -22,6 +26,7 @@ PUBLISHED = outputs_folder() / "published"
         ("--from nowhere", "nowhere is not a run"),
         ("--only 01 -p target_test gone.json", "target_test: 'gone.json' is not a file"),
         ("--only 08 -p untuned_encoder ./no/such/model", "untuned_encoder: The model"),
+        ("--only 01 --carry describe_data", "it needs a run that has some"),
     ],
 )
 def test_a_mistake_exits_with_2_and_writes_nothing(tmp_path, capsys, arguments, message):
@@ -133,6 +138,42 @@ def test_plain_papermills_parameters_are_checked_too(tmp_path, monkeypatch):
 
 def test_from_looks_only_for_the_data_that_it_has_not_measured(tmp_path, monkeypatch):
     looked = []
-    monkeypatch.setattr(runner.preflight, "found", lambda p, value: looked.append(p.name) or value)
+    monkeypatch.setattr(
+        runner.preflight, "resolve", lambda p, value: looked.append(p.name) or value
+    )
     runner.plan(None, "01,08", PUBLISHED, tmp_path, {"target_test": "mine.json"})
     assert looked == ["target_test"]
+
+
+def test_carry_reaches_the_notebook_with_each_functions_earlier_name(tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setattr(runner, "execute", lambda *arguments, **_: given.append(arguments[3]))
+    options = ["--carry", "describe_data", "--carry", "train=fine_tune"]
+    options += ["--only", "01", "--from", str(PUBLISHED), "--out", str(tmp_path)]
+    assert main(["run", *options]) == 0
+    carry = json.loads(given[0][steps.FOLDERS_VARIABLE])["carry"]
+    assert carry == {"describe_data": "describe_data", "fine_tune": "train"}
+
+
+@pytest.mark.parametrize("option", ["describe_date", "describe_date=describe_data"])
+def test_carry_of_a_measurement_that_the_run_lacks_is_refused(tmp_path, option):
+    with pytest.raises(InputError, match=r"no such measurement\. Did you mean 'describe_data'"):
+        runner.plan(None, "01", PUBLISHED, tmp_path, carry=[option])
+
+
+def test_the_summary_counts_the_measurements_that_other_code_made(tmp_path):
+    plan = runner.plan(None, "01", None, tmp_path)
+
+    def summary(*origins):
+        made = [asdict(Measurement(f"f({n})", "", {}, made_by=by)) for n, by in enumerate(origins)]
+        records = {"01_qa_data": record({}, {}) | {"headlines": [], "measurements": made}}
+        manifest.update(tmp_path, None, records)
+        return runner.summary(plan)
+
+    ours = origin.Origin.of_this_process()
+    other = origin.Origin("0.2.5", "a" * 40, True, "another hash")
+    assert "Other code" not in summary(ours)
+    assert (
+        "\nOther code made 2 of the measurements taken: "
+        "goldless 0.2.5 at commit aaaaaaa with uncommitted changes. "
+    ) in summary(other, ours, other)

@@ -42,23 +42,24 @@ def describe(function: _Function, arguments: tuple[Any, ...], run: object) -> Me
     modules: list[str] = []
     texts: list[str] = []
     waiting, seen = [function], {function}
+    seen_globals: set[str] = set()
     while waiting:
         current = waiting.pop()
         code[_unused(current.__name__, code)] = _code_of(current)
         modules += _imports_in(current.__code__, current.__globals__.get("__package__"))
         texts += _texts_in(current.__code__)
-        enclosed = inspect.getclosurevars(current).nonlocals
-        for name, value in (_globals_and_defaults(current) | dict(enclosed)).items():
+        new_globals = {k: v for k, v in _globals_of(current).items() if k not in seen_globals}
+        seen_globals.update(new_globals)
+        for name, value in [*new_globals.items(), *_defaults_and_enclosed(current).items()]:
             if inspect.isfunction(value) and value.__globals__ is function.__globals__:
                 if value not in seen:
                     seen.add(value)
                     waiting.append(value)
             elif _is_imported(value, function):
-                code[name] = _identity(value)
-                modules.append(_module_of(value).__name__)
+                code[_unused(name, code)] = _identity(value)
+                modules += _modules_behind(value)
             elif value is not run:
-                key = _unused(name, values) if name in enclosed else name
-                values[key] = _as_json(value, name, function)
+                values[_unused(name, values)] = _as_json(value, name, function)
 
     sources = _users_modules(modules)
     for path in sources.values():
@@ -119,12 +120,17 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(inner)
 
 
-def _globals_and_defaults(function: _Function) -> dict[str, Any]:
-    values = {
+def _globals_of(function: _Function) -> dict[str, Any]:
+    return {
         step.argval: function.__globals__[step.argval]
         for step in _instructions(function.__code__)
         if step.opname == "LOAD_GLOBAL" and step.argval in function.__globals__
     }
+
+
+def _defaults_and_enclosed(function: _Function) -> dict[str, Any]:
+    """The values that the function holds itself. Another function may use the same names."""
+    values = dict(inspect.getclosurevars(function).nonlocals)
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.default is not parameter.empty:
             values[f"{function.__name__}'s {name}"] = parameter.default
@@ -165,6 +171,16 @@ def _module_of(imported: Any) -> ModuleType:
     return imported if isinstance(imported, ModuleType) else sys.modules[imported.__module__]
 
 
+def _modules_behind(imported: Any) -> list[str]:
+    """A package stands for its loaded submodules too: `import a.b` binds only the name `a`."""
+    if not isinstance(imported, ModuleType):
+        return [imported.__module__]
+    if not _may_be_users(imported.__name__):
+        return []
+    prefix = f"{imported.__name__}."
+    return [imported.__name__, *(name for name in list(sys.modules) if name.startswith(prefix))]
+
+
 def _is_users(file: str | None) -> bool:
     """Whether a module's file lies outside Python, the installed packages and this library."""
     libraries = [str(PACKAGE), sys.prefix, sys.base_prefix, site.getusersitepackages()]
@@ -198,13 +214,15 @@ def _imports_in(code: CodeType, package: str | None) -> Iterator[str]:
 
 
 def _users_modules(names: list[str]) -> dict[str, Path]:
-    """The files of the user's own modules among these, and of all that those import in turn."""
+    """The files of the user's own modules among these, their packages, and all that they import."""
     files: dict[str, Path] = {}
     waiting = list(names)
     while waiting:
         name = waiting.pop()
         if name in files or not _may_be_users(name):
             continue
+        if "." in name:
+            waiting.append(name.rpartition(".")[0])
         with suppress(ImportError, ValueError):  # what is imported from a module may be a function
             spec = find_spec(name)
             if spec and spec.origin and _is_users(spec.origin):
