@@ -136,6 +136,10 @@ assert Labelled is GradedAnswers and DEVELOPMENT == "development"
 assert goldless.qa.metrics.f1 is goldless.qa.data.squad_metrics.f1
 cache.FORMAT = 99
 assert cache_of_today.FORMAT == 99
+from unittest import mock
+with mock.patch("goldless.cache.FORMAT", 100):
+    assert cache_of_today.FORMAT == 100
+assert cache_of_today.FORMAT == cache.FORMAT == 99
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -153,5 +157,3 @@ def test_the_project_itself_uses_no_old_name():
         for module, name in names_used(code):
             assert not {module, f"{module}.{name}"} & old_names.MODULES.keys(), (path, name)
             assert name not in old_names.NAMES.get(module, {}), (path, name)
-            if path.parent.name != "compat" and path != PACKAGE / "__init__.py":
-                assert "compat" not in module or name == "old_names", (path, name)

@@ -29,6 +29,8 @@ MODULES: dict[str, str] = {}  # old module -> the module that took its place
 NAMES: dict[str, dict[str, str]] = defaultdict(dict)  # module -> old name -> "module:name"
 ATTRIBUTES: dict[str, list[tuple[str, str, str]]] = defaultdict(list)  # module -> class, old, new
 ARGUMENTS: dict[str, list[tuple[str, str, str]]] = defaultdict(list)  # module -> function, old, new
+_REPLACED: dict[tuple[str, str], list[Any]] = defaultdict(list)  # module, old name -> former values
+_ABSENT = object()
 
 
 def _rows(pattern: str) -> list[tuple[str, str]]:
@@ -84,9 +86,21 @@ class _Module(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         is_old_submodule = isinstance(value, ModuleType) and value.__name__ in MODULES
         if not is_old_submodule and (heir := self._heir(name)):
+            _REPLACED[self.__name__, name].append(getattr(*heir, _ABSENT))
             setattr(*heir, value)
         else:
             super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        """Undo the last setting of an old name. That is how `mock.patch` puts one back."""
+        if not (heir := self._heir(name)):
+            return super().__delattr__(name)
+        earlier = _REPLACED[self.__name__, name]
+        value = earlier.pop() if earlier else _ABSENT
+        if value is _ABSENT:
+            delattr(*heir)
+        else:
+            setattr(*heir, value)
 
     def __dir__(self) -> list[str]:
         names = {*vars(self), *NAMES.get(self.__name__, {})}
