@@ -2,13 +2,16 @@
 
 import gzip
 import zipfile
+from dataclasses import replace
 
 import matplotlib
 import pytest
+from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
 import goldless
 from goldless import InputError
+from goldless.marks.cards import text_as_html
 from goldless.search.data import corpora, folders
 from goldless.search.querying.recipe import hold_out
 
@@ -31,17 +34,23 @@ The café keeper *greases* every :ref:`wheel <hidden>` each :py:func:`~spring`.\
 }
 
 
-def write_docx(path):
-    code_style = '<w:pPr><w:pStyle w:val="C"/></w:pPr>'
-    paragraphs = [("", TITLE), ("", PROSE[0]), (code_style, CODE), ("", PROSE[1])]
+CODE_STYLE = '<w:pPr><w:pStyle w:val="C"/></w:pPr>'
+
+
+def write_docx(path, paragraphs=(("", TITLE), ("", PROSE[0]), (CODE_STYLE, CODE), ("", PROSE[1]))):
     body = "".join(f"<w:p>{style}<w:r><w:t>{text}</w:t></w:r></w:p>" for style, text in paragraphs)
     space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     named = '<w:style w:type="paragraph" w:styleId="C"><w:name w:val="Source Code"/></w:style>'
+    bullets = (
+        '<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl>'
+        '</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
+    )
     with zipfile.ZipFile(path, "w") as file:
         file.writestr(
             "word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>"
         )
         file.writestr("word/styles.xml", f"<w:styles {space}>{named}</w:styles>")
+        file.writestr("word/numbering.xml", f"<w:numbering {space}>{bullets}</w:numbering>")
 
 
 def write_pdf(path, texts):
@@ -132,3 +141,65 @@ def test_the_notebooks_texts_keep_the_offsets_that_were_saved(tmp_path):
     (tmp_path / "a.md").write_text("# Mill\nA **wheel** [turns](x).")
     (tmp_path / "b.html").write_text("<p>More.")
     assert corpora.load(str(tmp_path)) == [corpora.Document("a.md", "\nMill\n\nA **wheel** turns.")]
+
+
+TAG = "<script>go()</script> in my_file_name, 2 * 3 & [1]"
+ESCAPED_TAG = TAG.replace("&", "&amp;").replace("<", "&lt;")
+GUIDE = f"""<h1>Mill</h1><p>{ESCAPED_TAG}</p><ul><li>Oil</li><li>Wax</li></ul>
+<pre>if dry:\n    grease()</pre>"""
+GUIDES = {
+    "a.md": f"---\ntitle: Mill\ntags: hidden\n---\n{TAG}\n\n- Oil\n- Wax\n\n"
+    "```\nif dry:\n    grease()\n```",
+    "a.html": f"<nav>hidden</nav><script>hidden()</script><!-- hidden -->{GUIDE}",
+    "laid_out.html": f"<table><tr><td>{GUIDE}</td></tr></table>",
+    "a.rst": f"Mill\n====\n\n{TAG}\n\n- Oil\n- Wax\n\n.. code::\n\n   if dry:\n       grease()\n",
+}
+
+
+def shown(document, selector):
+    """The texts of some elements, on the card of a document."""
+    card = BeautifulSoup(text_as_html(document.formatted), "html.parser")
+    return [element.get_text().strip() for element in card.select(f".formatted {selector}")]
+
+
+@pytest.mark.parametrize("name", [*GUIDES, "a.docx"])
+def test_a_card_shows_a_files_headings_lists_and_code_and_its_tags_as_text(tmp_path, name):
+    if name in GUIDES:
+        (tmp_path / name).write_text(GUIDES[name])
+    else:
+        heading = '<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>'
+        item = '<w:pPr><w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr></w:pPr>'
+        prose = [(heading, "Mill"), ("", ESCAPED_TAG), (item, "Oil"), (item, "Wax")]
+        write_docx(tmp_path / name, [*prose, (CODE_STYLE, "if dry:"), (CODE_STYLE, "    grease()")])
+    document = only_document(tmp_path)
+    assert shown(document, "h4") == ["Mill"]
+    assert shown(document, "p") == [TAG]
+    assert shown(document, "li") == ["Oil", "Wax"]
+    assert shown(document, "pre") == ["if dry:\n    grease()"]
+    assert "hidden" not in document.formatted
+
+
+def test_a_card_shows_a_pages_table(tmp_path):
+    rows = "<tr><th>Sign<th>Use<tr><td><code>a|b</code><td>One<br>or <a href=x>two|three</a>"
+    (tmp_path / "a.html").write_text(f"<table>{rows}</table>")
+    assert shown(only_document(tmp_path), "td") == ["a|b", "One or two|three"]
+
+
+def test_two_line_breaks_leave_no_backslash(tmp_path):
+    (tmp_path / "a.html").write_text("<h1>Mill</h1><p>One<br><br>Two")
+    assert shown(only_document(tmp_path), "p") == ["One", "Two"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+def test_a_file_that_loses_no_formatting_is_kept_once(tmp_path, name):
+    (tmp_path / name).write_text("\n".join(PROSE), "utf-8")
+    assert only_document(tmp_path).formatted == ""
+
+
+def test_the_formatted_text_is_in_no_hash_and_stays_with_a_sampled_document(tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.md").write_text(f"# {name}")
+    drawn = corpora.sample(folders.read(tmp_path)[0], 2)
+    assert [document.formatted for document in drawn] == [f"# {each.text}" for each in drawn]
+    plain = [replace(document, formatted="") for document in drawn]
+    assert corpora.fingerprint(drawn) == corpora.fingerprint(plain)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -40,12 +40,18 @@ RULING_IDS = Path(__file__).with_name("ruling_ids.txt")
 
 @dataclass(frozen=True)
 class Document:
-    """One text that a search can return."""
+    """One text that a search can return.
+
+    `formatted` is the document as Markdown, for showing to people. It is empty unless the document
+    was read from a file whose headings, lists or code `text` has lost. It is never searched, hashed
+    or stored.
+    """
 
     id: str
     text: str
     summary: str = ""  # written apart from the text, and not indexed
     not_prose: tuple[tuple[int, int], ...] = ()  # the starts and ends of its code and markup
+    formatted: str = field(default="", compare=False, repr=False)
 
 
 def load(

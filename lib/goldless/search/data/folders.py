@@ -4,6 +4,9 @@ A library turns each format into HTML, or PDF into text, and that is split into 
 markup stay in the document, where a search can find them. They are marked as not prose, so that no
 query is made from them. To add a format, add its reader to `READERS`.
 
+The paragraphs lose a file's headings, lists and blocks of code. People who mark a document need
+those, so it is also kept as Markdown, in `Document.formatted`.
+
 The parsers are slow to import, so import this module only where there is a folder to read.
 """
 
@@ -11,16 +14,19 @@ import io
 import logging
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
 
 import mammoth
+import turbohtml
 from bs4 import BeautifulSoup, NavigableString, Tag
 from docutils.core import publish_parts
 from markdown_it import MarkdownIt
 from pdfminer.high_level import extract_text
+from turbohtml import Markdown
 
 from goldless.errors import InputError
 from goldless.io.files import MAX_BYTES, check_size, read_bytes, read_text
@@ -51,6 +57,14 @@ DIRECTIVE = re.compile(r"^( *)\.\. +([\w:.-]+):: *(.*)", re.M)
 ADMONITIONS = {"note", "tip", "hint", "important", "attention", "caution", "warning", "danger"}
 CODE_DIRECTIVE = re.compile(
     r"code|literal|test|math|toctree|include|raw|ipython|graphviz|mermaid|plot"
+)
+# A card shows every backslash, so nothing is escaped. Addresses and images are not searched.
+_MARKDOWN_STYLE = Markdown(
+    escaping=Markdown.Escaping(mode="none", asterisks=False, underscores=False),
+    inline=Markdown.Inline(ignore_emphasis=True),
+    links=Markdown.Links(ignore=True),
+    images=Markdown.Images(mode="ignore"),
+    tables=Markdown.Tables(cell_blocks="text"),
 )
 
 
@@ -91,7 +105,20 @@ def _document_or_reason(folder: Path, name: Path) -> Document | str:
     except Exception as error:  # each format's library has other exceptions
         return f"damaged, locked, or not what its name says ({type(error).__name__})"
     document = _join(name.as_posix(), paragraphs)
-    return document if document.text else NO_TEXT
+    if not document.text:
+        return NO_TEXT
+    return replace(document, formatted=_formatted(path, document.text))
+
+
+def _formatted(path: Path, text: str) -> str:
+    """A file as Markdown, or "" if that has nothing which its plain `text` lacks."""
+    if suffix(path) not in _FORMATTERS:
+        return ""
+    try:
+        markdown = _FORMATTERS[suffix(path)](path)
+    except Exception:  # the document is still searched, and is shown as plain text
+        return ""
+    return "" if markdown.split() == text.split() else markdown
 
 
 def _join(id_: str, paragraphs: list[Paragraph]) -> Document:
@@ -112,13 +139,9 @@ def from_html(markup: str | bytes) -> list[Paragraph]:
 
     If the page has no <h1>, its title comes first.
     """
-    page = BeautifulSoup(markup, "lxml")
-    title = page.title.get_text() if page.title and not page.h1 else ""
-    for element in page.select(NOT_CONTENT):
-        element.extract()
-    for line_break in page.select("br"):
+    title, main = _title_and_main(markup)
+    for line_break in main.select("br"):
         line_break.replace_with("\n")
-    main = page.select_one("main, [role=main]") or page
     # Comments are a subclass of NavigableString, so isinstance would let them in.
     strings = (node for node in main.descendants if type(node) is NavigableString)
     paragraphs = [_paragraph(title)]
@@ -128,6 +151,33 @@ def from_html(markup: str | bytes) -> list[Paragraph]:
         code_characters = sum(len(string.strip()) for string in code)
         paragraphs.append(_paragraph("".join(block), code_characters))
     return [paragraph for paragraph in paragraphs if paragraph.text]
+
+
+def _title_and_main(markup: str | bytes) -> tuple[str, Tag]:
+    """A page's title, or "" if it has an <h1>, and its main part without menus and scripts."""
+    page = BeautifulSoup(markup, "lxml")
+    title = page.title.get_text() if page.title and not page.h1 else ""
+    for element in page.select(NOT_CONTENT):
+        element.extract()
+    return title, page.select_one("main, [role=main]") or page
+
+
+def _html_as_markdown(markup: str | bytes) -> str:
+    """The part of a page that `from_html` reads, with its headings, lists, tables and code."""
+    title, main = _title_and_main(markup)
+    # A Markdown cell is one line, so a table that lays out whole sections becomes those sections.
+    for table in main.find_all("table"):
+        if table.find(["h1", "h2", "h3", "h4", "pre", "table"]):
+            for element in [table, *table.find_all(["thead", "tbody", "tr", "th", "td"])]:
+                element.name = "div"
+    markdown = turbohtml.parse(str(main)).to_markdown(_MARKDOWN_STYLE)
+    markdown = re.sub(r"^ *\\$", "", markdown, flags=re.M)  # the empty line of <br><br>
+    return _under_title(title, markdown)
+
+
+def _under_title(title: str, markdown: str) -> str:
+    title = " ".join(title.split())
+    return f"# {title}\n\n{markdown}" if title else markdown
 
 
 def _enclosing(string: NavigableString, tags: set[str]) -> Tag | None:
@@ -149,18 +199,27 @@ def _read_html(path: Path) -> list[Paragraph]:
 
 
 def _read_markdown(path: Path) -> list[Paragraph]:
-    """Of the front matter, only the title is kept."""
+    title, text = _title_and_markdown(path)
+    body = from_html(MarkdownIt().enable(["table", "strikethrough"]).render(text))
+    return [_paragraph(title), *body] if title else body
+
+
+def _title_and_markdown(path: Path) -> tuple[str, str]:
+    """The title in a file's front matter, or "", and the text that follows the front matter."""
     text = "\n".join(read_text(path).splitlines())
     title = ""
     if front_matter := FRONT_MATTER.match(text):
         text = text[front_matter.end() :]
         if title_line := re.search(r"^title *[:=] *(.*)", front_matter[2], re.M):
             title = title_line[1].strip("\"' ")
-    body = from_html(MarkdownIt().enable(["table", "strikethrough"]).render(text))
-    return [_paragraph(title), *body] if title else body
+    return title, text
 
 
 def _read_rst(path: Path) -> list[Paragraph]:
+    return from_html(_rst_as_html(path))
+
+
+def _rst_as_html(path: Path) -> str:
     """Docutils knows neither Sphinx's roles nor its directives, so they are made plain first."""
     text = "\n".join(read_text(path).splitlines())
     text = SPHINX_ROLE.sub(lambda role: f"``{role[1].strip()}``", text)
@@ -168,7 +227,7 @@ def _read_rst(path: Path) -> list[Paragraph]:
     safe = {"file_insertion_enabled": False, "raw_enabled": False, "_disable_config": True}
     quiet = {"report_level": 5, "halt_level": 5, "syntax_highlight": "none"}
     parts = publish_parts(text, writer="html4css1", settings_overrides=safe | quiet)
-    return from_html(parts["html_body"])
+    return parts["html_body"]
 
 
 def _plain_directive(directive: re.Match[str]) -> str:
@@ -183,12 +242,16 @@ def _plain_directive(directive: re.Match[str]) -> str:
 
 
 def _read_docx(path: Path) -> list[Paragraph]:
+    return from_html(_docx_as_html(path))
+
+
+def _docx_as_html(path: Path) -> str:
     data = io.BytesIO(read_bytes(path))
     unpacked_size = sum(member.file_size for member in ZipFile(data).infolist())
     check_size(path, unpacked_size, MAX_BYTES)
     code_styles = ["Code", "Source Code", "HTML Preformatted"]
     style_map = "\n".join(f"p[style-name='{style}'] => pre:fresh" for style in code_styles)
-    return from_html(mammoth.convert(data, style_map=style_map, convert_image=lambda _: []).value)
+    return mammoth.convert(data, style_map=style_map, convert_image=lambda _: []).value
 
 
 def _read_pdf(path: Path) -> list[Paragraph]:
@@ -207,4 +270,34 @@ READERS: dict[str, Callable[[Path], list[Paragraph]]] = {  # by the file's suffi
     ".rst": _read_rst,
     ".docx": _read_docx,
     ".pdf": _read_pdf,
+}
+
+
+def _format_markdown(path: Path) -> str:
+    title, text = _title_and_markdown(path)
+    return _under_title(title, text.strip("\n"))
+
+
+def _format_html(path: Path) -> str:
+    return _html_as_markdown(read_bytes(path))
+
+
+def _format_rst(path: Path) -> str:
+    return _html_as_markdown(_rst_as_html(path))
+
+
+def _format_docx(path: Path) -> str:
+    # Each line of code in Word is a paragraph, and so a <pre> of its own.
+    return _html_as_markdown(_docx_as_html(path).replace("</pre><pre>", "\n"))
+
+
+_FORMATTERS: dict[str, Callable[[Path], str]] = {  # each gives Markdown
+    ".md": _format_markdown,
+    ".markdown": _format_markdown,
+    ".mdx": _format_markdown,
+    ".html": _format_html,
+    ".htm": _format_html,
+    ".xhtml": _format_html,
+    ".rst": _format_rst,
+    ".docx": _format_docx,
 }
