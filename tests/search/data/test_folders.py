@@ -179,10 +179,17 @@ def test_a_card_shows_a_files_headings_lists_and_code_and_its_tags_as_text(tmp_p
     assert "hidden" not in document.formatted
 
 
-def test_a_card_shows_a_pages_table(tmp_path):
+@pytest.mark.parametrize("around", ["{}", "<table><tr><td>Menu<td>{}</table>"])
+def test_a_card_shows_a_pages_table(tmp_path, around):
     rows = "<tr><th>Sign<th>Use<tr><td><code>a|b</code><td>One<br>or <a href=x>two|three</a>"
-    (tmp_path / "a.html").write_text(f"<table>{rows}</table>")
+    (tmp_path / "a.html").write_text(around.format(f"<table>{rows}</table>"))
     assert shown(only_document(tmp_path), "td") == ["a|b", "One or two|three"]
+
+
+def test_a_card_shows_a_pages_title_in_its_own_encoding(tmp_path):
+    page = '<meta charset="windows-1251"><title>Мельница</title><p>Колесо</p>'.encode("cp1251")
+    (tmp_path / "a.htm.gz").write_bytes(gzip.compress(page))
+    assert shown(only_document(tmp_path), "*") == ["Мельница", "Колесо"]
 
 
 def test_two_line_breaks_leave_no_backslash(tmp_path):
@@ -203,3 +210,10 @@ def test_the_formatted_text_is_in_no_hash_and_stays_with_a_sampled_document(tmp_
     assert [document.formatted for document in drawn] == [f"# {each.text}" for each in drawn]
     plain = [replace(document, formatted="") for document in drawn]
     assert corpora.fingerprint(drawn) == corpora.fingerprint(plain)
+
+
+def test_a_card_never_shows_less_than_is_searched(tmp_path):
+    """In XHTML this script is empty. To a parser of HTML, it takes the rest of the page."""
+    (tmp_path / "a.xhtml").write_text(f'<body><h1>Mill</h1><script src="a.js"/><p>{PROSE[1]}</p>')
+    document = only_document(tmp_path)
+    assert PROSE[1] in (document.formatted or document.text)

@@ -22,7 +22,7 @@ from zipfile import ZipFile
 
 import mammoth
 import turbohtml
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup, NavigableString, Tag, UnicodeDammit
 from docutils.core import publish_parts
 from markdown_it import MarkdownIt
 from pdfminer.high_level import extract_text
@@ -46,6 +46,7 @@ NOT_CONTENT = (  # a CSS selector of the parts of a page that are dropped
     "head, script, style, noscript, template, svg, nav, footer, [role=navigation], "
     "button, .headerlink, .docinfo"
 )
+_MAIN_PART = "main, [role=main]"
 FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 # What site generators add to Markdown and reStructuredText, which no standard parser knows.
 UNPARSED_MARKUP = re.compile(
@@ -111,14 +112,16 @@ def _document_or_reason(folder: Path, name: Path) -> Document | str:
 
 
 def _formatted(path: Path, text: str) -> str:
-    """A file as Markdown, or "" if that has nothing which its plain `text` lacks."""
+    """A file as Markdown, or "" if its plain `text` is the same or says more."""
     if suffix(path) not in _FORMATTERS:
         return ""
     try:
         markdown = _FORMATTERS[suffix(path)](path)
     except Exception:  # the document is still searched, and is shown as plain text
         return ""
-    return "" if markdown.split() == text.split() else markdown
+    # Two parsers may disagree about a broken page, and one of them drop a part.
+    has_lost_text = len("".join(markdown.split())) < len("".join(text.split()))
+    return "" if has_lost_text or markdown.split() == text.split() else markdown
 
 
 def _join(id_: str, paragraphs: list[Paragraph]) -> Document:
@@ -139,9 +142,13 @@ def from_html(markup: str | bytes) -> list[Paragraph]:
 
     If the page has no <h1>, its title comes first.
     """
-    title, main = _title_and_main(markup)
-    for line_break in main.select("br"):
+    page = BeautifulSoup(markup, "lxml")
+    title = page.title.get_text() if page.title and not page.h1 else ""
+    for element in page.select(NOT_CONTENT):
+        element.extract()
+    for line_break in page.select("br"):
         line_break.replace_with("\n")
+    main = page.select_one(_MAIN_PART) or page
     # Comments are a subclass of NavigableString, so isinstance would let them in.
     strings = (node for node in main.descendants if type(node) is NavigableString)
     paragraphs = [_paragraph(title)]
@@ -153,24 +160,22 @@ def from_html(markup: str | bytes) -> list[Paragraph]:
     return [paragraph for paragraph in paragraphs if paragraph.text]
 
 
-def _title_and_main(markup: str | bytes) -> tuple[str, Tag]:
-    """A page's title, or "" if it has an <h1>, and its main part without menus and scripts."""
-    page = BeautifulSoup(markup, "lxml")
-    title = page.title.get_text() if page.title and not page.h1 else ""
-    for element in page.select(NOT_CONTENT):
-        element.extract()
-    return title, page.select_one("main, [role=main]") or page
+def _html_as_markdown(markup: str) -> str:
+    """The part of a page that `from_html` reads, with its headings, lists, tables and code.
 
-
-def _html_as_markdown(markup: str | bytes) -> str:
-    """The part of a page that `from_html` reads, with its headings, lists, tables and code."""
-    title, main = _title_and_main(markup)
+    It is parsed by turbohtml, since a second pass of Beautiful Soup would double the time to read.
+    """
+    page = turbohtml.parse(markup)
+    title_element = page.select_one("head > title")
+    title = title_element.text if title_element and not page.select("h1") else ""
+    page.remove(NOT_CONTENT)
+    main = page.select_one(_MAIN_PART) or page
     # A Markdown cell is one line, so a table that lays out whole sections becomes those sections.
-    for table in main.find_all("table"):
-        if table.find(["h1", "h2", "h3", "h4", "pre", "table"]):
-            for element in [table, *table.find_all(["thead", "tbody", "tr", "th", "td"])]:
-                element.name = "div"
-    markdown = turbohtml.parse(str(main)).to_markdown(_MARKDOWN_STYLE)
+    for table in main.select("table:has(h1, h2, h3, h4, pre, table)"):
+        rows_and_cells = table.select(":scope > *, :scope > * > tr, :scope > * > tr > *")
+        for element in [table, *rows_and_cells]:
+            element.tag = "div"
+    markdown = main.to_markdown(_MARKDOWN_STYLE)
     markdown = re.sub(r"^ *\\$", "", markdown, flags=re.M)  # the empty line of <br><br>
     return _under_title(title, markdown)
 
@@ -279,7 +284,8 @@ def _format_markdown(path: Path) -> str:
 
 
 def _format_html(path: Path) -> str:
-    return _html_as_markdown(read_bytes(path))
+    # Beautiful Soup's decoder, so that what is shown has the characters that are searched.
+    return _html_as_markdown(UnicodeDammit(read_bytes(path), is_html=True).unicode_markup or "")
 
 
 def _format_rst(path: Path) -> str:
