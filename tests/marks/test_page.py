@@ -323,6 +323,23 @@ def test_nothing_is_wider_than_a_phone(tab, written):
         assert not too_wide(), button
 
 
+def test_a_phone_shows_all_of_a_line_of_code_and_squeezes_no_column(tab, written):
+    sentence = "It is so in all of the old ones as it is in the new. "
+    table = f"|{'`a_rather_long_name`|' * 3}Use|\n|-|-|-|-|\n|1|2|3|{sentence}|"
+    card = card_of("a", Part("Document", f"```\n{sentence * 2}\n```\n\n{table}"))
+    tab.open(written("a", cards={0: card}), "Alice")
+    tab.page.set_viewport_size({"width": 375, "height": 667})
+    assert tab.page.locator("pre").evaluate("code => code.scrollWidth <= code.clientWidth")
+    assert tab.page.locator("td").last.bounding_box()["width"] > 150
+
+
+def test_on_a_phone_the_way_to_go_on_is_above_the_rules(tab, written):
+    path = written(rubric=FILLER)
+    tab.open(path, "Alice").press("y")
+    tab.open(path).page.set_viewport_size({"width": 375, "height": 667})
+    assert is_in_sight(tab, "#people button")
+
+
 def test_right_to_left_text_starts_on_the_right(tab, written):
     parts = (Part("Answer", "שלום", span=(0, 4)), Part("Document", "- עולם\n- ספר", span=(2, 6)))
     tab.open(written("a", cards={0: card_of("מה זה?", *parts)}), "Alice")
