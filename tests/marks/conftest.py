@@ -66,7 +66,7 @@ def chromium():
     program = next(filter(None, programs), None)
     if not program:
         reason = "No chromium is on PATH. On Debian: apt-get install chromium"
-        if os.environ.get("CI"):
+        if os.environ.get("GOLDLESS_TEST_BROWSER") == "required":
             pytest.fail(reason)
         pytest.skip(reason)
     with sync_playwright() as playwright:
