@@ -1,8 +1,10 @@
 """A measurement is taken from an earlier run only while all that decides it is the same."""
 
 import json
+import os
 import runpy
 import shutil
+import subprocess
 import sys
 from importlib import invalidate_caches, metadata
 from itertools import count
@@ -142,9 +144,47 @@ def test_without_the_large_files_a_change_says_in_one_line_what_it_needs(study, 
     assert not (tmp_path / "d/tables/later.txt").exists()
 
 
-def test_a_value_in_which_a_change_would_go_unseen_is_refused(study):
-    with pytest.raises(InputError, match="uses factor, a DataFrame"):
-        study("b", factor=pd.DataFrame())
+@pytest.mark.parametrize(
+    ("value", "kind"), [(pd.DataFrame(), "DataFrame"), (b"\xff", "bytes"), ([b"\xff"], "list")]
+)
+def test_a_value_in_which_a_change_would_go_unseen_is_refused(study, value, kind):
+    with pytest.raises(InputError, match=f"uses factor, a {kind}"):
+        study("b", factor=value)
+
+
+WITH_SETS = """
+from dataclasses import make_dataclass
+from goldless.study import tracing
+
+words = set("abcdefgh")
+nested = {"held": [make_dataclass("Held", ["words"])(words), {frozenset(words), frozenset("xyz")}]}
+is_vowel = lambda letter: letter in {"a", "e", "i", "o", "u"}
+
+def compute(argument):
+    return words, nested, is_vowel
+
+print(list(words))
+print(tracing.describe(compute, (words,), None))
+"""
+
+
+def test_a_set_is_described_alike_in_every_process(tmp_path):
+    (tmp_path / "script.py").write_text(WITH_SETS)
+
+    def output(seed):
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        command = [sys.executable, "script.py"]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment).splitlines()
+
+    (first_order, first), (second_order, second) = output("1"), output("2")
+    assert first_order != second_order and first == second
+
+
+def test_the_members_of_a_set_decide_it(study):
+    code = NOTEBOOK.replace("factor * n", "sum(factor) * n")
+    study("a", None, code, factor={1, 9})
+    assert study("b", "a", code, factor={9, 1})[:2] == ([10, 20], 0)
+    assert study("c", "a", code, factor={1, 2})[:2] == ([3, 6], 1)
 
 
 @pytest.mark.parametrize("named", ["extra", "~/extra"])

@@ -13,8 +13,8 @@ from goldless.reporting.claim import (
     PARTLY,
     REPRODUCED,
     Claim,
-    Measured,
-    Named,
+    FigureWithInterval,
+    NamedClaim,
     _claim,
     _excess,
     threshold,
@@ -24,7 +24,7 @@ VERDICTS = (REPRODUCED, PARTLY, NOT_REPRODUCED, NOT_TESTABLE, INCONCLUSIVE)
 NEAR = 0.10
 
 
-def level(text: str, paper: float, measured: Measured) -> Claim:
+def level(text: str, paper: float, measured: FigureWithInterval) -> Claim:
     """The paper's score is in our interval. It is partly so if it is within `NEAR` of ours."""
     ours, low, high = measured
     otherwise = PARTLY if abs(ours - paper) <= NEAR else NOT_REPRODUCED
@@ -32,7 +32,11 @@ def level(text: str, paper: float, measured: Measured) -> Claim:
 
 
 def beyond(
-    text: str, measured: Measured, bound: float = 0, above: bool = True, paper: float = math.nan
+    text: str,
+    measured: FigureWithInterval,
+    bound: float = 0,
+    above: bool = True,
+    paper: float = math.nan,
 ) -> Claim:
     """Our interval is beyond the bound. It is partly so if only our figure is."""
     ours, low, _ = _excess(measured, bound, above)
@@ -40,14 +44,14 @@ def beyond(
     return _claim(text, paper, measured, REPRODUCED if low > 0 else otherwise)
 
 
-def no_difference(text: str, measured: Measured, paper: float = math.nan) -> Claim:
+def no_difference(text: str, measured: FigureWithInterval, paper: float = math.nan) -> Claim:
     """Our interval holds zero. It is partly so if our gap has the sign of the paper's."""
     ours, low, high = measured
     otherwise = PARTLY if ours * paper > 0 else NOT_REPRODUCED
     return _claim(text, paper, measured, REPRODUCED if low <= 0 <= high else otherwise)
 
 
-def holding_out(table: pd.DataFrame) -> Iterator[Named]:
+def holding_out(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Top 1 is above 90% with the query's sentence kept, and below it with that held out."""
     for row in table[table["measure"] == "Top 1"].itertuples():
         is_kept = row.condition == "kept"

@@ -3,10 +3,10 @@
 A table's row gives an old name and what replaced it, both without the leading `goldless.`:
 
     qa.metrics,qa.data.squad_metrics                            a module
-    qa.heuristics:word_overlap,qa.reading.heuristics:shared     a function, class or constant
+    study.measuring:Measuring,study.reuse:MeasuringRun          a function, class or constant
     search.engines.systems:Systems.scores,ndcg_table            a method or attribute
     study.notebook:Run.read_previous,compat.runs:read_previous  a method that now lives in compat
-    runtime.retries:with_retries(name),service                  an argument
+    qa.data.golds:read_golds(doubts),problems                   an argument
 
 The first two kinds may lead to another old name. The other three name their class or function as it
 is called today. A name with no row of its own follows its module's row.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.reporting.claim import OURS, Named, threshold
+from goldless.reporting.claim import OURS, NamedClaim, threshold
 from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above
 from goldless.reporting.nb06_confidence import MAIN_METHODS
 from goldless.stats import proportion
@@ -41,7 +41,7 @@ def trend_figure(points: pd.DataFrame, curves: dict[str, Callable[[Any], float]]
     return figure
 
 
-def reader_claims(measures: pd.DataFrame) -> Iterator[Named]:
+def reader_claims(measures: pd.DataFrame) -> Iterator[NamedClaim]:
     """Each reader is right often enough to study. This checks a run, and is not in claims.csv."""
     for setting, rows in measures[measures["split"] != "sample"].groupby("setting", sort=False):
         rate, low, high = proportion(rows["exact"]).values()

@@ -18,7 +18,7 @@ IN_ORDER = (REPRODUCED, PARTLY, INCONCLUSIVE, NOT_REPRODUCED, NOT_TESTABLE)
 OURS = "Ours"  # the part that holds our own findings
 EFFECT = 0.01  # a smaller gap, in any score that runs to 1, is no effect
 CLOSE = 0.05  # how far a score may be from the paper's, which had other readers and other data
-Measured = tuple[float, float, float]  # our figure, and the low and high ends of its interval
+FigureWithInterval = tuple[float, float, float]  # our figure, then its interval's low and high ends
 Tables = Callable[[str], Any]  # gives a run's table by name, or None
 
 
@@ -34,12 +34,12 @@ class Claim(NamedTuple):
 
     def named(
         self, part: str, *key: object, others: "Mapping[str, Claim] | None" = None
-    ) -> "Named":
+    ) -> "NamedClaim":
         """File the claim under a part, such as "QA Table 1", with a key that is unique there.
 
         `others` are the same claim by another protocol, score or classifier.
         """
-        named = Named(*self)
+        named = NamedClaim(*self)
         named.part = part
         named.id = "/".join([part.lower().replace(" ", "-"), *map(str, key)])
         named.otherwise = "; ".join(
@@ -50,10 +50,13 @@ class Claim(NamedTuple):
         return named
 
 
-class Named(Claim):
-    """Programs know a claim by its id, which stays the same when its wording changes."""
+class NamedClaim(Claim):
+    """A claim with its place in `claims.csv`, as `Claim.named` gives it.
 
-    part: str
+    Programs know it by its `id`, which stays the same when its wording changes.
+    """
+
+    part: str  # of a paper, such as "QA Table 1", or `OURS`
     id: str
     otherwise: str  # our figure and verdict under each other condition
 
@@ -63,7 +66,9 @@ def untestable(text: str, paper: float = math.nan, ours: float = math.nan) -> Cl
     return Claim(text, paper, ours, math.nan, math.nan, NOT_TESTABLE)
 
 
-def direction(text: str, measured: Measured, above: bool = True, paper: float = math.nan) -> Claim:
+def direction(
+    text: str, measured: FigureWithInterval, above: bool = True, paper: float = math.nan
+) -> Claim:
     """A gap is above zero, or below it.
 
     It is reproduced if the gap reaches `EFFECT` and its interval misses zero, but only partly if
@@ -78,7 +83,7 @@ def direction(text: str, measured: Measured, above: bool = True, paper: float = 
     return _claim(text, paper, measured, verdict)
 
 
-def threshold(text: str, measured: Measured, bound: float, above: bool = True) -> Claim:
+def threshold(text: str, measured: FigureWithInterval, bound: float, above: bool = True) -> Claim:
     """A score is above a stated bound, or below it. The whole interval must be on one side."""
     _, low, high = _excess(measured, bound, above)
     if low > 0:
@@ -90,17 +95,17 @@ def threshold(text: str, measured: Measured, bound: float, above: bool = True) -
     return _claim(text, math.nan, measured, verdict)
 
 
-def value(text: str, paper: float, measured: Measured) -> Claim:
+def value(text: str, paper: float, measured: FigureWithInterval) -> Claim:
     """A score is the paper's, to within `CLOSE`."""
     return _claim(text, paper, measured, _equivalence(_excess(measured, paper), CLOSE))
 
 
-def no_gap(text: str, measured: Measured, paper: float = math.nan) -> Claim:
+def no_gap(text: str, measured: FigureWithInterval, paper: float = math.nan) -> Claim:
     """Two things do not differ by as much as `EFFECT`."""
     return _claim(text, paper, measured, _equivalence(measured, EFFECT))
 
 
-def mean_of(figures: list[Measured]) -> Measured:
+def mean_of(figures: list[FigureWithInterval]) -> FigureWithInterval:
     """The mean of n independent figures, with an interval.
 
     If theirs have the half-widths h_1 to h_n, the mean's has sqrt(h_1² + … + h_n²) / n.
@@ -111,7 +116,7 @@ def mean_of(figures: list[Measured]) -> Measured:
     return mean, mean - half_width, mean + half_width
 
 
-def _equivalence(difference: Measured, margin: float) -> str:
+def _equivalence(difference: FigureWithInterval, margin: float) -> str:
     """The verdict on the claim that a difference is within `margin` of zero."""
     gap, low, high = difference
     if -margin < low and high < margin:
@@ -120,12 +125,12 @@ def _equivalence(difference: Measured, margin: float) -> str:
     return NOT_REPRODUCED if abs(gap) >= margin and misses_zero else INCONCLUSIVE
 
 
-def _excess(measured: Measured, origin: float, above: bool = True) -> Measured:
+def _excess(measured: FigureWithInterval, origin: float, above: bool = True) -> FigureWithInterval:
     """How far a figure and its interval are above `origin`, or else how far below it."""
     ours, low, high = (figure - origin for figure in measured)
     return (ours, low, high) if above else (-ours, -high, -low)
 
 
-def _claim(text: str, paper: float, measured: Measured, verdict: str) -> Claim:
+def _claim(text: str, paper: float, measured: FigureWithInterval, verdict: str) -> Claim:
     ours, low, high = measured
     return Claim(text, paper, ours, low, high, NOT_TESTABLE if math.isnan(ours) else verdict)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE
 from goldless.reporting import qa_paper
-from goldless.reporting.claim import Named, untestable
+from goldless.reporting.claim import NamedClaim, untestable
 from goldless.reporting.display import grid, legend_above, out_of
 from goldless.reporting.qa_claims import under_paper_conditions
 from goldless.reporting.token_figures import OUTCOME_COLORS
@@ -146,7 +146,7 @@ def on_last_layer(means: pd.DataFrame) -> str:
     )
 
 
-def table_2_claims(table: pd.DataFrame) -> Iterator[Named]:
+def table_2_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From table2.csv: the paper's counts of questions, which cannot be tested, beside ours."""
     for row in under_paper_conditions(table).itertuples():
         text = f"QA Table 2: {row.setting}, {row.split}: questions (its splits cannot be rebuilt)"

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, with_roles
-from goldless.reporting.claim import OURS, Claim, Named, direction, no_gap
+from goldless.reporting.claim import OURS, Claim, NamedClaim, direction, no_gap
 from goldless.reporting.display import PALETTE, PAPER_STYLE, grid, legend_above, listing, out_of
 from goldless.reporting.qa_claims import judge_variations, measured_gap, under_paper_conditions
 
@@ -173,7 +173,7 @@ def on_hardest(tests: pd.DataFrame) -> str:
 # Claims
 
 
-def table_1_claims(table: pd.DataFrame) -> Iterator[Named]:
+def table_1_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From table1.csv: a claim for each cell of the paper's Table 1."""
     for row in under_paper_conditions(table).dropna(subset="paper_p").itertuples():
         others = judge_variations(table, row, ["split", "layer"], _table_1_claim)
@@ -192,7 +192,7 @@ def _table_1_claim(row: Any) -> Claim:
     return direction(text, measured_gap(row), is_higher, row.paper_difference)
 
 
-def gap_claims(table: pd.DataFrame) -> Iterator[Named]:
+def gap_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from table1_length_controlled.csv: the last layer's gap is above zero."""
     for row in with_roles(last_layer(table)).query("tuned").itertuples():
         span = "predicted" if row.protocol == LABEL_FREE.name else "gold"
@@ -204,7 +204,7 @@ def gap_claims(table: pd.DataFrame) -> Iterator[Named]:
         yield claim.named(OURS, "cosine-gap", row.setting, span, row.comparison)
 
 
-def span_claims(table: pd.DataFrame) -> Iterator[Named]:
+def span_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from table1_between_spans.csv: the late layers' gap is wider on the gold span."""
     for row in with_roles(_last_two_layers(table)).query("tuned").itertuples():
         text = (

@@ -20,7 +20,7 @@ from goldless.qa.replication.classifier_inputs import BY_EQUATION_7, LOGISTIC, M
 from goldless.qa.replication.classifier_scores import SETTING_AND_PROTOCOL, paired_tests
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, cosine_columns, with_roles
 from goldless.reporting import qa_paper
-from goldless.reporting.claim import Claim, Named, direction, no_gap, value
+from goldless.reporting.claim import Claim, NamedClaim, direction, no_gap, value
 from goldless.reporting.display import (
     PALETTE,
     PAPER_STYLE,
@@ -67,7 +67,7 @@ def scores_table(
 ) -> pd.DataFrame:
     """Per setting, protocol and method: macro F1, accuracy and AUROC, and the paper's macro F1."""
     table = classifier_scores.macro_f1_table(judged, ["setting", "role", "protocol"], alpha, seed)
-    table = table.merge(classifier_scores.auroc(judged))
+    table = table.merge(classifier_scores.auroc_by_method(judged))
     table = table.merge(classifier_scores.per_batch_f1(judged))
     return with_roles(table.merge(qa_paper.TABLE_3, how="left"), measures)
 
@@ -490,7 +490,7 @@ def takeaways(adding: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
 # Claims
 
 
-def table_3_claims(table: pd.DataFrame) -> Iterator[Named]:
+def table_3_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From table3.csv: Table 3's cells, the abstract's accuracies, and the heuristic's fall."""
     for row in under_paper_conditions(table).dropna(subset="paper_macro_f1").itertuples():
         text = f"QA Table 3: {row.setting}: macro F1 of {row.method}"
@@ -515,7 +515,7 @@ def _judge_score(
     return judge(row), judge_variations(table, row, ["method"], judge, variations)
 
 
-def _heuristic_fall_claims(rows: pd.DataFrame) -> Iterator[Named]:
+def _heuristic_fall_claims(rows: pd.DataFrame) -> Iterator[NamedClaim]:
     """The heuristic does better on the source than on the target.
 
     The two scores are independent, so their intervals' half-widths add in quadrature.
@@ -541,7 +541,7 @@ def _half_width(row: Any) -> float:
     return (high - low) / 2
 
 
-def conclusion_claims(table: pd.DataFrame) -> Iterator[Named]:
+def conclusion_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From table3_conclusions.csv: each of the paper's conclusions, by its network.
 
     That the cosines add is its main claim, so that also gets rows by the logistic regression.
@@ -557,7 +557,7 @@ def conclusion_claims(table: pd.DataFrame) -> Iterator[Named]:
         yield judge(row).named(HEADLINE, *key, others=others)
 
 
-def _conclusion_claim(conclusion: qa_paper.Conclusion, row: Any) -> Claim:
+def _conclusion_claim(conclusion: qa_paper.ClassifierConclusion, row: Any) -> Claim:
     text = HEADLINE
     if conclusion.id == "cosines-add":  # Table 4 only illustrates this, so it has no other claim
         text += " and Table 4"
@@ -574,14 +574,14 @@ def _conclusion_claim(conclusion: qa_paper.Conclusion, row: Any) -> Claim:
     return direction(text, measured_gap(row), paper=paper_gap)
 
 
-def row_by_row_claims(table: pd.DataFrame) -> Iterator[Named]:
+def row_by_row_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From table3_tests.csv, which is all that older runs have: the two conclusions it tests."""
     best = table[table["first"] == with_roles(table)["role"].map(qa_paper.BEST)]
     ids = best["second"].eq("heuristic").map({True: "cosines-add", False: "approximations"})
     yield from conclusion_claims(best.assign(conclusion=ids, classifier=NETWORK, score="macro_f1"))
 
 
-def domain_claims(table: pd.DataFrame) -> Iterator[Named]:
+def domain_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From table3_domain_tests.csv: the cosines add to the heuristic in each domain."""
     judge = partial(_conclusion_claim, qa_paper.BY_ID_AND_ROLE["cosines-add", "target"])
     for row in under_paper_conditions(table[table["classifier"] == NETWORK]).itertuples():

@@ -16,8 +16,8 @@ from goldless.qa.trust import method_scores
 from goldless.reporting import qa_paper
 from goldless.reporting.claim import (
     OURS,
-    Measured,
-    Named,
+    FigureWithInterval,
+    NamedClaim,
     direction,
     mean_of,
     threshold,
@@ -70,7 +70,7 @@ def shortcuts_table(predicted: pd.DataFrame, alpha: float, seed: int) -> pd.Data
     def score(shortcut: str) -> pd.DataFrame:
         judged = predicted[predicted["shortcut"] == shortcut]
         table = classifier_scores.macro_f1_table(judged, ["setting", "protocol"], alpha, seed)
-        table = table.merge(classifier_scores.auroc(judged))
+        table = table.merge(classifier_scores.auroc_by_method(judged))
         return table.merge(classifier_scores.per_batch_f1(judged)).assign(shortcut=shortcut)
 
     no_shortcut, *one_shortcut, combined = map(score, predicted["shortcut"].unique())
@@ -279,7 +279,7 @@ def takeaways(scores: pd.DataFrame) -> Iterator[str]:
 # Claims
 
 
-def no_shortcut_claims(table: pd.DataFrame) -> Iterator[Named]:
+def no_shortcut_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From shortcuts.csv: the paper's macro F1 is reached without any test labels."""
     for row in with_roles(table[table["shortcut"] == "none"]).itertuples():
         method = "heuristic + cos concat"
@@ -288,7 +288,7 @@ def no_shortcut_claims(table: pd.DataFrame) -> Iterator[Named]:
         yield claim.named(HEADLINE, "no-test-labels", row.setting)
 
 
-def deeper_model_claims(table: pd.DataFrame) -> Iterator[Named]:
+def deeper_model_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """From confidence_scores.csv: the paper's features also work in BERT, by exact match."""
     text = (
         "QA headline: 12-layer BERT shows the pattern too (AUROC of the paper's features above 0.5)"
@@ -301,7 +301,7 @@ def deeper_model_claims(table: pd.DataFrame) -> Iterator[Named]:
     yield claim.named(HEADLINE, "deeper-model", others=by_criterion)
 
 
-def one_reader_claims(table: pd.DataFrame) -> Iterator[Named]:
+def one_reader_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from confidence_scores.csv: MaxProb beats guessing, and other methods beat MaxProb."""
     rows = _aurocs(table[table["method"].isin(MAIN_METHODS)])
     yield from _same_data_set_claims(rows[rows["test"] == "same data set"])
@@ -311,7 +311,7 @@ def one_reader_claims(table: pd.DataFrame) -> Iterator[Named]:
     yield from _left_out_calibrator_claims(left_out[left_out["method"] == CALIBRATOR])
 
 
-def _same_data_set_claims(aurocs: pd.DataFrame) -> Iterator[Named]:
+def _same_data_set_claims(aurocs: pd.DataFrame) -> Iterator[NamedClaim]:
     for row in aurocs.itertuples():
         criterion = "exact-match" if row.criterion == "exact" else row.criterion
         subject = f"Ours: {row.data_set}, with its own labels: {criterion} AUROC of {row.method}"
@@ -324,7 +324,7 @@ def _same_data_set_claims(aurocs: pd.DataFrame) -> Iterator[Named]:
             yield claim.named(OURS, "at-home-gain", *key)
 
 
-def _left_out_mean_claims(aurocs: pd.DataFrame) -> Iterator[Named]:
+def _left_out_mean_claims(aurocs: pd.DataFrame) -> Iterator[NamedClaim]:
     for (criterion, method), rows in aurocs.groupby(["criterion", "method"], sort=False):
         subject = f"Ours: left-out data sets: mean {criterion} AUROC of {method}"
         key = [method] if criterion == "overlap" else [method, criterion]
@@ -336,7 +336,7 @@ def _left_out_mean_claims(aurocs: pd.DataFrame) -> Iterator[Named]:
             yield claim.named(OURS, "left-out-mean-gain", *key)
 
 
-def _left_out_calibrator_claims(aurocs: pd.DataFrame) -> Iterator[Named]:
+def _left_out_calibrator_claims(aurocs: pd.DataFrame) -> Iterator[NamedClaim]:
     for name, rows in aurocs.groupby("data_set", sort=False):
         text = f"Ours: {name}, left out: overlap AUROC of the calibrator is above MaxProb's"
         by_criterion = {row.criterion: direction(text, _gain(row)) for row in rows.itertuples()}
@@ -344,7 +344,7 @@ def _left_out_calibrator_claims(aurocs: pd.DataFrame) -> Iterator[Named]:
         yield claim.named(OURS, "left-out-gain", name, others=by_criterion)
 
 
-def two_reader_claims(table: pd.DataFrame) -> Iterator[Named]:
+def two_reader_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from confidence_scores.csv: which methods beat guessing, and which beat two readers.
 
     Each is the mean AUROC over the data sets as they come.
@@ -360,17 +360,17 @@ def two_reader_claims(table: pd.DataFrame) -> Iterator[Named]:
             yield claim.named(OURS, "checked-rival", criterion, method)
 
 
-def _value(row: Any) -> Measured:
+def _value(row: Any) -> FigureWithInterval:
     return row.value, row.low, row.high
 
 
-def _gain(row: Any) -> Measured:
+def _gain(row: Any) -> FigureWithInterval:
     return row.gain, row.gain_low, row.gain_high
 
 
-def _mean_value(rows: pd.DataFrame) -> Measured:
+def _mean_value(rows: pd.DataFrame) -> FigureWithInterval:
     return mean_of([_value(row) for row in rows.itertuples()])
 
 
-def _mean_gain(rows: pd.DataFrame) -> Measured:
+def _mean_gain(rows: pd.DataFrame) -> FigureWithInterval:
     return mean_of([_gain(row) for row in rows.itertuples()])

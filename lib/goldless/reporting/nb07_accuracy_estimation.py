@@ -1,8 +1,9 @@
 """Notebook 07: estimates of a reader's accuracy, with no labels and with a few.
 
-`estimates` are rows of `trials.with_truth`, and `summary` of `trials.by_method`. `simulated` has
-the results of `trials.simulate` for each criterion, data set, method and number of `labels`.
-`best` names our method: two readers, or one in a run that had no second.
+`estimates` are rows of `method_scores.with_truth`, and `summary` of `method_scores.by_method`.
+`simulated` has the results of `method_scores.simulate_labelling` for each criterion, data set,
+method and number of `labels`. `best` names our method: two readers, or one in a run that had no
+second.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.reporting.claim import OURS, Named, threshold
+from goldless.reporting.claim import OURS, NamedClaim, threshold
 from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of, points
 from goldless.reporting.qa_claims import measured_mean
 from goldless.reporting.qa_names import (
@@ -205,7 +206,7 @@ def estimation_table(estimates: pd.DataFrame) -> pd.DataFrame:
 # Claims
 
 
-def estimation_claims(table: pd.DataFrame) -> Iterator[Named]:
+def estimation_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from estimation.csv: each method's mean error is below `USEFUL_ERROR`."""
     for criterion, rows in table[table["whole"]].groupby("criterion", sort=False):
         for method in rows.columns.intersection(METHODS_WITH_CLAIMS):
@@ -218,7 +219,7 @@ def estimation_claims(table: pd.DataFrame) -> Iterator[Named]:
             yield claim.named(OURS, "estimate", criterion, method)
 
 
-def interval_claims(table: pd.DataFrame) -> Iterator[Named]:
+def interval_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from label_intervals.csv: the intervals cover, and the confidences narrow them."""
     means = table.groupby("data_set")[["coverage", "width", "width_alone"]].mean()
     text = "Ours: prediction-powered intervals cover more than 93% of the time"
@@ -228,7 +229,7 @@ def interval_claims(table: pd.DataFrame) -> Iterator[Named]:
     yield threshold(text, relative_width, 1, above=False).named(OURS, "interval-width")
 
 
-def label_worth_claims(table: pd.DataFrame) -> Iterator[Named]:
+def label_worth_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from acceptance.csv: labels with confidences are worth more than as many without."""
     if "worth" not in table:  # as in release 0.1
         return

@@ -1,7 +1,7 @@
 """Notebook 07b: how well `goldless qa` judges the answers that other systems have published.
 
 `answers` has a row per data set, criterion, system and question, with the tool's `p_correct` and
-whether the answer is `correct`. `systems` sums those up, as `trials.by_system` does.
+whether the answer is `correct`. `systems` sums those up, as `method_scores.by_system` does.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 
 from goldless.qa.trust import method_scores
 from goldless.reporting import qa_names
-from goldless.reporting.claim import OURS, Named, threshold
+from goldless.reporting.claim import OURS, NamedClaim, threshold
 from goldless.reporting.display import PALETTE, grid, legend_above, out_of, points
 from goldless.reporting.qa_claims import measured_mean
 from goldless.reporting.qa_names import CRITERIA, FINANCE_BENCH
@@ -140,7 +140,7 @@ def takeaways(systems: pd.DataFrame) -> Iterator[str]:
     )
 
 
-def other_system_claims(table: pd.DataFrame) -> Iterator[Named]:
+def other_system_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from other_systems.csv: the judge beats guessing, where there are three systems."""
     for (name, criterion), systems in table.groupby(["data_set", "criterion"], sort=False):
         if len(systems) < 3:

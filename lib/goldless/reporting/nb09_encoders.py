@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import pandas as pd
 
-from goldless.reporting.claim import OURS, Measured, Named, direction, mean_of
+from goldless.reporting.claim import OURS, FigureWithInterval, NamedClaim, direction, mean_of
 from goldless.reporting.display import listing, points
 from goldless.search.replication import top_k
 
@@ -133,14 +133,14 @@ def on_the_budget(unseen: pd.DataFrame) -> str:
     )
 
 
-def training_claims(table: pd.DataFrame) -> Iterator[Named]:
+def training_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Each training raises the mean STS correlation. `table` is encoder_sts.csv."""
     for training, change in _mean_changes(table[table["encoder"] != "before"]).items():
         text = f"Ours: a short run of {training} raises the mean STS correlation"
         yield direction(text, change).named(OURS, "sts", training)
 
 
-def _mean_changes(changes: pd.DataFrame) -> dict[str, Measured]:
+def _mean_changes(changes: pd.DataFrame) -> dict[str, FigureWithInterval]:
     """Each encoder's change in correlation, averaged over the sets of pairs."""
     return {
         encoder: mean_of(list(rows[["change", "low", "high"]].itertuples(index=False)))

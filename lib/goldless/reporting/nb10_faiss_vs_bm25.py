@@ -13,10 +13,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from goldless.reporting import figures, search_paper
-from goldless.reporting.claim import OURS, Claim, Named, direction, no_gap, untestable, value
+from goldless.reporting.claim import OURS, Claim, NamedClaim, direction, no_gap, untestable, value
 from goldless.reporting.display import PAPER_STYLE, legend_above, listing, out_of, points, side
 from goldless.reporting.nb09_encoders import on_search as on_search
-from goldless.reporting.search_paper import CONCLUSIONS, Conclusion, Side
+from goldless.reporting.search_paper import CONCLUSIONS, SearchConclusion, Side
 from goldless.search.data.corpora import Document
 from goldless.search.querying import styles
 from goldless.search.replication import lineup, top_k
@@ -239,7 +239,7 @@ def takeaways(ranks: pd.DataFrame, alpha: float) -> Iterator[str]:
 # Claims
 
 
-def paper_claims(ranks: pd.DataFrame) -> Iterator[Named]:
+def paper_claims(ranks: pd.DataFrame) -> Iterator[NamedClaim]:
     """The paper's printed rates, the gaps in its Table 3, and its conclusions.
 
     All are judged with the sentence held out, since with it kept nearly every query succeeds. The
@@ -254,7 +254,7 @@ def paper_claims(ranks: pd.DataFrame) -> Iterator[Named]:
     yield from _headline_claims(held_out, kept, kinds)
 
 
-def copied_query_claims(ranks: pd.DataFrame) -> Iterator[Named]:
+def copied_query_claims(ranks: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours: each system does better when the query's sentence is kept in the index."""
     for system, rows in ranks[ranks["style"] == "sentence"].groupby("system", sort=False):
         by_condition = rows.pivot(index="document", columns="condition", values="sentence_rank")
@@ -265,7 +265,7 @@ def copied_query_claims(ranks: pd.DataFrame) -> Iterator[Named]:
         yield top_1.named(OURS, "copied-query", system, others={"Top 5": top_5})
 
 
-def tuning_claims(table: pd.DataFrame) -> Iterator[Named]:
+def tuning_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours: each training raises Top 5 with the sentence held out. `table` is `tuning_table`."""
     held_out = table[table["condition"] == HELD_OUT]
     for (system, style), rows in held_out.groupby(["system", "style"], sort=False):
@@ -278,7 +278,7 @@ def tuning_claims(table: pd.DataFrame) -> Iterator[Named]:
         yield top_5.named(OURS, "tuning", system, style, others=by_measure)
 
 
-def _table_1_and_2_claims(held_out: pd.DataFrame, kept: pd.DataFrame) -> Iterator[Named]:
+def _table_1_and_2_claims(held_out: pd.DataFrame, kept: pd.DataFrame) -> Iterator[NamedClaim]:
     tables = [
         ("Search Table 1", "sentence", search_paper.TABLE_1),
         ("Search Table 2", "paraphrase", search_paper.TABLE_2),
@@ -293,7 +293,9 @@ def _table_1_and_2_claims(held_out: pd.DataFrame, kept: pd.DataFrame) -> Iterato
                 yield claim.named(part, system, f"top-{k}", others={KEPT: if_kept})
 
 
-def _table_3_claims(held_out: pd.DataFrame, kept: pd.DataFrame, kinds: Kinds) -> Iterator[Named]:
+def _table_3_claims(
+    held_out: pd.DataFrame, kept: pd.DataFrame, kinds: Kinds
+) -> Iterator[NamedClaim]:
     alpha = 0.05 / (2 * len(search_paper.TABLE_3))  # Bonferroni's, for two measures in each style
     for _, row in search_paper.TABLE_3.iterrows():
         style = row["style"]
@@ -306,7 +308,9 @@ def _table_3_claims(held_out: pd.DataFrame, kept: pd.DataFrame, kinds: Kinds) ->
             yield claim.named("Search Table 3", style, f"top-{k}", others={KEPT: if_kept})
 
 
-def _headline_claims(held_out: pd.DataFrame, kept: pd.DataFrame, kinds: Kinds) -> Iterator[Named]:
+def _headline_claims(
+    held_out: pd.DataFrame, kept: pd.DataFrame, kinds: Kinds
+) -> Iterator[NamedClaim]:
     general = _with_general_encoder(kinds)
     for conclusion in CONCLUSIONS:
         claim = _conclusion_claim(conclusion, held_out, kinds)
@@ -346,7 +350,11 @@ def _gap_claim(
 
 
 def _conclusion_claim(
-    conclusion: Conclusion, by_document: pd.DataFrame, kinds: Kinds, k: int = 5, alpha: float = 0.05
+    conclusion: SearchConclusion,
+    by_document: pd.DataFrame,
+    kinds: Kinds,
+    k: int = 5,
+    alpha: float = 0.05,
 ) -> Claim:
     """`alpha` is for all the conclusions together."""
     printed = math.nan

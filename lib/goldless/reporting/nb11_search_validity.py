@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from goldless.reporting.claim import OURS, Named, direction, threshold
+from goldless.reporting.claim import OURS, NamedClaim, direction, threshold
 from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of
 from goldless.reporting.figures import TAU_AND_REGRET_LABELS
 from goldless.search.evaluation import judged_collections, label_free, leaderboard, track_record
@@ -102,7 +102,7 @@ def styles_table(collections: list[CollectionScores], alpha: float, seed: int) -
     """
     rows = []
     for collection in collections:
-        systems = collection.quick
+        systems = collection.systems_with_every_style
         real = collection.scores(REAL)[systems]
         always = leaderboard.regret_of_always(collection.facts["biggest"], real, alpha, seed)
         hybrid = {f"hybrid_{name}": value for name, value in always.items()}
@@ -119,12 +119,12 @@ def main_styles_table(table: pd.DataFrame, collections: list[CollectionScores]) 
     parts = [table[table["style"] == style].assign(method=name) for style, name in STYLES.items()]
     for collection in collections:
         elsewhere = label_free.fixed_order(collection, collection.others(collections))
-        fixed = elsewhere[collection.quick].dropna().to_numpy()
+        fixed = elsewhere[collection.systems_with_every_style].dropna().to_numpy()
         if len(fixed):
-            real = collection.truth[collection.quick].to_numpy()
+            real = collection.truth[collection.systems_with_every_style].to_numpy()
             row = {
                 "collection": collection.name,
-                "method": label_free.FIXED,
+                "method": label_free.FIXED_ORDER,
                 "tau": leaderboard.tau(fixed, real).item(),
                 "regret": leaderboard.regret(fixed, real).item(),
             }
@@ -164,8 +164,8 @@ def on_styles(table: pd.DataFrame) -> str:
         f"The paper's central sentences agree with real queries at a mean tau of {kept:.2f} if "
         f"they are kept, and {held_out:.2f} if held out. Our hard queries reach {hard:.2f}"
     )
-    if label_free.FIXED in taus:
-        sentence += f", and a fixed order {taus[label_free.FIXED]:.2f}"
+    if label_free.FIXED_ORDER in taus:
+        sentence += f", and a fixed order {taus[label_free.FIXED_ORDER]:.2f}"
     return sentence
 
 
@@ -290,7 +290,7 @@ def sampling_table(collections: list[CollectionScores], alpha: float, seed: int)
     """
     rows = []
     for collection in collections:
-        systems = collection.quick
+        systems = collection.systems_with_every_style
         real = collection.scores(REAL)[systems]
         whole_means = collection.scores(HARD)[systems].mean().to_numpy()
         for share, documents in collection.rows.groupby("share")["documents"].max().items():
@@ -314,7 +314,7 @@ def shares_table(table: pd.DataFrame) -> pd.DataFrame:
 # Claims, all our own
 
 
-def mean_tau_claims(table: pd.DataFrame) -> Iterator[Named]:
+def mean_tau_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Each style's mean tau is good. `table` is `summary_table` by style."""
     for row in table.itertuples():
         text = f"Ours: mean tau of the style '{row.style}' with real queries is above {GOOD_TAU}"
@@ -322,7 +322,7 @@ def mean_tau_claims(table: pd.DataFrame) -> Iterator[Named]:
         yield claim.named(OURS, "mean-tau", row.style)
 
 
-def collection_claims(table: pd.DataFrame) -> Iterator[Named]:
+def collection_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """On each collection, the recipe's tau is above 0, and three choices have a small regret.
 
     `table` is `styles_table`.
@@ -350,7 +350,7 @@ def collection_claims(table: pd.DataFrame) -> Iterator[Named]:
 
 def tau_and_regret_claims(
     subject: str, rows: pd.DataFrame, prefix: str, *key: object
-) -> Iterator[Named]:
+) -> Iterator[NamedClaim]:
     """One method's mean tau is good, if it gives an order, and its mean regret is small.
 
     `rows` has a row per collection, and the intervals take those for a sample of collections. The
@@ -366,13 +366,13 @@ def tau_and_regret_claims(
     yield claim.named(OURS, f"{prefix}-regret", *key)
 
 
-def label_free_claims(table: pd.DataFrame) -> Iterator[Named]:
+def label_free_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """`tau_and_regret_claims` for each method of label_free.csv."""
     for method, rows in table.groupby("method", sort=False):
         yield from tau_and_regret_claims(f"with no labels, by {method}", rows, "label-free", method)
 
 
-def shortlist_claims(table: pd.DataFrame) -> Iterator[Named]:
+def shortlist_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Each kind of list in shortlists.csv nearly always holds the best system."""
     for name, rows in table.groupby("list", sort=False):
         rate, low, high = proportion(rows["holds"]).values()

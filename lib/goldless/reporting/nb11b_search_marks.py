@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.reporting.claim import OURS, Named, threshold
+from goldless.reporting.claim import OURS, NamedClaim, threshold
 from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above, out_of
 from goldless.reporting.figures import TAU_AND_REGRET_LABELS
 from goldless.reporting.nb11_search_validity import GOOD_COVERAGE, tau_and_regret_claims
@@ -155,7 +155,7 @@ def qrels_table(trials: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def marks_claims(table: pd.DataFrame) -> Iterator[Named]:
+def marks_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, for each way and number of marks in `means_table`: tau is good and regret is small.
 
     Where a way names the systems that may be the best, they nearly always hold it.

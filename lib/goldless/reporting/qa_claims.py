@@ -13,7 +13,7 @@ from scipy import stats
 
 from goldless.qa.replication.classifier_scores import add_seed_error
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, with_roles
-from goldless.reporting.claim import Claim, Measured
+from goldless.reporting.claim import Claim, FigureWithInterval
 from goldless.stats import student_mean
 
 HEADLINE = "QA headline"  # the part of claims.csv that holds the paper's main claims
@@ -58,12 +58,12 @@ def judge_variations(
     return claims
 
 
-def measured_gap(row: Any) -> Measured:
+def measured_gap(row: Any) -> FigureWithInterval:
     """A test's difference, with its interval."""
     return row.difference, row.low, row.high
 
 
-def measured_score(row: Any, score: str = "macro_f1") -> Measured:
+def measured_score(row: Any, score: str = "macro_f1") -> FigureWithInterval:
     """A classifier's "macro_f1" or "accuracy", with an interval for the questions and the seed."""
     if not hasattr(row, "error"):
         return _score_of_release_0_1(row, score)
@@ -72,7 +72,7 @@ def measured_score(row: Any, score: str = "macro_f1") -> Measured:
     return getattr(row, score), row.low, row.high
 
 
-def _score_of_release_0_1(row: Any, score: str) -> Measured:
+def _score_of_release_0_1(row: Any, score: str) -> FigureWithInterval:
     """Its tables have no standard `error`, and their intervals leave out the seed."""
     mean = getattr(row, score)
     if score == "accuracy":
@@ -86,7 +86,7 @@ def _score_of_release_0_1(row: Any, score: str) -> Measured:
     return mean, max(mean - half_width, 0), min(mean + half_width, 1)
 
 
-def measured_mean(values: pd.Series) -> Measured:
+def measured_mean(values: pd.Series) -> FigureWithInterval:
     """The mean of a few scores that cannot be negative, with Student's 95% interval.
 
     The scores are treated as a sample, of data sets or of systems.

@@ -59,7 +59,7 @@ ACCURACY = {"source": 0.9137, "target": 0.807}
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class ClassifierConclusion:
     """Something that the paper concludes from Table 3, as a comparison of that table's rows.
 
     On the data set with this `role`, the row `first` beats each of its `rivals`. With `tie`, it
@@ -86,19 +86,19 @@ COSINES_ADD = "the cosines add to the heuristic's macro F1"
 ORACLE_WINS = "knowing the label's CDF beats approximating it"
 
 
-def _conclusions_on_either_data_set(role: str) -> list[Conclusion]:
+def _conclusions_on_either_data_set(role: str) -> list[ClassifierConclusion]:
     best = BEST[role]
     best_by_equation_7 = classifier_inputs.BY_EQUATION_7[best].name
     return [
-        Conclusion("cosines-add", role, COSINES_ADD, best, ("heuristic",)),
-        Conclusion(
+        ClassifierConclusion("cosines-add", role, COSINES_ADD, best, ("heuristic",)),
+        ClassifierConclusion(
             "raw-cosines-add",
             role,
             "the raw cosines add to the heuristic",
             "heuristic + cos raw",
             ("heuristic",),
         ),
-        Conclusion(
+        ClassifierConclusion(
             "approximations",
             role,
             "Eq. 6 and Eq. 7 do not differ",
@@ -112,37 +112,45 @@ def _conclusions_on_either_data_set(role: str) -> list[Conclusion]:
 CONCLUSIONS = [
     *_conclusions_on_either_data_set("source"),
     *_conclusions_on_either_data_set("target"),
-    Conclusion(
+    ClassifierConclusion(
         "heuristic-leads",
         "source",
         "the heuristic beats the other baselines and the cosines alone",
         "heuristic",
         ("majority", "QA concat", *COSINES),
     ),
-    Conclusion(
+    ClassifierConclusion(
         "cosines-beat-majority",
         "source",
         "the weighted cosines alone beat the majority",
         "cos weight",
         ("majority",),
     ),
-    Conclusion(
+    ClassifierConclusion(
         "raw-cosines-alone",
         "target",
         "the raw cosines alone beat every baseline",
         "cos raw",
         BASELINES,
     ),
-    Conclusion(
+    ClassifierConclusion(
         "concatenated-cosines-alone",
         "target",
         "the concatenated cosines alone beat every baseline",
         "cos concat",
         BASELINES,
     ),
-    Conclusion("merging", "source", "weighting beats concatenating", "cos weight", ("cos concat",)),
-    Conclusion("merging", "target", "concatenating beats weighting", "cos concat", ("cos weight",)),
-    Conclusion("oracle", "source", ORACLE_WINS, "cos weight (CDF-aware oracle)", ("cos weight",)),
-    Conclusion("oracle", "target", ORACLE_WINS, "cos concat (CDF-aware oracle)", ("cos concat",)),
+    ClassifierConclusion(
+        "merging", "source", "weighting beats concatenating", "cos weight", ("cos concat",)
+    ),
+    ClassifierConclusion(
+        "merging", "target", "concatenating beats weighting", "cos concat", ("cos weight",)
+    ),
+    ClassifierConclusion(
+        "oracle", "source", ORACLE_WINS, "cos weight (CDF-aware oracle)", ("cos weight",)
+    ),
+    ClassifierConclusion(
+        "oracle", "target", ORACLE_WINS, "cos concat (CDF-aware oracle)", ("cos concat",)
+    ),
 ]
 BY_ID_AND_ROLE = {(conclusion.id, conclusion.role): conclusion for conclusion in CONCLUSIONS}

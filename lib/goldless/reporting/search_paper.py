@@ -56,7 +56,7 @@ def top_5(kind: str, style: str) -> float:
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class SearchConclusion:
     """The claim that `better` finds more than `worse`. Each is a kind of system and a style."""
 
     claim: str
@@ -68,8 +68,8 @@ class Conclusion:
         return [(systems.get(kind), style) for kind, style in (self.better, self.worse)]
 
 
-def _in_one_style(claim: str, better: str, worse: str, style: str) -> Conclusion:
-    return Conclusion(claim, (better, style), (worse, style))
+def _in_one_style(claim: str, better: str, worse: str, style: str) -> SearchConclusion:
+    return SearchConclusion(claim, (better, style), (worse, style))
 
 
 CONCLUSIONS = [
@@ -79,7 +79,9 @@ CONCLUSIONS = [
     _in_one_style(
         "A tuned encoder beats untuned BERT on paraphrases", TUNED, UNTUNED, "paraphrase"
     ),
-    Conclusion("Semantic search loses on short queries", (TUNED, "sentence"), (TUNED, "keywords")),
+    SearchConclusion(
+        "Semantic search loses on short queries", (TUNED, "sentence"), (TUNED, "keywords")
+    ),
     _in_one_style("BM25 beats semantic search on keywords", BM25, TUNED, "keywords"),
     _in_one_style(
         "Semantic search leads on a paraphrase's run", TUNED, BM25, "paraphrase random run"

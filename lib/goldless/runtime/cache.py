@@ -200,7 +200,7 @@ def _load_piece(path: Path, missing: dict[str, Any]) -> pd.DataFrame | None:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     """A folder of the cache. Its `kind` is its step's name, or `DOWNLOADS`."""
 
     kind: str
@@ -209,7 +209,7 @@ class Entry:
     idle_days: float
 
 
-def list_entries() -> Iterator[Entry]:
+def list_entries() -> Iterator[CacheEntry]:
     """Yield an entry for each step and settings, and one for the downloaded data."""
     step_folders = cache_folder().glob(f"{FORMAT}/*/{STEP_FOLDER_PATTERN}")
     folders = sorted((path.parent.name, path) for path in step_folders)
@@ -217,7 +217,9 @@ def list_entries() -> Iterator[Entry]:
     for kind, path in folders:
         with suppress(FileNotFoundError):  # it is absent, or another run is moving its files
             size = sum(file.lstat().st_size for file in path.rglob("*") if file.is_file())
-            yield Entry(kind, path, size, (time.time() - path.stat().st_mtime) / _SECONDS_PER_DAY)
+            yield CacheEntry(
+                kind, path, size, (time.time() - path.stat().st_mtime) / _SECONDS_PER_DAY
+            )
 
 
 def show_or_prune(prune: bool, days: int | None, only: Sequence[str] | None) -> str:
@@ -252,7 +254,7 @@ def show_or_prune(prune: bool, days: int | None, only: Sequence[str] | None) -> 
     return "\n".join(lines)
 
 
-def _prune(entries: list[Entry], kinds: Sequence[str], days: int) -> list[Entry]:
+def _prune(entries: list[CacheEntry], kinds: Sequence[str], days: int) -> list[CacheEntry]:
     """Delete the entries of these kinds that have been idle for `days`, and return them."""
     deleted = []
     for entry in entries:
@@ -273,5 +275,5 @@ def _is_locked(folder: Path) -> bool:
         return True
 
 
-def _total_size(entries: list[Entry]) -> str:
+def _total_size(entries: list[CacheEntry]) -> str:
     return f"{sum(entry.bytes for entry in entries) / 1e6:,.1f} MB"

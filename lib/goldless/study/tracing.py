@@ -16,6 +16,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import fields as dataclass_fields
 from dataclasses import is_dataclass
 from functools import cache
 from importlib.util import find_spec, resolve_name
@@ -92,9 +93,16 @@ def _code_of(function: _Function) -> Any:
     if function.__name__ != _LAMBDA:
         return _canonical(ast.parse(textwrap.dedent(inspect.getsource(function))))
     return [
-        (step.opname, step.arg if inspect.iscode(step.argval) else repr(step.argval))
+        (step.opname, step.arg if inspect.iscode(step.argval) else _operand_text(step.argval))
         for step in _instructions(function.__code__)
     ]
+
+
+def _operand_text(operand: object) -> str:
+    """Python compiles `x in {"a", "b"}` to a frozenset, whose order differs between processes."""
+    if isinstance(operand, frozenset):
+        return repr(_with_sorted_sets(operand))
+    return repr(operand)
 
 
 def _canonical(node: Any) -> Any:
@@ -139,12 +147,25 @@ def _defaults_and_enclosed(function: _Function) -> dict[str, Any]:
 
 def _as_json(value: object, name: str, function: _Function) -> Any:
     if not _holds_iterator(value):  # to look at one would use it up
-        with suppress(PydanticSerializationError):
-            return to_jsonable_python(value)
+        with suppress(PydanticSerializationError, UnicodeError):  # bytes need not be text
+            return to_jsonable_python(_with_sorted_sets(value))
     raise InputError(
         f"The measurement {function.__name__} uses {name}, a {type(value).__name__}, in which "
         "a change would go unseen. Make it inside the function, or read it with run.read."
     )
+
+
+def _with_sorted_sets(value: Any) -> Any:
+    """Turn each set, at any depth, into a list whose order is the same in every process."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclass_fields(value)}
+    if isinstance(value, dict):
+        return {key: _with_sorted_sets(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(_with_sorted_sets, value), key=repr)
+    if isinstance(value, list | tuple):
+        return [_with_sorted_sets(item) for item in value]
+    return value
 
 
 def _holds_iterator(value: object) -> bool:

@@ -183,7 +183,7 @@ def test_auroc_by_hand():
     # Of the four pairs of a right and a wrong answer, three are in order.
     rows = pd.DataFrame({"exact": [True, True, False, False], "probability": [0.9, 0.3, 0.4, 0.1]})
     judged = rows.assign(setting="", protocol="", method="", seed=0, split="test")
-    assert classifier_scores.auroc(judged)["auroc"].item() == 0.75
+    assert classifier_scores.auroc_by_method(judged)["auroc"].item() == 0.75
 
 
 def test_rescued_and_misled():

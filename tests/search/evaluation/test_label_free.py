@@ -36,14 +36,14 @@ def test_no_method_sees_the_truth_of_its_collection_or_of_its_twin(collection_wi
         scored, twin = (collection_with(name, truth, [0.2, 0.5, 0.4], "twins") for name in "cd")
         tables.append(label_free.scores(scored, scored.others([*unrelated, scored, twin])))
     pd.testing.assert_frame_equal(*tables)
-    assert list(tables[0][label_free.FIXED]) == pytest.approx([0.2, 0.2, 0.4])
+    assert list(tables[0][label_free.FIXED_ORDER]) == pytest.approx([0.2, 0.2, 0.4])
 
 
 def test_the_methods_regrets_worked_by_hand(collection_with):
     first = collection_with("a", [0.5, 0.3, 0.4], [0.1, 0.3, 0.2])
     second = collection_with("b", [0, 1, 0], [0, 0, 0])
     table = label_free.against_truth([first, second]).query("collection == 'a'").set_index("method")
-    methods = [label_free.GENERATED, label_free.FIXED, label_free.BIGGEST]
+    methods = [label_free.GENERATED, label_free.FIXED_ORDER, label_free.BIGGEST_HYBRID]
     assert list(table.loc[methods, "regret"]) == pytest.approx([0.2, 0.2, 0.1])
     assert table.loc[label_free.GENERATED, "tau"] == -1
 

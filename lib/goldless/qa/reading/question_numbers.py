@@ -33,7 +33,7 @@ UNANSWERABLE_PROBES = [  # on the same subject, so that only a reader trained to
 ]
 
 
-class Job(NamedTuple):
+class ReadingJob(NamedTuple):
     """One question to read."""
 
     question: Question
@@ -53,7 +53,9 @@ def answer_all(
     - those of `model_signals.confidence`, `model_signals.VECTORS` and `heuristics.COLUMNS`
     - with `spans`, the reader's likeliest answers, as `model_signals.BEST_SPANS`
     """
-    rows = _cached_table("answering", reader, [Job(question) for question in questions], variance)
+    rows = _cached_table(
+        "answering", reader, [ReadingJob(question) for question in questions], variance
+    )
     return rows if spans else rows.drop(columns=model_signals.BEST_SPANS)
 
 
@@ -76,7 +78,9 @@ def gather_numbers(
     The reader sees the question alone. Only `exact`, `f1` and the columns that begin with
     `gold_` draw on the gold answer.
     """
-    jobs = [Job(example.question, (example.gold.start, example.gold.end)) for example in examples]
+    jobs = [
+        ReadingJob(example.question, (example.gold.start, example.gold.end)) for example in examples
+    ]
     rows = _cached_table("reading", reader, jobs, variance)
     pairs = list(zip(rows["answer"], (example.gold.texts for example in examples), strict=True))
     scores = {
@@ -107,7 +111,7 @@ def read_ahead(
     reader: Reader, questions: list[Question], variance: float | None = 0.95, title: str = "reading"
 ) -> None:
     """Put the rows of `answer_all` in the cache, under one progress bar and in bounded memory."""
-    jobs = [Job(question) for question in questions]
+    jobs = [ReadingJob(question) for question in questions]
     compute = partial(_compute_rows, reader, variance, title=title)
     precompute_rows("answering", _cache_settings(reader, variance), jobs, _cache_content, compute)
 
@@ -128,7 +132,7 @@ def can_abstain(reader: Reader) -> bool:
 
 
 def _cached_table(
-    step: str, reader: Reader, jobs: list[Job], variance: float | None
+    step: str, reader: Reader, jobs: list[ReadingJob], variance: float | None
 ) -> pd.DataFrame:
     """Fetch or compute the jobs' rows. Add the answer's text, and the features made from it."""
     compute = partial(_compute_rows, reader, variance)
@@ -145,12 +149,12 @@ def _cache_settings(reader: Reader, variance: float | None) -> dict[str, object]
     return {"version": 3, "reader": reader.settings, "variance": variance}
 
 
-def _cache_content(job: Job) -> object:
+def _cache_content(job: ReadingJob) -> object:
     return job.question.text, job.question.context, *(job.gold_span or ())
 
 
 def _compute_rows(
-    reader: Reader, variance: float | None, jobs: list[Job], title: str = "reading"
+    reader: Reader, variance: float | None, jobs: list[ReadingJob], title: str = "reading"
 ) -> Iterator[Row]:
     """Read the jobs in groups on the workers, and yield their rows in order."""
     window_counts = reader.window_counts([job.question for job in jobs])
@@ -158,7 +162,7 @@ def _compute_rows(
     reader.prepare()
     with bar(title, sum(window_counts), "windows") as advance:
 
-        def read_group(group: list[Job]) -> list[Row]:
+        def read_group(group: list[ReadingJob]) -> list[Row]:
             gold_spans = [job.gold_span for job in group]
             readings = reader.read_many([job.question for job in group], gold_spans, advance)
             return [

@@ -34,7 +34,7 @@ class Fitting:
     max_gradient_norm: float = 10.0
 
 
-class Job(NamedTuple):
+class TrainingJob(NamedTuple):
     """One network to train, and the rows for it to predict."""
 
     train: np.ndarray
@@ -56,7 +56,7 @@ def predict(
     rows for the first seed alone.
     """
     predictions: list[pd.DataFrame] = []
-    jobs: list[Job] = []
+    jobs: list[TrainingJob] = []
     job_keys: list[pd.DataFrame] = []  # for each job, the result's other columns
     for (setting, _), part in rows.groupby(["setting", "protocol"], sort=False):
         train = part[part["split"].eq("dev") & ~part["shared"]]
@@ -90,7 +90,7 @@ def predict(
             all_keys, train_matrices, test_matrices = zip(*sharing, strict=True)
             keys, test_x = pd.concat(all_keys), np.vstack(test_matrices)
             for seed in seeds:
-                jobs.append(Job(train_matrices[0], labels, test_x, seed))
+                jobs.append(TrainingJob(train_matrices[0], labels, test_x, seed))
                 job_keys.append(keys.assign(seed=seed))
 
     for keys, probability in zip(job_keys, _run_jobs(jobs, fitting), strict=True):
@@ -181,13 +181,13 @@ def _hash(array: np.ndarray) -> str:
     return hashlib.sha256(array.tobytes()).hexdigest()
 
 
-def _run_jobs(jobs: list[Job], fitting: Fitting) -> list[np.ndarray]:
+def _run_jobs(jobs: list[TrainingJob], fitting: Fitting) -> list[np.ndarray]:
     """Return each job's `network_probabilities`, from the cache or else trained on all cores."""
 
-    def content(job: Job) -> object:
+    def content(job: TrainingJob) -> object:
         return [_hash(job.train), _hash(job.labels), _hash(job.test)], job.seed
 
-    def compute(piece: list[Job]) -> list[Row]:
+    def compute(piece: list[TrainingJob]) -> list[Row]:
         tasks = (
             delayed(network_probabilities)(job.train, job.labels, job.test, fitting, job.seed)
             for job in piece

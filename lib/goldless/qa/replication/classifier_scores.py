@@ -212,7 +212,7 @@ def paired_tests(
     return tests.assign(significant=tests["p_bonferroni"] < alpha)
 
 
-def auroc(judged: pd.DataFrame) -> pd.DataFrame:
+def auroc_by_method(judged: pd.DataFrame) -> pd.DataFrame:
     """Return the `auroc` of each `setting`, `protocol` and `method`, as a mean over seeds.
 
     AUROC is the chance that a right answer is rated above a wrong one.

@@ -29,7 +29,8 @@ class GradedAnswers:
     `truth` has a row for each answer of `evidence`, with these columns:
 
         id, domain       the question's
-        start, end       the answer's place in its context; `end` is 0 if the reader gave none
+        start, end       the answer's place in its context; `end` is 0 if the reader gave none,
+                         and -1 if the answer stands in for another system's
         max_prob         the reader's probability for its answer
         exact, overlap   whether the answer is right, by exact match and by an F1 of at least 0.5
         answerable       whether the question has a gold answer
@@ -48,7 +49,7 @@ class GradedAnswers:
 
     @classmethod
     def of_rows(cls, rows: pd.DataFrame, examples: list[Example], **tags: str) -> Self:
-        """The same, from rows that `measure` has already given."""
+        """The same, from rows that `gather_numbers` has already given."""
         evidence = Evidence.of(rows, [example.question for example in examples])
         return cls(evidence, cls.truth_of(rows, examples, **tags))
 

@@ -21,6 +21,9 @@ from goldless.qa.trust.without_labels import (
 AGREEMENT, WITH_COSINES, WITH_STATES = "agreement", "two readers + cosines", "two readers + states"
 METHODS = [MAX_PROB, AGREEMENT, ALONE, CHECKED, WITH_COSINES, WITH_STATES]  # of confidence
 TREND, FITTED_AGREEMENT = "trend", "agreement, fitted"  # two of the estimates of accuracy
+# For WITH_STATES. The judge's regressions have a far weaker penalty than one reader's, so the
+# hidden states are scaled further down, to keep their weights near zero.
+_JUDGE_STATE_SCALE = STATE_SCALE / 5
 
 
 def agreement(data: GradedAnswers) -> pd.Series:
@@ -45,7 +48,7 @@ def leave_each_family_out(data: GradedAnswers) -> tuple[pd.DataFrame, pd.DataFra
         test = data[family_of_row.eq(family) & data.truth["half"].eq(RESERVED)]
         judge = TwoReaderJudge.fit(train, columns)
         with_cosines = TwoReaderJudge.fit_regressions(train, columns + cosines)
-        with_states = TwoReaderJudge.fit_regressions(train, columns, STATE_SCALE / 5)
+        with_states = TwoReaderJudge.fit_regressions(train, columns, _JUDGE_STATE_SCALE)
         for criterion in CRITERIA:
             labels = train.truth[criterion].to_numpy()
             reader_alone = LogisticModel.fit(train.evidence, labels, train.weights)
@@ -90,6 +93,12 @@ def simple_estimates(truth: pd.DataFrame) -> pd.DataFrame:
 def _estimates_by_method(
     train: pd.DataFrame, test: pd.DataFrame, criterion: str
 ) -> dict[str, float | AccuracyEstimate]:
+    """Each method's estimate of the accuracy on `test`. Both tables are rows of `truth`.
+
+    TREND learns only from questions that have an answer, and ALONE is the same trend learnt from
+    all of them.
+    """
+
     def by_trend(learnt_from: pd.DataFrame) -> AccuracyEstimate:
         accuracy = Trend.fit(learnt_from, criterion)(test["max_prob"])
         return rule_of_thumb(accuracy, left_out_errors(learnt_from, criterion), len(test))
@@ -102,6 +111,7 @@ def _estimates_by_method(
         ALONE: by_trend(train),
     }
     if AGREEMENT in test:
+        # `Trend` reads its confidence from the column `max_prob`, so agreement is put there.
         trend_in_agreement = Trend.fit(train.assign(max_prob=train[AGREEMENT]), criterion)
         estimates[AGREEMENT] = test[AGREEMENT].mean()
         estimates[FITTED_AGREEMENT] = trend_in_agreement(test[AGREEMENT])

@@ -27,6 +27,9 @@ KAMATH_COLUMNS = [
     "log_window_tokens",
     "log_windows",
 ]
+# A `state_scale` multiplies the hidden states in a `LogisticModel`, and 0 leaves them out. The
+# probe has no other input, so its states count for more than the calibrator's do.
+_PROBE_STATE_SCALE = 0.18
 
 
 def all_methods(
@@ -65,7 +68,7 @@ def all_methods(
         "entropy": regression(["entropy"], state_scale=0),
         "Kamath's forest": forest(RandomForestClassifier, KAMATH_COLUMNS),
         "paper's features": regression([*heuristics.COLUMNS, *cosines], state_scale=0),
-        "probe": regression([], state_scale=0.18),
+        "probe": regression([], state_scale=_PROBE_STATE_SCALE),
         CALIBRATOR: regression(None),
     }
     by_trees = forest(ExtraTreesClassifier, list(train.numbers), max_features=0.3)

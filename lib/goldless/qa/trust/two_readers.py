@@ -29,8 +29,13 @@ from goldless.qa.trust.support import (
 from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.qa.trust.without_labels import adjust_to_answerable_share, rule_of_thumb
 
-# The modes of judging. The reader's answers are judged by it ALONE, or CHECKED by a second reader.
-# Answers that another system has GIVEN are judged by both readers, or by the first alone.
+# The modes of judging. Their texts are stored in calibrators, and name methods in a run's tables.
+#
+#                              by the reader alone   with the checker
+#   the reader's answers       ALONE                 CHECKED
+#   another system's answers   GIVEN_ALONE           GIVEN
+#
+# `reporting.qa_names` has the first row as ONE_READER and TWO_READERS.
 ALONE, CHECKED = "one reader", "two readers"
 GIVEN_ALONE, GIVEN = "given answers, one reader", "given answers, two readers"
 
@@ -47,6 +52,10 @@ COLUMNS = {
 STRENGTH = 1.0  # scikit-learn's C
 MIN_OF_EACH = 10  # questions with and without an answer, to learn the difference
 MIN_DATA_SETS = 3  # to test on one that is left out
+
+# Two values of `end`, in `GradedAnswers.truth`, that are no place in a context.
+_END_OF_NO_ANSWER = 0  # the reader abstained
+_END_UNKNOWN = -1  # there is an answer, but it is known only by its text
 
 
 def mode_of(is_given: bool, has_checker: bool) -> str:
@@ -118,8 +127,8 @@ def grade_readings(
     for role, opinions in readings.opinions.items():
         best_spans = [opinion.texts[0] for opinion in opinions]
         truth = truth_about(best_spans).drop(columns=["start", "max_prob"])
-        # `system` is a suffix for the data set's name. An `end` of 0 would mean "no answer".
-        truth = truth.assign(system=f", {role}", end=-1)
+        # `system` is a suffix for the data set's name.
+        truth = truth.assign(system=f", {role}", end=_END_UNKNOWN)
         stand_ins.append(GradedAnswers(_support_as_evidence(best_spans, readings.opinions), truth))
     reader_answers = GradedAnswers(readings.evidence, truth_about(list(readings.rows["answer"])))
     return reader_answers, GradedAnswers.stack(stand_ins)
@@ -171,7 +180,8 @@ class TwoReaderJudge:
             )
 
         has_answer = data.truth["answerable"]
-        trains_models = data.truth["end"].ne(0)  # an empty answer is judged by `answerable` alone
+        # An empty answer is judged by `answerable` alone.
+        trains_models = data.truth["end"].ne(_END_OF_NO_ANSWER)
         answerable = None
         if NULL_ODDS in columns and min(has_answer.sum(), (~has_answer).sum()) >= MIN_OF_EACH:
             answerable = regression(data, "answerable", [NULL_ODDS], 0)
@@ -193,7 +203,7 @@ class TwoReaderJudge:
         To abstain is right exactly if the question has no answer.
         """
         p_answerable = self.p_answerable(data.evidence)
-        abstains = data.truth["end"].eq(0)
+        abstains = data.truth["end"].eq(_END_OF_NO_ANSWER)
         p_correct = p_answerable * self.models[criterion].probability(data.evidence)
         p_correct = np.where(abstains, 1 - p_answerable, p_correct)
         return pd.DataFrame(

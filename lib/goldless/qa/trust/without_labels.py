@@ -161,13 +161,15 @@ class Drift:
             return ""
         distance = self.distance(mean_state, questions)
         low, high = self.confidence
-        slack = 0.05 + 0.5 / np.sqrt(questions)
+        # The mean may lie 0.05 outside that range, and one standard error more. Numbers between
+        # 0 and 1 have a standard deviation of at most 0.5.
+        tolerance = 0.05 + 0.5 / np.sqrt(questions)
         if distance > self.reach:
             cause = (
                 f"its answers' hidden states lie {distance:.2f} from the nearest training set, "
                 f"and those lie within {self.reach:.2f} of each other"
             )
-        elif not low - slack <= max_prob.mean() <= high + slack:
+        elif not low - tolerance <= max_prob.mean() <= high + tolerance:
             cause = (
                 f"its mean MaxProb is {max_prob.mean():.2f}, and the training sets' ran from "
                 f"{low:.2f} to {high:.2f}"

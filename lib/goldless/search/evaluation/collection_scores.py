@@ -93,7 +93,7 @@ class CollectionScores:
         return list(self.facts["kinds"])
 
     @property
-    def quick(self) -> list[str]:
+    def systems_with_every_style(self) -> list[str]:
         """The systems that searched every style. A slow one, such as a reranker, did not."""
         return list(self.rows[self.systems].dropna(axis=1))
 
@@ -124,7 +124,7 @@ class CollectionScores:
         }
 
     @cached_property
-    def weights(self) -> relevance.Weights:
+    def relevance_weights(self) -> relevance.Weights:
         """The model of relevance, fitted to all the judgments of the real queries."""
         return relevance.Weights.of(*self.pools[REAL])
 

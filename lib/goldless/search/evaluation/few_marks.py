@@ -30,8 +30,12 @@ DRAWS = 4000  # from the Gaussian around the scores
 ROUND = 25  # marks between one fit and the next
 MIN_MARKS = 50  # before the choice may be called settled
 NEGLIGIBLE = 0.003  # a gain in nDCG that is not worth more marks
-SURE = 0.95  # the model's chance behind a promise of 9 in 10, which leaves room for its own error
-ONE_MORE_QUERY = 0.1  # a variance of scores, so that a handful of queries never seems to be certain
+# The chance, by the model, that the best system is among those called possibly best. Users are
+# promised 9 in 10, which leaves room for the model's own error.
+POSSIBLY_BEST_CHANCE = 0.95
+# Added to the variance of each system's total score, as if one more query had been far from the
+# mean. Without it, a handful of queries that happen to agree would seem certain.
+VARIANCE_FLOOR = 0.1
 
 
 def ideal_dcg(relevant: np.ndarray) -> np.ndarray:
@@ -150,15 +154,15 @@ class NdcgEstimate:
 
     @property
     def possibly_best(self) -> np.ndarray:
-        """(systems,) true for the leader, and the fewest others with which it reaches `SURE`.
+        """(systems,) true for the leader, and for the others that may yet be the best.
 
-        Systems join in the order of `chance_best`, until their chances add up to that.
+        They join in the order of `chance_best`, until the chances add up to `POSSIBLY_BEST_CHANCE`.
         """
         systems = np.arange(len(self.ndcg))
         is_behind = systems != self.ndcg.argmax()
         order = np.lexsort((-self.chance_best, is_behind))  # the leader, then the likeliest
         chance_so_far = self.chance_best[order].cumsum() - self.chance_best[order]
-        return np.isin(systems, order[chance_so_far < SURE])
+        return np.isin(systems, order[chance_so_far < POSSIBLY_BEST_CHANCE])
 
     def board(self, alpha: float = 0.05) -> pd.DataFrame:
         """A row per system, best first.
@@ -243,7 +247,7 @@ class NdcgEstimate:
         covariance_of_totals = self.sampling_covariance + from_weights
         if other_queries:
             deviations = self.scores - self.ndcg
-            floor = ONE_MORE_QUERY * np.eye(len(self.ndcg))
+            floor = VARIANCE_FLOOR * np.eye(len(self.ndcg))
             covariance_of_totals += self.sampling_covariance + deviations.T @ deviations + floor
         covariance = covariance_of_totals / len(self.scores) ** 2
         rng = np.random.default_rng(self.seed)

@@ -21,13 +21,13 @@ if TYPE_CHECKING:  # reporting does not wait for torch
     from goldless.search.querying.paraphrase import Paraphraser
 
 # The methods, as `scores` describes them.
-FIXED = "a fixed order"
-BIGGEST = "always the biggest hybrid"
+FIXED_ORDER = "a fixed order"
+BIGGEST_HYBRID = "always the biggest hybrid"
 GENERATED = "hard queries"
 BLENDED = "hard queries + the fixed order"
-UNMARKED = "a log, judged by consensus"
-TAUGHT = "a log, judged as the hard queries teach"
-BASELINES = FIXED, BIGGEST  # these two never look at the collection
+LOG_BY_CONSENSUS = "a log, judged by consensus"
+LOG_BY_HARD_QUERIES = "a log, judged as the hard queries teach"
+BASELINES = FIXED_ORDER, BIGGEST_HYBRID  # these two never look at the collection
 
 
 def fixed_order(collection: CollectionScores, others: list[CollectionScores]) -> pd.Series:
@@ -42,12 +42,12 @@ def fixed_order(collection: CollectionScores, others: list[CollectionScores]) ->
 def scores(collection: CollectionScores, others: list[CollectionScores]) -> pd.DataFrame:
     """A row per system and a column per method. A method that cannot be used is left out.
 
-    FIXED      `fixed_order`
-    BIGGEST    1 for the hybrid of BM25 with every encoder, and 0 for the rest
-    GENERATED  mean nDCG@10 on the hard queries
-    BLENDED    GENERATED + FIXED
-    UNMARKED   `NdcgEstimate` on the real queries, from the prior alone
-    TAUGHT     the same, with weights that are fitted to the hard queries' known answers
+    FIXED_ORDER          `fixed_order`
+    BIGGEST_HYBRID       1 for the hybrid of BM25 with every encoder, and 0 for the rest
+    GENERATED            mean nDCG@10 on the hard queries
+    BLENDED              GENERATED + FIXED_ORDER
+    LOG_BY_CONSENSUS     `NdcgEstimate` on the real queries with no marks, from the prior alone
+    LOG_BY_HARD_QUERIES  the same, with weights that are fitted to the hard queries' known answers
     """
     prior = track_record.prior_from(others)
     real_pool, _ = collection.pools[REAL]
@@ -56,12 +56,12 @@ def scores(collection: CollectionScores, others: list[CollectionScores]) -> pd.D
     generated = collection.scores(HARD).mean()
     fixed = fixed_order(collection, others)
     by_method = {
-        FIXED: fixed,
-        BIGGEST: generated.index == collection.facts["biggest"],
+        FIXED_ORDER: fixed,
+        BIGGEST_HYBRID: generated.index == collection.facts["biggest"],
         GENERATED: generated,
         BLENDED: generated + fixed,
-        UNMARKED: NdcgEstimate(real_pool, {}, prior=prior).ndcg,
-        TAUGHT: NdcgEstimate(hard_pool, hard_marks, prior=prior).ndcg_on(real_pool),
+        LOG_BY_CONSENSUS: NdcgEstimate(real_pool, {}, prior=prior).ndcg,
+        LOG_BY_HARD_QUERIES: NdcgEstimate(hard_pool, hard_marks, prior=prior).ndcg_on(real_pool),
     }
     return pd.DataFrame(by_method, collection.systems).astype(float).dropna(axis=1)
 
@@ -78,7 +78,7 @@ def against_truth(collections: list[CollectionScores]) -> pd.DataFrame:
         best = collection.truth.idxmax()
         for method, predicted in scores(collection, collection.others(collections)).items():
             values = predicted.to_numpy()
-            tau = np.nan if method == BIGGEST else float(leaderboard.tau(values, truth))
+            tau = np.nan if method == BIGGEST_HYBRID else float(leaderboard.tau(values, truth))
             regret = float(leaderboard.regret(values, truth))
             rows.append((collection.name, method, tau, regret, predicted.idxmax(), best))
     return pd.DataFrame(rows, columns=["collection", "method", "tau", "regret", "picks", "best"])

@@ -69,7 +69,7 @@ def prior_from(collections: "list[CollectionScores]") -> Prior:
     """The prior that these collections teach, or the shipped one if they are too few."""
     if len(collections) < MIN_COLLECTIONS:
         return shipped().prior
-    return Prior.learnt([collection.weights for collection in collections])
+    return Prior.learnt([collection.relevance_weights for collection in collections])
 
 
 def share_from(collections: "list[CollectionScores]") -> float:

@@ -35,10 +35,10 @@ def systems(untuned: str, trained: dict[str, str], encoders: list[str]) -> pd.Da
     if versions and trained[BEFORE] != untuned:
         plain_models.append(trained[BEFORE])
 
-    papers = [model for model in encoders if Path(model).name == TABLE_3_ENCODER]
-    general = [model for model in encoders if model not in (*plain_models, *papers)][:1]
-    if papers:
-        kinds = dict.fromkeys(general, GENERAL) | {untuned: UNTUNED, papers[0]: TUNED}
+    paper_encoders = [model for model in encoders if Path(model).name == TABLE_3_ENCODER]
+    general = [model for model in encoders if model not in (*plain_models, *paper_encoders)][:1]
+    if paper_encoders:
+        kinds = dict.fromkeys(general, GENERAL) | {untuned: UNTUNED, paper_encoders[0]: TUNED}
     elif RECIPE in trained:
         kinds = dict.fromkeys(general, GENERAL) | {trained[BEFORE]: UNTUNED, trained[RECIPE]: TUNED}
     else:

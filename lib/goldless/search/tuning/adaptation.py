@@ -101,7 +101,7 @@ def _tokenize(
         rows.append(
             {
                 "sentences": token_ids,  # a list of ids for each sentence
-                "input_ids": max(token_ids, key=len),  # `schedule` sorts the rows by its length
+                "input_ids": max(token_ids, key=len),  # `order_in_batches` sorts by its length
                 "scores": scores,  # one for a pair, and none for a single sentence
                 "words": [word or 0 for word in encoded.word_ids(0)],  # a special token has None
             }
