@@ -139,7 +139,8 @@ def test_the_cosines_spoil_more_only_where_most_cases_are_misled(kinds, settings
     [("rescued", "misjudges", "sees"), ("misled", "sees", "misjudges")],
 )
 def test_a_case_says_who_misjudged_it(kind, heuristic, classifier):
-    example = Example("q1", Question("When?", "It opened in 1987."), Gold(("1987",), 13, 17))
+    question = Question("When?", "It opened in 1987.")
+    example = Example("q1", "article", "domain", question, Gold(("1987",), 13, 17))
     case = pd.Series(DEFAULTS | {"kind": kind, "reader": "wrong", "start": 3, "end": 9})
     text = report.on_case(case, example)
     assert "gold answer is “1987”. The reader says “opened”, which is wrong" in text

@@ -17,7 +17,7 @@ def run(tmp_path, *cells, stop=None):
     execute(tmp_path / "tiny.ipynb", tmp_path / "out.ipynb", {}, {}, stop=stop)
 
 
-@pytest.pid_file.parametrize(
+@pytest.mark.parametrize(
     ("cell", "cause"),
     [
         ("1 / 0", "ZeroDivisionError: division by zero"),

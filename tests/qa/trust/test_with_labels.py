@@ -48,8 +48,9 @@ def test_intervals_cover_and_are_no_wider_than_the_labels_alone(shape, misleadin
     assert mean_width(at_95) <= mean_width(alone) * (1 if misleading else 0.97)
 
 
-@pytest.mark.parametrize("rates", [(0.95, 0.5), (0.6, 0.1)])
-def test_parts_that_are_labelled_unequally_still_cover(rates):
+@pytest.mark.parametrize(("rates", "bound"), [((0.95, 0.5), 0.95), ((0.6, 0.1), COVERAGE_BOUND)])
+def test_parts_that_are_labelled_unequally_still_cover(rates, bound):
+    """Where 20 labels are nearly all right, both levels cover more, and so the bound is higher."""
     rng = np.random.default_rng(0)
     parts = [rng.random(size) < rate for size, rate in zip((1600, 400), rates, strict=True)]
     scores = [0.3 * right + 0.7 * rng.random(len(right)) for right in parts]
@@ -63,7 +64,7 @@ def test_parts_that_are_labelled_unequally_still_cover(rates):
         [with_labels.stratified(strata, alpha) for strata in draws] for alpha in (0.05, 0.10)
     )
     truth = np.concatenate(parts).mean()
-    assert coverage(at_90, truth) < COVERAGE_BOUND <= coverage(at_95, truth)
+    assert coverage(at_90, truth) < bound <= coverage(at_95, truth)
 
 
 def test_a_part_without_labels_may_be_anything():
