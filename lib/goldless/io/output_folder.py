@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,9 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from goldless.errors import InputError
+from goldless.io import journal
 from goldless.io.files import as_path, read_json
+from goldless.io.journal import JOURNAL
 from goldless.io.storage import file_digest, name_for_copy, write_files
 from goldless.progress import tell
 
@@ -54,28 +56,19 @@ def tool_of(path: str | Path) -> str | None:
 
 
 class Folder:
+    """The `--out` of one `tool`. Its ledger lists the files that the tool wrote there."""
+
     def __init__(self, path: str | Path, tool: str) -> None:
         self.path, self.tool = as_path(path, "out"), tool
 
-    def _written(self) -> dict[str, str]:
-        if not (self.path / LEDGER).is_file():
-            return {}
-        ledger = read_json(self.path / LEDGER)
-        if not isinstance(ledger, dict) or ledger.get("format") != FORMAT:
-            raise InputError(f"{self.path / LEDGER} has an unknown format. Upgrade goldless.")
-        if ledger["tool"] != self.tool:
-            raise InputError(
-                f"{self.path} holds the results of goldless {ledger['tool']}. Choose another "
-                "folder."
-            )
-        inside = self.path.resolve()
-        return {
-            n: h
-            for n, h in ledger["files"].items()
-            if (inside / n).resolve().is_relative_to(inside)
-        }
+    def names(self) -> list[str]:
+        """The files that the tool has written."""
+        return list(self._written())
 
     def summary(self) -> dict[str, Any]:
+        if (self.path / JOURNAL).is_file():
+            with self.held([]):  # which finishes the write of a run that was killed
+                pass
         if "summary.json" not in self._written():
             raise InputError(f"{self.path} holds no results of goldless {self.tool}.")
         return read_json(self.path / "summary.json")
@@ -105,39 +98,63 @@ class Folder:
                 f"Another run is writing to {self.path}. Wait for it, or choose another --out."
             ) from None
         with lock:
+            journal.recover(self.path)
             yield
 
     def wrote(self, name: str, data: bytes) -> bool:
         """Whether the last run wrote exactly this, however it has been edited since."""
         return self._written().get(name) == hashlib.sha256(data).hexdigest()
 
-    def write(
-        self, files: dict[str, bytes], to_fill_in: str = "", add: bool = False, precious: str = ""
-    ) -> None:
-        """Replace the last run's files, or `add` to them. One that was edited since is set aside.
+    def is_edited(self, name: str) -> bool:
+        """Whether the file is there, and differs from what the tool last wrote under that name."""
+        path = self.path / name
+        return path.is_file() and file_digest(path) != self._written().get(name)
 
-        The file `to_fill_in` is meant to be edited, so it stays unless it would now be different.
-        The `precious` one holds a user's work, and counts as edited whoever wrote it.
+    def write(
+        self,
+        files: dict[str, bytes],
+        to_fill_in: str | Collection[str] = "",
+        add: bool = False,
+        keep: str = "",
+    ) -> None:
+        """Replace the last run's files, or `add` to them: all of them or none, even if killed.
+
+        A file that was edited since is never deleted, and is copied before it is replaced. `keep`
+        names one that is treated so even if it was not. The files `to_fill_in` are meant to be
+        edited: each stays as it is, unless `files` has something new for it.
         """
         self.check(files)
         written = self._written()
         hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-        present = [name for name in written if (self.path / name).is_file()]
-        at_stake = [name for name in present if name in files or not add]
-        edited = {n for n in at_stake if n == precious or file_digest(self.path / n) != written[n]}
-        if to_fill_in in edited and hashes.get(to_fill_in) == written[to_fill_in]:
-            files = {name: data for name, data in files.items() if name != to_fill_in}
+        present = {name for name in written if (self.path / name).is_file()}
+        at_stake = present & files.keys() if add else present
+        edited = {name for name in at_stake if name == keep or self.is_edited(name)}
+        fillable = present & ({to_fill_in} if isinstance(to_fill_in, str) else set(to_fill_in))
+        nothing_new = {name for name in fillable & edited if hashes.get(name) == written[name]}
+        files = {name: data for name, data in files.items() if name not in nothing_new}
         copies = {
             name_for_copy(self.path / name): (self.path / name).read_bytes()
             for name in edited & files.keys()
         }
-        staying = {
-            name: written[name] for name in present if add or name in edited or name == to_fill_in
-        }
-        ledger = {"format": FORMAT, "tool": self.tool, "files": staying | hashes}
-        files = {LEDGER: as_json(ledger)} | files
-        write_files(copies | {self.path / name: data for name, data in files.items()})
+        staying = present if add else edited | fillable
+        listed = {name: hash_ for name, hash_ in written.items() if name in staying} | hashes
+        ledger = as_json({"format": FORMAT, "tool": self.tool, "files": listed})
+        write_files(copies)
+        journal.replace_together(self.path, {LEDGER: ledger} | files, present - listed.keys())
         for copy in copies:
             tell(f"Your edited copy is now {copy}.")
-        for name in set(present) - staying.keys() - hashes.keys():
-            (self.path / name).unlink()
+
+    def _written(self) -> dict[str, str]:
+        """The ledger's files, with their hashes. A name that leads out of the folder is ignored."""
+        if not (self.path / LEDGER).is_file():
+            return {}
+        ledger = read_json(self.path / LEDGER)
+        if not isinstance(ledger, dict) or ledger.get("format") != FORMAT:
+            raise InputError(f"{self.path / LEDGER} has an unknown format. Upgrade goldless.")
+        if ledger["tool"] != self.tool:
+            raise InputError(
+                f"{self.path} holds the results of goldless {ledger['tool']}. Choose another "
+                "folder."
+            )
+        files = ledger["files"].items()
+        return {name: hash_ for name, hash_ in files if journal.is_inside(self.path, name)}

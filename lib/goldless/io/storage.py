@@ -39,6 +39,7 @@ def path_digest(path: Path) -> str:
 
 
 def _beside(path: Path) -> Path:
+    """A hidden name under which a file is written before it is moved into place."""
     return path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
 
 

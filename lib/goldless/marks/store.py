@@ -1,0 +1,179 @@
+"""The marks in a tool's folder, and the sheets and pages that ask for more.
+
+    to_label.csv or to_judge.csv   every mark, and the rows that are asked for. People edit it
+    kept_marks.csv                 every mark again, in case that sheet is overwritten or deleted
+    mark.html                      the page on which to mark those rows
+    shares/K/                      with --share, one person's part of the sheet and its page
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Generic
+
+from goldless.errors import InputError, require_count
+from goldless.io.output_folder import Folder, as_csv, guarded
+from goldless.marks import sheets
+from goldless.marks.items import Items, Key, Misfit
+from goldless.marks.page import page
+from goldless.marks.people import Tally
+from goldless.marks.sheets import Row
+
+KEPT, PAGE, SHARES = "kept_marks.csv", "mark.html", "shares/"
+IN_COMMON = 0.2  # of the rows that are shared out, to be marked by everyone
+_MAX_SHARES = 100
+
+
+class Store(Generic[Key]):
+    """Every mark that the folder holds now, merged with the `given` sheets.
+
+    A blank cell never erases a mark, since it may come from a copy that was opened earlier.
+    With no folder, the store has only the given marks, and can still lay out the next sheet.
+
+    Attributes:
+        tally: all those marks.
+        asked: the items of the folder's sheet, marked or not, in its order, each with its draw.
+    """
+
+    def __init__(
+        self,
+        folder: Folder | None,
+        items: Items[Key],
+        given: Sequence[Sequence[Row]] = (),
+        seed: int = 0,
+    ) -> None:
+        self.items, self._layout = items, items.layout
+        self._sheet: list[Row] = []
+        kept: list[Row] = []
+        if folder:
+            self._sheet = sheets.read_stored(folder.path / self._layout.file, self._layout)
+            kept = sheets.read_stored(folder.path / KEPT, self._layout)
+        self._had_kept_marks = bool(kept)
+        self.tally = Tally([kept, self._sheet, *given], items, seed)
+        self.asked: dict[Key, str] = {}
+        for row in self._sheet:
+            with suppress(Misfit):
+                self.asked.setdefault(items.key_of(row), row.draw)
+
+    @property
+    def is_begun(self) -> bool:
+        """Whether any item of the folder's sheet has a mark."""
+        return any(key in self.tally.marks for key in self.asked)
+
+    def unmarked(self, asked: Iterable[Key]) -> list[Key]:
+        return [key for key in asked if key not in self.tally.marks]
+
+    def rows(self, asked: Mapping[Key, str]) -> list[Row]:
+        """The next sheet: the `asked` items, then all other marks, then those set aside."""
+        rows = []
+        for key in dict.fromkeys([*asked, *self.tally.marks]):
+            blank = self.items.row(key)
+            if key not in self.tally.marks:
+                rows.append(replace(blank, draw=asked[key]))
+            for mark in self.tally.marks.get(key, {}).values():
+                rows.append(replace(blank, draw=mark.draw, verdict=mark.verdict, marker=mark.marker))
+        return rows + self.tally.set_aside
+
+    def files(self, asked: Mapping[Key, str]) -> dict[str, bytes]:
+        """The sheet and the kept marks. A sheet that already says the same is left as it is."""
+        rows, files = self.rows(asked), {}
+        marks = [row for row in rows if row.verdict is not None]
+        if marks or self._had_kept_marks:
+            files[KEPT] = self._as_file(marks)
+        is_graded = any(row.is_graded for row in self._sheet)  # a later run might cut elsewhere
+        if is_graded or self._meaning(rows) != self._meaning(self._sheet):
+            files[self._layout.file] = self._as_file(rows)
+        return files
+
+    def page(self, asked: Mapping[Key, str], title: str, rubric: str) -> dict[str, bytes]:
+        """mark.html. What it saves is the whole sheet, earlier marks included."""
+        return {PAGE: self._page(self.rows(asked), self._layout.file, title, rubric)}
+
+    def shares(
+        self, asked: Mapping[Key, str], turns: Mapping[Key, int], count: int, title: str, rubric: str
+    ) -> dict[str, bytes]:
+        """Deal the unmarked rows to `count` people, as a sheet and a page for each.
+
+        Everyone gets the first fifth, which shows how far they agree. Each other item goes to the
+        person `turn % count`, and its draw ends in "/2of3" for the second of three. The turns must
+        not depend on any mark. Then each share is a random sample, however little of it is done.
+        """
+        waiting = self.unmarked(asked)
+        common = waiting[: math.ceil(IN_COMMON * len(waiting))]
+        for key in waiting[len(common) :]:  # the answers to one question stay together
+            if turns[key] != turns[common[-1]]:
+                break
+            common.append(key)
+        files = {}
+        for number in range(1, count + 1):
+            draws = {key: asked[key] for key in common}
+            for key in waiting[len(common) :]:
+                if turns[key] % count == number - 1:
+                    draws[key] = f"{asked[key].partition('/')[0]}/{number}of{count}"
+            rows = [replace(self.items.row(key), draw=draw) for key, draw in draws.items()]
+            name = f"{PurePath(self._layout.file).stem}-{number}.csv"
+            files[f"{SHARES}{number}/{name}"] = self._as_file(rows)
+            files[f"{SHARES}{number}/{PAGE}"] = self._page(rows, name, title, rubric)
+        return files
+
+    def not_given(self, used: Tally[Key]) -> int:
+        """How many marks fit an item and are in the folder, but not among those `used`."""
+        return sum(
+            len(marks.keys() - used.marks.get(key, {}).keys())
+            for key, marks in self.tally.marks.items()
+        )
+
+    def _as_file(self, rows: Sequence[Row]) -> bytes:
+        return as_csv(sheets.as_table(rows, self._layout), for_excel=True)
+
+    def _meaning(self, rows: Iterable[Row]) -> Counter[tuple[object, ...]]:
+        """What a sheet says, whatever its order, its spelling or its format."""
+        meaning: Counter[tuple[object, ...]] = Counter()
+        for row in rows:
+            item: object = row.check or tuple(row.cells.values())
+            with suppress(Misfit):
+                item = self.items.key_of(row)
+            meaning[item, row.draw, row.verdict, row.marker.casefold(), bool(row.set_aside)] += 1
+        return meaning
+
+    def _page(self, rows: Sequence[Row], file_name: str, title: str, rubric: str) -> bytes:
+        table = sheets.as_table(rows, self._layout).map(guarded)
+        return page(
+            title=title,
+            rubric=rubric,
+            file_name=file_name,
+            rows=table.to_dict("records"),
+            cards={
+                position: self.items.card(self.items.key_of(row))
+                for position, row in enumerate(rows)
+                if row.verdict is None
+            },
+            verdict_column=self._layout.verdict,
+        )
+
+
+def require_shares(share: int | None, has_folder: bool) -> None:
+    """Refuse a `--share` that cannot be met, before any slow work."""
+    require_count(share=share)
+    if share and not 2 <= share <= _MAX_SHARES:
+        raise InputError(f"--share takes from 2 to {_MAX_SHARES} people, not {share:,}.")
+    if share and not has_folder:
+        raise InputError("The shares are files, so give out together with share.")
+
+
+def write(folder: Folder, files: dict[str, bytes], layout: sheets.Layout) -> None:
+    """Replace a run's files. The marks stay, and so do the shares unless there are new ones."""
+    staying = [layout.file, KEPT]
+    if not any(name.startswith(SHARES) for name in files):
+        staying += [name for name in folder.names() if name.startswith(SHARES)]
+    folder.write(files, to_fill_in=staying)
+
+
+def note_on_not_given(count: int, layout: sheets.Layout) -> str:
+    return (
+        f"{layout.file} has {count:,} marks that are not used here, and they stay there. To use "
+        f"them, pass it as --{layout.option}."
+    )
