@@ -1,39 +1,35 @@
-"""Answer a user's questions, say which answers to trust, and estimate the accuracy."""
+"""`goldless qa`: read the questions, judge the answers, estimate the accuracy, write the folder."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from goldless.errors import InputError, require_count
-from goldless.io.files import as_path, has_value
-from goldless.io.output_folder import REPORT, Folder, as_csv, as_json
+from goldless.io.files import has_value
+from goldless.io.output_folder import REPORT, Folder, as_json
+from goldless.marks import sheets, store
+from goldless.marks.people import Tally
+from goldless.marks.store import Store
 from goldless.progress import tell
 from goldless.qa.data import squad_metrics
-from goldless.tools.answers import label_sheet as sheet
-from goldless.tools.answers import outputs
+from goldless.tools.answers import draw, outputs, sheet
+from goldless.tools.answers.estimate import AcceptanceRule
 from goldless.tools.answers.inputs import Inputs, from_anywhere
-from goldless.tools.answers.judgement import Wanted, judge
-from goldless.tools.answers.label_sheet import SHEET
 from goldless.tools.answers.panel import choose
+from goldless.tools.answers.sheet import LAYOUT, AnswerItems
+from goldless.tools.answers.summary import summarise
 from goldless.tools.outcomes import AnswerAssessment
 from goldless.tools.report import write_report
 
 Table: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 FORMAT = 1
 COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
-FILES = [
-    "summary.json",
-    "answers.jsonl",
-    "answers.csv",
-    "to_label.csv",
-    "accepted.json",
-    "examples.json",
-]
+FILES = ["summary.json", "answers.jsonl", "answers.csv", "accepted.json", "examples.json"]
+FILES += [LAYOUT.file, store.KEPT, store.PAGE]
 
 
 def assess_answers(
@@ -42,7 +38,7 @@ def assess_answers(
     *,
     model: str | Path | None = None,
     calibrator: str | Path | None = None,
-    labels: Table | None = None,
+    labels: Table | Sequence[Table] | None = None,
     to_label: int | None = None,
     criterion: str = "overlap",
     precision: float = 0.9,
@@ -55,54 +51,68 @@ def assess_answers(
     corpus: Table | None = None,
     by: str | Sequence[str] | None = None,
     threshold: float | None = None,
+    rubric: str | Path | None = None,
+    share: int | None = None,
+    min_grade: float | None = None,
 ) -> AnswerAssessment:
     """Answer each question, or take other systems' `answers`, and judge them without gold ones.
 
-    The arguments are the options of `goldless qa`, and `columns` maps a role to a column's name.
+    The arguments are the options of `goldless qa`. `columns` maps a role to a column's name,
+    `labels` is one marked sheet or a list of them, and `rubric` is a file or the text itself.
     Files, the report among them, are written only with `out`.
     """
+    # Read.
     require_count(to_label=to_label)
-    wanted = _wanted(criterion, precision, threshold, seed)
+    store.require_shares(share, has_folder=out is not None)
+    rule = _acceptance_rule(criterion, precision, threshold, seed)
     inputs = Inputs(questions, columns, answers, corpus, by)
-    marks = sheet.read_marks(labels) if has_value(labels) else None
+    rubric_text = sheets.read_rubric(rubric, sheet.default_rubric(criterion, has_value(corpus)))
     folder = Folder(out, "qa") if out is not None else None
-    with folder.held([*FILES, *REPORT * report]) if folder else nullcontext():
+    folders_sheet = folder.path / LAYOUT.file if folder else None
+    given_marks = sheets.read_given(labels, LAYOUT, folders_sheet, min_grade, inputs.notes)
+
+    with folder.held(FILES + REPORT if report else FILES) if folder else nullcontext():
+        # Judge.
         panel = choose(model, calibrator, checker, bool(inputs.given), fast)
-        answered = inputs.answered(panel, criterion)
-        table = answered.table
-        summary, known = judge(answered, panel, marks, wanted, inputs.by)
-        summary = {"format": FORMAT} | summary | outputs.models(panel)
-        summary["notes"] += outputs.fast_notes(panel.reader, answered.skimmed)
+        judged = inputs.answered(panel, criterion)
+        table = judged.table
+
+        # Estimate.
+        draw.number_items(table)
+        items = AnswerItems.of_table(table)
+        tally = Tally(given_marks, items, seed)
+        sample = sheet.sample_of(table, tally)
+        summary = {"format": FORMAT} | summarise(judged, panel, sample, rule, inputs.by)
+        summary |= outputs.models(panel) | {"markers": tally.summary(), "rubric": rubric_text}
+        summary["notes"] += _on_marks(tally) + outputs.fast_notes(panel.reader, judged.skimmed)
         inputs.describe(summary, table)
-        index = questions.index if isinstance(questions, pd.DataFrame) else None
-        if index is not None and not index.equals(pd.RangeIndex(len(index))):
-            tell("The rows of .table are numbered from 0. Those of .aligned have your index.")
-        if index is not None and "systems" in summary:
-            index = index[table["row"]]
-        leaders = table[table["note"].eq("") & table["system"].eq(summary.get("system", ""))]
-        shown = outputs.shown(table, COLUMNS)
-        result = AnswerAssessment(shown, summary, outputs.examples(leaders), index)
+        result = _result(table, summary, questions)
+
+        # Write.
         if folder:
-            files, marked = outputs.files(result, table), summary["labels"]
-            elsewhere = 0
-            if to_label or not _is_sheet_of(folder, labels):
-                kept = known if to_label else known[:0]
-                rows = sheet.to_label(table, to_label or sheet.SIZE, kept, seed)
-                files[SHEET] = _sheet_file(folder, rows)
-                elsewhere = marked - int(rows["correct"].ne("").sum())
+            all_marks = Store(folder, items, given_marks, seed)
+            if not_given := all_marks.not_given(tally):
+                summary["marks_not_given"] = not_given
+                summary["notes"].append(store.note_on_not_given(not_given, LAYOUT))
+            files = outputs.files(result, table)
+            files |= sheet.files(table, all_marks, to_label, share, rubric_text)
             if (options := inputs.options()) is not None:
-                named = {"model": model, "calibrator": calibrator, "checker": checker}
-                options |= {name: from_anywhere(value) for name, value in named.items()}
-                options |= asdict(wanted) | {"report": report, "fast": fast}
-                record = {"options": options, "marks_elsewhere": elsewhere}
-                files[sheet.OPTIONS] = as_json({"format": sheet.OPTIONS_FORMAT} | record)
-            folder.write(files, to_fill_in=SHEET)
+                models = {"model": model, "calibrator": calibrator, "checker": checker}
+                options |= {name: from_anywhere(value) for name, value in models.items()}
+                options |= asdict(rule) | {"report": report, "fast": fast}
+                if has_value(rubric):
+                    options["rubric"] = rubric_text
+                record = {"format": sheet.OPTIONS_FORMAT, "options": options, "marks_elsewhere": 0}
+                files[sheet.OPTIONS] = as_json(record)
+            store.write(folder, files, LAYOUT)
             if report:
                 write_report(folder, "your_questions")
     return result
 
 
-def _wanted(criterion: str, precision: float, threshold: float | None, seed: int) -> Wanted:
+def _acceptance_rule(
+    criterion: str, precision: float, threshold: float | None, seed: int
+) -> AcceptanceRule:
     if criterion not in squad_metrics.CRITERIA:
         raise InputError(f"The criterion must be overlap or exact, not {criterion!r}.")
     if not (isinstance(precision, float | int) and 0 < precision < 1):
@@ -111,16 +121,26 @@ def _wanted(criterion: str, precision: float, threshold: float | None, seed: int
         )
     if threshold is not None and not (isinstance(threshold, float | int) and 0 <= threshold <= 1):
         raise InputError(f"The threshold must be a p_correct, from 0 to 1, not {threshold!r}.")
-    return Wanted(criterion, precision, threshold, seed)
+    return AcceptanceRule(criterion, precision, threshold, seed)
 
 
-def _is_sheet_of(folder: Folder, labels: Table | None) -> bool:
-    path = folder.path / SHEET
-    named = isinstance(labels, str | PathLike) and has_value(labels)
-    return named and path.exists() and path.samefile(as_path(labels, "labels"))
+def _on_marks(tally: Tally[int]) -> list[str]:
+    notes = tally.notes()
+    rows = [row for marks in tally.marks.values() for row in marks.values()]
+    if unchecked := sum(not (row.check or row.cells["answer"]) for row in rows):
+        notes.append(
+            f"{unchecked:,} marks have no answer or check beside them, so nothing shows that they "
+            "were made for these answers."
+        )
+    return notes
 
 
-def _sheet_file(folder: Folder, rows: pd.DataFrame) -> bytes:
-    """A sheet of format 1 with these very rows stays as it is: it may hold marks."""
-    older = as_csv(rows.drop(columns="check"), for_excel=True)
-    return older if folder.wrote(SHEET, older) else as_csv(rows, for_excel=True)
+def _result(table: pd.DataFrame, summary: dict[str, Any], questions: Table) -> AnswerAssessment:
+    index = None
+    if isinstance(questions, pd.DataFrame):
+        if not questions.index.equals(pd.RangeIndex(len(questions))):
+            tell("The rows of .table are numbered from 0. Those of .aligned have your index.")
+        index = questions.index[table["row"]] if "systems" in summary else questions.index
+    leaders_rows = table[table["note"].eq("") & table["system"].eq(summary.get("system", ""))]
+    examples = outputs.examples(leaders_rows)
+    return AnswerAssessment(outputs.shown(table, COLUMNS), summary, examples, index)

@@ -4,48 +4,57 @@ from typing import Any
 
 import pandas as pd
 
+from goldless.marks import people
+
 Summary = dict[str, Any]
 RIGHT = {
     "overlap": "An answer counts as right even if it has a few words too many or too few.",
     "exact": "An answer counts as right only if it matches the true one word for word.",
 }
+_NO_ESTIMATE = "There is no estimate yet: the marks are not a random sample of these answers."
 
 
-def estimate(s: Summary) -> list[str]:
-    low, high = s["interval"]
-    whose = f" from {s['system']}" if "system" in s else ""
-    return [
-        f"Estimated accuracy ({s['criterion']}) of {s['answered']:,} answers{whose}: "
-        f"{s['estimated_accuracy']:.1%}, between {low:.1%} and {high:.1%}.",
-        f"Method: {s['method']}.",
-        *filter(None, [winner(s)]),
-        f"Accepted: {s['accepted']:,}. {s['acceptance']}",
+def estimate(summary: Summary) -> list[str]:
+    """The opening lines of what the command prints."""
+    low, high = summary["interval"]
+    whose = f" from {summary['system']}" if "system" in summary else ""
+    lines = [
+        f"Estimated accuracy ({summary['criterion']}) of {summary['answered']:,} answers{whose}: "
+        f"{summary['estimated_accuracy']:.1%}, between {low:.1%} and {high:.1%}.",
+        f"Method: {summary['method']}.",
     ]
+    if summary.get("waiting"):
+        lines = [_NO_ESTIMATE]
+    accepted = f"Accepted: {summary['accepted']:,}. {summary['acceptance']}"
+    return [*lines, *_on_systems_and_people(summary), accepted]
 
 
-def _rests_on_marks(s: Summary) -> bool:
-    return s["method"].startswith("prediction-powered")
-
-
-def winner(s: Summary) -> str:
-    if "systems" not in s:
+def winner(summary: Summary) -> str:
+    if "systems" not in summary:
         return ""
-    differ = f"The {len(s['systems'])} systems differ on {s['differing']:,} questions."
-    if s["best"] is None:
+    differ = f"The {len(summary['systems'])} systems differ on {summary['differing']:,} questions."
+    if summary.get("waiting"):
+        return f"{differ} None can be called the best until more is marked."
+    if waiting := [system["name"] for system in summary["systems"] if system.get("waiting")]:
+        return (
+            f"{differ} There is no verdict on {' or '.join(waiting)}, and none can be called the "
+            "best, until all the answers to the drawn questions are marked."
+        )
+    if summary["best"] is None:
         return f"{differ} On this evidence, none can be called the best."
-    if _rests_on_marks(s):
-        return f"{differ} On your marks, {s['best']} is the best."
-    return f"{differ} {s['best']} seems the best, by a clear lead in the readers' view."
+    if _rests_on_marks(summary):
+        return f"{differ} On your marks, {summary['best']} is the best."
+    return f"{differ} {summary['best']} seems the best, by a clear lead in the readers' view."
 
 
-def against_gold(s: Summary) -> list[str]:
-    if not (measured := s.get("measured")):
+def against_gold(summary: Summary) -> list[str]:
+    if not (measured := summary.get("measured")):
         return []
     precision = measured["precision"]
-    among = "" if precision is None else f", and {precision:.1%} of the accepted"
+    among_accepted = "" if precision is None else f", and {precision:.1%} of the accepted"
     lines = [
         f"Against the file's {measured['questions']:,} gold answers: "
-        f"{measured['accuracy']:.1%} are right{among}."
+        f"{measured['accuracy']:.1%} are right{among_accepted}."
     ]
     if (lenient := measured.get("right_or_contains_gold", 0)) > measured["accuracy"]:
         lines.append(f"Counting sentences that contain a gold answer, {lenient:.1%} are right.")
@@ -53,75 +62,93 @@ def against_gold(s: Summary) -> list[str]:
         right = measured["accuracy"] * measured["questions"] + measured.get("blank_and_declined", 0)
         lines.append(
             f"{blank:,} rows have a blank gold cell, and are left out of that. If they "
-            f"have no answer, {right / s['answered']:.1%} are right: say so in a column "
+            f"have no answer, {right / summary['answered']:.1%} are right: say so in a column "
             "is_impossible."
         )
     return lines
 
 
-def tables(s: Summary) -> dict[str, pd.DataFrame]:
+def tables(summary: Summary) -> dict[str, pd.DataFrame]:
     """The systems side by side, and each column's breakdown, under their titles."""
-    found = {}
-    if "systems" in s:
-        ranked = sorted(s["systems"], key=lambda own: -own["estimated_accuracy"])
-        found["The systems"] = pd.DataFrame({"system": o["name"], **_figures(o)} for o in ranked)
-    for column in dict.fromkeys(own["column"] for own in s.get("breakdown", [])):
-        found[f"By {column}"] = pd.DataFrame(
-            {"value": " ".join(own["value"].split())[:40] or "(blank)"}
-            | {key: own[key] for key in ("system", "questions", "labels") if key in own}
-            | _figures(own)
-            for own in s["breakdown"]
-            if own["column"] == column
+    by_title = {}
+    if "systems" in summary:
+        ranked = sorted(
+            summary["systems"],
+            key=lambda system: (system.get("waiting", False), -system["estimated_accuracy"]),
         )
-    return found
+        rows = [{"system": system["name"], **_figures(system)} for system in ranked]
+        by_title["The systems"] = pd.DataFrame(rows)
+    groups = summary.get("breakdown", [])
+    for column in dict.fromkeys(group["column"] for group in groups):
+        by_title[f"By {column}"] = pd.DataFrame(
+            {"value": " ".join(group["value"].split())[:40] or "(blank)"}
+            | {key: group[key] for key in ("system", "questions", "labels") if key in group}
+            | _figures(group)
+            for group in groups
+            if group["column"] == column
+        )
+    return by_title
 
 
-def _figures(own: Summary) -> dict[str, Any]:
-    found = {
-        "estimate": f"{own['estimated_accuracy']:.1%}",
-        "range": "{:.0%} to {:.0%}".format(*own["interval"]),
-        "accepted": own["accepted"],
-    }
-    if measured := own.get("measured"):  # a sentence is right if it contains a gold answer
-        found["by gold"] = f"{measured.get('right_or_contains_gold', measured['accuracy']):.1%}"
-    return found
-
-
-def in_plain_words(s: Summary) -> list[str]:
+def in_plain_words(summary: Summary) -> list[str]:
     """The result, for someone who will read nothing else."""
-    (low, high), whose = s["interval"], f"{s['system']}'s " if "system" in s else "the "
-    share = f"About {100 * s['estimated_accuracy']:.0f} in 100 of {whose}answers are right."
+    low, high = summary["interval"]
+    whose = f"{summary['system']}'s" if "system" in summary else "the"
+    in_100 = f"{100 * summary['estimated_accuracy']:.0f} in 100"
+    share = f"About {in_100} of {whose} answers are right."
     span = f"between {100 * low:.0f} and {100 * high:.0f} in 100"
-    if s["labels"] and low == high:
-        trust = "Every answer was marked, so that figure is exact."
-    elif _rests_on_marks(s):
-        trust = (
-            f"The true figure is {span}, with 95% confidence. That rests on {s['labels']:,} "
-            "answers that were marked as right or wrong."
+    if summary.get("waiting"):
+        result = _NO_ESTIMATE
+    elif summary["labels"] and low == high:
+        result = f"{share} Every answer was marked, so that figure is exact."
+    elif _rests_on_marks(summary):
+        result = (
+            f"{share} The true figure is {span}, with 95% confidence. That rests on "
+            f"{summary['labels']:,} answers that were marked as right or wrong."
         )
     elif high - low < 1:
-        trust = (
-            f"The true figure is probably {span}. Nobody has checked any of these answers, so this "
-            "is a first guess, and it can be wrong."
+        result = (
+            f"{share} The true figure is probably {span}. Nobody has checked any of these answers, "
+            "so this is a first guess, and it can be wrong."
         )
     else:
-        share = f"It is not yet known how many of {whose}answers are right."
-        trust = (
-            f"The models' guess is {100 * s['estimated_accuracy']:.0f} in 100, but nothing shows "
-            "how far off that may be."
+        result = (
+            f"It is not yet known how many of {whose} answers are right. The models' guess is "
+            f"{in_100}, but nothing shows how far off that may be."
         )
-    return [f"{share} {trust}", *filter(None, [winner(s)])]
+    return [result, *_on_systems_and_people(summary)]
 
 
-def what_was_judged(s: Summary) -> list[str]:
-    reader, checker = s["model"]["name"], (s.get("checker") or {}).get("name")
-    names = [own["name"] for own in s.get("systems", [])] or [s.get("system")]
-    judged = f"{s['answered']:,} of {s['questions']:,} questions were judged."
-    if "documents" in s:
-        judged += f" Their passages were found by searching {s['documents']:,} documents."
+def what_was_judged(summary: Summary) -> list[str]:
+    reader, checker = summary["model"]["name"], (summary.get("checker") or {}).get("name")
+    names = [system["name"] for system in summary.get("systems", [])] or [summary.get("system")]
+    judged = f"{summary['answered']:,} of {summary['questions']:,} questions were judged."
+    if "documents" in summary:
+        judged += f" Their passages were found by searching {summary['documents']:,} documents."
     if names[0]:
         who = f"The answers come from {', '.join(names)}. They were judged by the model {reader}"
     else:
         who = f"The answers come from the model {reader}. They were judged by its own confidence"
     who += f", and by a second model, {checker}." if checker else "."
-    return [judged, who, RIGHT[s["criterion"]]]
+    return [judged, who, RIGHT[summary["criterion"]]]
+
+
+def _rests_on_marks(summary: Summary) -> bool:
+    return summary["method"].startswith("prediction-powered")
+
+
+def _on_systems_and_people(summary: Summary) -> list[str]:
+    lines = [winner(summary)] if "systems" in summary else []
+    return lines + people.in_words(summary.get("markers"))
+
+
+def _figures(entry: Summary) -> dict[str, Any]:
+    """`entry` is a system of the summary, or a group of its breakdown."""
+    figures = {
+        "estimate": "not yet" if entry.get("waiting") else f"{entry['estimated_accuracy']:.1%}",
+        "range": "{:.0%} to {:.0%}".format(*entry["interval"]),
+        "accepted": entry["accepted"],
+    }
+    if measured := entry.get("measured"):  # a sentence is right if it contains a gold answer
+        figures["by gold"] = f"{measured.get('right_or_contains_gold', measured['accuracy']):.1%}"
+    return figures
