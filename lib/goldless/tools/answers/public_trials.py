@@ -1,4 +1,9 @@
-"""Run `goldless qa` itself on public data, and keep only its numbers: notebook 07b's tests."""
+"""Run `goldless qa` itself on public data, and keep only its numbers: notebook 07b's tests.
+
+A trial's table has a row for each answer: `id`, `system`, `p_correct`, the system's `estimate` of
+accuracy with its interval from `low` to `high`, the `criterion`, whether the answer is `correct`,
+and a hash of the `context`. `options` are passed on to `assess_answers`.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,75 +24,96 @@ FINANCE = "FinanceBench"
 def published_systems(
     name: str, source: str, examples: list[Example], **options: Any
 ) -> Iterator[pd.DataFrame]:
-    """Judge the systems that have published answers. Some were asked only answerable questions."""
+    """Judge the published answers to the data set `name`. Yield a table per trial and criterion.
+
+    Some systems were asked only the answerable questions. So a data set that has both kinds gives
+    two trials: all the systems on the answerable questions, and the others on every question.
+    """
     systems = published_answers.load(source)
     answerable = [example for example in examples if example.gold.texts]
     trials = {name: (examples, systems)}
     if len(answerable) < len(examples):
-        others = {example.id for example in examples if not example.gold.texts}
-        asked_all = {system: own for system, own in systems.items() if own.keys() & others}
+        unanswerable = {example.id for example in examples if not example.gold.texts}
+        asked_all = {
+            system: by_id for system, by_id in systems.items() if by_id.keys() & unanswerable
+        }
         trials = {f"{name}, answerable": (answerable, systems), name: (examples, asked_all)}
-    for trial, (own, rivals) in trials.items():
-        answers = {s: {e.id: found.get(e.id, "") for e in own} for s, found in rivals.items()}
-        for criterion in CRITERIA if answers else ():
-            result = assess_answers(_table(own), answers=answers, criterion=criterion, **options)
-            yield _graded(result, own).assign(data_set=trial)
+    for trial, (asked, rivals) in trials.items():
+        if not rivals:
+            continue
+        answers = {
+            system: {example.id: by_id.get(example.id, "") for example in asked}
+            for system, by_id in rivals.items()
+        }
+        for criterion in CRITERIA:
+            questions = _question_table(asked)
+            result = assess_answers(questions, answers=answers, criterion=criterion, **options)
+            yield _graded(result, asked).assign(data_set=trial)
 
 
 def financebench(**options: Any) -> pd.DataFrame:
     """Judge language models' answers. What is right is what the benchmark's authors marked so."""
     rows = published_answers.financebench()
-    answers = {str(name): own[["id", "answer"]] for name, own in rows.groupby("system", sort=False)}
-    asked = rows[["id", "question", "context"]].drop_duplicates()
-    found = _numbers(assess_answers(asked, answers=answers, **options))
-    truth = rows[["id", "system", "correct"]].assign(context=rows["context"].map(_short))
-    return found.merge(truth).assign(data_set=FINANCE)
+    by_system = rows.groupby("system", sort=False)
+    answers = {str(system): its_rows[["id", "answer"]] for system, its_rows in by_system}
+    questions = rows[["id", "question", "context"]].drop_duplicates()
+    predictions = _predictions(assess_answers(questions, answers=answers, **options))
+    truth = rows[["id", "system", "correct"]].assign(context=rows["context"].map(_context_hash))
+    return predictions.merge(truth).assign(data_set=FINANCE)
 
 
 def pooled(
     everything: list[Example], asked: list[Example], **options: Any
 ) -> Iterator[pd.DataFrame]:
-    """Answer questions without their contexts, from a corpus of all the data set's contexts."""
-    texts = {_short(e.question.context): e.question.context for e in everything}
-    corpus = pd.DataFrame(sorted(texts.items()), columns=["id", "text"])
-    questions = _table(asked).drop(columns="context")
+    """Answer `asked` without their contexts, from a corpus of all the contexts of `everything`.
+
+    Yield a table per criterion. It also has the corpus's size as `documents`, and `own_document`:
+    whether the answer came from the context that the question was written for.
+    """
+    contexts = [example.question.context for example in everything]
+    by_hash = {_context_hash(context): context for context in contexts}
+    corpus = pd.DataFrame(sorted(by_hash.items()), columns=["id", "text"])
+    questions = _question_table(asked).drop(columns="context")
     for criterion in CRITERIA:
         result = assess_answers(questions, corpus=corpus, criterion=criterion, **options)
         rows = _graded(result, asked).assign(documents=len(corpus))
         yield rows.assign(own_document=rows["context"] == result.table["document"]).dropna()
 
 
-def _short(context: str) -> str:
+def _context_hash(context: str) -> str:
     return digest(context)[:12]
 
 
-def _table(examples: list[Example]) -> pd.DataFrame:
-    rows = ((e.id, e.question.text, e.question.context) for e in examples)
+def _question_table(examples: list[Example]) -> pd.DataFrame:
+    rows = [(example.id, example.question.text, example.question.context) for example in examples]
     return pd.DataFrame(rows, columns=["id", "question", "context"])
 
 
-def _numbers(result: AnswerAssessment) -> pd.DataFrame:
-    """Each answer's probability, beside its system's estimate."""
+def _predictions(result: AnswerAssessment) -> pd.DataFrame:
+    """Each answer's `p_correct`, beside its system's estimate of accuracy."""
     summary = result.summary
-    estimates = pd.DataFrame(
-        (own.get("name", summary.get("system", "")), own["estimated_accuracy"], *own["interval"])
-        for own in summary.get("systems", [summary])
-    ).set_axis(["system", "estimate", "low", "high"], axis=1)
+    estimates = []
+    for system in summary.get("systems", [summary]):  # a lone system is the summary's top level
+        name = system.get("name", summary.get("system", ""))
+        estimates.append((name, system["estimated_accuracy"], *system["interval"]))
+    by_system = pd.DataFrame(estimates, columns=["system", "estimate", "low", "high"])
     rows = result.table.reindex(columns=["id", "system", "p_correct"], fill_value="")
-    return rows.merge(estimates, how="left").assign(criterion=summary["criterion"])
+    return rows.merge(by_system, how="left").assign(criterion=summary["criterion"])
 
 
 def _graded(result: AnswerAssessment, examples: list[Example]) -> pd.DataFrame:
+    """The `_predictions`, with whether each answer is `correct` by the gold, and its `context`."""
     by_id = {example.id: example for example in examples}
-    own = [by_id[id_] for id_ in result.table["id"]]
+    row_examples = [by_id[id_] for id_ in result.table["id"]]
 
     def is_right(answer: str, example: Example) -> bool:
-        answer = "" if prose.is_no_answer(answer, example.question.context) else answer
+        if prose.is_no_answer(answer, example.question.context):
+            answer = ""
         if result.summary["criterion"] == "exact":
             return exact_match(answer, example.gold.texts)
         return f1(answer, example.gold.texts) >= OVERLAP
 
-    return _numbers(result).assign(
-        correct=list(map(is_right, result.table["answer"], own)),
-        context=[_short(example.question.context) for example in own],
+    return _predictions(result).assign(
+        correct=list(map(is_right, result.table["answer"], row_examples)),
+        context=[_context_hash(example.question.context) for example in row_examples],
     )

@@ -12,54 +12,69 @@ from goldless.search.data import corpora
 from goldless.search.engines.passages import cut
 from goldless.search.engines.retrievers import Bm25
 from goldless.search.text.language import detect
-from goldless.tools.answers.given import Given
+from goldless.tools.answers.judge import OtherAnswers
 from goldless.writing_systems import UNSPACED
 
 PASSAGES = 3  # read for each question
 WORDS = 200  # in a passage at most, so that it usually fits one window
+# In a script without spaces, each character counts as a word.
 WORD = re.compile(rf"{UNSPACED.pattern.removesuffix('+')}|\S{{1,30}}")
 NO_MATCH = "no passage shares a word with the question"
 
 
 @dataclass(frozen=True)
 class Retrieved:
-    """An item per question and passage. A question that has none keeps one item, with a note."""
+    """The questions, each asked once for every passage that BM25 finds for it.
+
+    In `asked`, the passage is the context. A question with no passage is there once, with a note.
+    `places` has a row for each item of `asked`: the question's position as `row`, the passage's
+    `document`, and the `offset` in it at which the passage starts.
+    """
 
     asked: list[AskedQuestion]
-    places: pd.DataFrame  # `row`: the question's position; the passage's `document` and `offset`
+    places: pd.DataFrame
 
     @classmethod
     def of(cls, asked: list[AskedQuestion], documents: list[corpora.Document]) -> Self:
-        passages: list[tuple[str | None, int, str]] = [
-            (document.id, start, document.text[start:end])
-            for document in documents
-            for start, end in cut(
-                document.text, [word.start() for word in WORD.finditer(document.text)], WORDS
-            )
-        ]
-        engine = Bm25([text for *_, text in passages], detect(d.text for d in documents))
-        items, places = [], []
-        for row, own in enumerate(asked):
-            note = why_unreadable(Question(own.question.text, "to be found"))
-            (found,) = engine.search(["" if note else own.question.text], PASSAGES)
-            for document, offset, text in [passages[at] for at in found] or [(None, 0, "")]:
-                question = Question(own.question.text, text)
-                items.append(replace(own, question=question, note=note or NO_MATCH * (not text)))
-                places.append((row, document, offset))
-        return cls(items, pd.DataFrame(places, columns=["row", "document", "offset"], dtype=object))
+        """Cut the documents into passages, and find the best `PASSAGES` for each question."""
+        passages: list[tuple[str | None, int, str]] = []  # document, offset, text
+        for document in documents:
+            word_starts = [word.start() for word in WORD.finditer(document.text)]
+            for start, end in cut(document.text, word_starts, WORDS):
+                passages.append((document.id, start, document.text[start:end]))
+        language = detect(document.text for document in documents)
+        engine = Bm25([text for _, _, text in passages], language)
 
-    def repeated(self, given: Given) -> Given:
-        return {name: [own[row] for row in self.places["row"]] for name, own in given.items()}
+        with_passages, places = [], []
+        for row, item in enumerate(asked):
+            query = item.question.text
+            note = why_unreadable(Question(query, "to be found"))  # any context will do here
+            (positions,) = engine.search(["" if note else query], PASSAGES)
+            hits = [passages[position] for position in positions]
+            if not hits:
+                hits, note = [(None, 0, "")], note or NO_MATCH
+            for document_id, offset, text in hits:
+                with_passages.append(replace(item, question=Question(query, text), note=note))
+                places.append((row, document_id, offset))
+        columns = ["row", "document", "offset"]
+        return cls(with_passages, pd.DataFrame(places, columns=columns, dtype=object))
+
+    def repeated(self, other_answers: OtherAnswers) -> OtherAnswers:
+        """Repeat each answer for each of its question's passages, to line up with `asked`."""
+        rows = self.places["row"]
+        return {system: [texts[row] for row in rows] for system, texts in other_answers.items()}
 
     def best(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Keep each question's and system's likeliest answer.
+        """Reduce an `Answers.table` on `asked` to each question's and system's likeliest answer.
 
         "No answer" is kept only if every passage gave it, and is judged by the passage that seems
         most answerable. Ties go to the passage that was retrieved first.
         """
-        table = table.drop(columns="row").join(self.places.loc[table["row"]].set_axis(table.index))
-        merit = table["p_correct"].where(~table["abstains"], -table["p_correct"] - 1).fillna(0)
-        keys = [table["row"], table["system"]]
-        best = table.loc[merit.groupby(keys, sort=False).idxmax()]
-        best["p_answerable"] = table["p_answerable"].groupby(keys).transform("max")
+        places = self.places.loc[table["row"]].set_axis(table.index)
+        table = table.drop(columns="row").join(places)
+        # An abstention's merit is below any answer's, and highest where it is least likely right.
+        merit = table["p_correct"].mask(table["abstains"], -table["p_correct"] - 1).fillna(0)
+        question_and_system = [table["row"], table["system"]]
+        best = table.loc[merit.groupby(question_and_system, sort=False).idxmax()]
+        best["p_answerable"] = table["p_answerable"].groupby(question_and_system).transform("max")
         return best.astype({"row": int, "offset": int}).reset_index(drop=True)

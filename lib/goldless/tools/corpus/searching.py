@@ -10,13 +10,17 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.engines.base import System
 from goldless.search.querying.recipe import HARD, HeldOut
-from goldless.tools.corpus import given
 from goldless.tools.corpus.candidates import Candidates
-from goldless.tools.corpus.given import GIVEN
+from goldless.tools.corpus.read import GIVEN, require_known
+
+RESCUED = 0.75  # an honest run seldom puts first this share of what the best system here misses
+MIN_RESCUED = 3  # queries, since fewer can be luck
 
 
 @dataclass
 class Searches:
+    """The results of all the searches so far. `settings` describes each system, by name."""
+
     candidates: Candidates
     language: str
     approximate: bool
@@ -24,14 +28,18 @@ class Searches:
     runs: dict[str, dict[str, Rankings]] = field(default_factory=dict)  # by style, then system
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     blind: set[str] = field(default_factory=set)  # systems whose indexes were not made here
-    _costs: dict[str, Any] = field(default_factory=dict)
+    _costs: dict[str, Any] = field(default_factory=dict)  # by system: its row of `costs`
 
-    def held_out(self, held: HeldOut, whole: list[Document], styles: dict[str, Topics]) -> None:
-        """An engine joins only if its index is seen to lack the queries."""
-        texts, joining = {document.id: document.text for document in held.documents}, {}
+    def held_out(self, held_out: HeldOut, whole: list[Document], styles: dict[str, Topics]) -> None:
+        """Search the held-out corpus with the generated queries. `whole` is the original corpus.
+
+        An engine takes part only if its index is seen to lack the queries' sentences.
+        """
+        texts = {document.id: document.text for document in held_out.documents}
+        fair_engines = {}
         for name, engine in self.candidates.engines.items():
             if engine.lacks_queries(styles[HARD], texts):
-                joining[name] = engine
+                fair_engines[name] = engine
                 self.notes.append(
                     f"{name} holds the held-out corpus, so it is scored on the generated queries. "
                     "On real queries, the missing sentences count against it."
@@ -41,33 +49,34 @@ class Searches:
                     f"{name} is not scored on the generated queries, as its index may still hold "
                     "their sentences. Compare it on real ones, or index held_out/corpus.jsonl."
                 )
-        self._with_corpus(held.documents, whole, styles, joining)
+        self._search_corpus(held_out.documents, whole, styles, fair_engines)
 
     def real(self, documents: list[Document], topics: Topics) -> None:
-        """With no documents, the engines search alone."""
+        """Search the whole corpus with the real queries. With no documents, only the engines do."""
         if documents:
-            self._with_corpus(documents, None, {GIVEN: topics}, self.candidates.engines)
+            self._search_corpus(documents, None, {GIVEN: topics}, self.candidates.engines)
             return
-        texts, self.runs[GIVEN] = list(topics.queries.values()), {}
+        queries = list(topics.queries.values())
+        self.runs[GIVEN] = {}
         for name, engine in self.candidates.engines.items():
-            self.runs[GIVEN][name] = dict(
-                zip(topics.queries, engine.cached_search(texts), strict=True)
-            )
-            self._note(name, engine, texts)
+            rankings = engine.cached_search(queries)
+            self.runs[GIVEN][name] = dict(zip(topics.queries, rankings, strict=True))
+            self._record(name, engine, queries)
 
     def add(self, runs: Mapping[str, Mapping[str, Rankings]]) -> None:
-        """Add the runs that were made elsewhere, by style."""
-        for style, own in runs.items():
-            self.runs[style] |= own
-            self.blind |= own.keys()
-            self.settings |= {name: {"kind": "run"} for name in own}
+        """Add the runs that were made elsewhere, by style and then system."""
+        for style, by_system in runs.items():
+            self.runs[style] |= by_system
+            self.blind |= by_system.keys()
+            self.settings |= {name: {"kind": "run"} for name in by_system}
 
     @property
     def costs(self) -> pd.DataFrame:
-        table = pd.DataFrame(self._costs, ["query_ms", "index_mb"]).T.reindex(list(self.settings))
-        return table.rename_axis("system").reset_index()
+        """A row per `system`, with `query_ms` and `index_mb`. A run made elsewhere has neither."""
+        table = pd.DataFrame(self._costs, index=["query_ms", "index_mb"]).T
+        return table.reindex(list(self.settings)).rename_axis("system").reset_index()
 
-    def _with_corpus(
+    def _search_corpus(
         self,
         documents: list[Document],
         cut_as: list[Document] | None,
@@ -77,18 +86,55 @@ class Searches:
         systems = self.candidates.on(documents, self.language, cut_as, self.approximate)
         for name, engine in engines.items():
             systems.add(name, engine)
-        deciding = GIVEN if GIVEN in styles else HARD
+        deciding_style = GIVEN if GIVEN in styles else HARD
+        queries = list(styles[deciding_style].queries.values())
         for name in [*engines, *self.candidates.functions]:  # first, as these are likeliest to fail
-            found = systems[name].cached_search(list(styles[deciding].queries.values()))
-            given.require_known(name, f"{name}:{deciding}", found, set(systems.ids), self.notes)
-        self.runs |= systems.runs_by_style(styles, [deciding])
+            rankings = systems[name].cached_search(queries)
+            require_known(name, f"{name}:{deciding_style}", rankings, set(systems.ids), self.notes)
+        self.runs |= systems.runs_by_style(styles, [deciding_style])
         for name in systems.members:
-            self._note(name, systems[name], list(styles[deciding].queries.values()))
+            self._record(name, systems[name], queries)
 
-    def _note(self, name: str, system: System, queries: list[str]) -> None:
-        """The settings are those on the whole corpus, if that is searched too."""
+    def _record(self, name: str, system: System, queries: list[str]) -> None:
+        """Keep a system's first costs, and its last settings: those on the whole corpus, if any."""
         self.settings[name] = system.settings
         if name not in self._costs:
-            self._costs[name] = system.cost(queries) * [1e3, 1e-6]
+            seconds_per_query, index_bytes = system.cost(queries)
+            self._costs[name] = [seconds_per_query * 1e3, index_bytes * 1e-6]
         if system.is_blind:
             self.blind.add(name)
+
+
+def leaking(
+    topics: Topics,
+    local_runs: Mapping[str, Rankings],
+    others: Mapping[str, Rankings],
+    notes: list[str],
+) -> list[str]:
+    """Name the `others` that seem to have searched documents which still hold the queries.
+
+    Such a run puts the right document first even where the best of the `local_runs` does not. It is
+    named if it does so for the share `RESCUED` of those queries, and for `MIN_RESCUED` at least.
+    For a run that misses no query at all, one is enough.
+    """
+
+    def solved_by(run: Rankings) -> set[str]:
+        top = {query: ranking[0] for query, ranking in run.items() if ranking}
+        return {query for query, grades in topics.qrels.items() if top.get(query) in grades}
+
+    solved_by_best = max((solved_by(run) for run in local_runs.values()), key=len)
+    missed_by_best = topics.qrels.keys() - solved_by_best
+    suspects = []
+    for name, run in others.items():
+        attempted, solved = missed_by_best & run.keys(), solved_by(run)
+        rescued = len(attempted & solved)
+        minimum = 1 if solved == topics.qrels.keys() else MIN_RESCUED
+        if rescued >= max(RESCUED * len(attempted), minimum):
+            suspects.append(name)
+            notes.append(
+                f"{name} is suspiciously good, and is not ranked: it puts first {rescued:,} of "
+                f"{len(attempted):,} documents that the best other system misses. An index that "
+                "still holds the queries' sentences does that. Index held_out/corpus.jsonl, or "
+                "compare on real queries."
+            )
+    return suspects
