@@ -20,7 +20,23 @@ BENCHMARKS = (
 )
 
 
+class _StoreOnce(argparse.Action):
+    """Refuse a second value for an option, which argparse would take in place of the first."""
+
+    is_given = False
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        if self.is_given and getattr(namespace, self.dest) != values:
+            parser.error(f"{option_string} is given twice, and takes one value")
+        self.is_given = True
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help.")
 
@@ -122,6 +138,18 @@ def _tool(add: Any, roles: str, fast: str) -> None:
     add("--fast", action="store_true", help=f"{fast}, at a small cost in quality")
 
 
+def _marks(add: Any, option: str, sheet: str) -> None:
+    add(
+        option,
+        action="append",
+        metavar="FILE",
+        help=f"{sheet} once it is marked, or what mark.html saved; repeat it for each person",
+    )
+    add("--rubric", type=Path, metavar="FILE", help="text that tells people what counts as a yes")
+    add("--share", type=int, metavar="N", help="also deal the sheet out to N people, in shares/")
+    add("--min-grade", type=float, metavar="G", help="the lowest grade that is a yes (default: 2)")
+
+
 def _qa(add: Any) -> None:
     add("questions", metavar="FILE", help="SQuAD JSON, JSON Lines, CSV, TSV, xlsx or Parquet")
     _tool(add, "id, question, context or answers", "read in 8 bits, and skim long contexts")
@@ -137,7 +165,7 @@ def _qa(add: Any) -> None:
     add("--corpus", metavar="PATH", help="documents to search, for questions that have no context")
     add("--by", action="append", metavar="COLUMN", help="break the result down by this column")
     add("--calibrator", metavar="C", help="a file made by goldless calibrate")
-    add("--labels", metavar="FILE", help="to_label.csv, once you have marked it")
+    _marks(add, "--labels", "to_label.csv")
     add("--to-label", type=int, metavar="N", help="rows in to_label.csv (default: 100)")
     add(
         "--criterion",
@@ -187,7 +215,7 @@ def _search(add: Any) -> None:
     )
     add("--paraphraser", metavar="MODEL|URL|FILE", help="also search with reworded queries")
     add("--queries", metavar="LOG", help="real queries: plain lines, a table, or TREC's topics")
-    add("--judgments", metavar="FILE", help="to_judge.csv, once you have marked it")
+    _marks(add, "--judgments", "to_judge.csv")
     add("--to-judge", type=int, metavar="N", help="new rows in to_judge.csv (default: 25)")
     add("--qrels", metavar="FILE", help="full judgments of the queries, in place of the sheet")
     add(
@@ -242,6 +270,7 @@ def _search(add: Any) -> None:
 
 def _label(add: Any) -> None:
     add("folder", type=Path, metavar="DIR", help="the --out of goldless qa or search")
+    add("--marker", default=argparse.SUPPRESS, metavar="NAME", help="who marks (default: me)")
 
 
 def _compare(add: Any) -> None:

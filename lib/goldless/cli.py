@@ -3,7 +3,6 @@
 import gc
 import io
 import sys
-from importlib import import_module
 from typing import Any
 
 from goldless.arguments import parser
@@ -67,12 +66,9 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
 
             print(calibrate(**options))
         case "label":
-            from goldless.io.output_folder import tool_of
+            from goldless.tools.label import label
 
-            home = {"qa": "answers", "search": "corpus"}.get(tool_of(options["folder"]) or "")
-            if not home:
-                raise InputError(f"{options['folder']} holds no results of goldless qa or search.")
-            print(import_module(f"goldless.tools.{home}.label").label(**options))
+            print(label(**options))
         case "compare":
             from goldless.study.comparison import compare
 

@@ -50,8 +50,8 @@ class Items(ABC, Generic[Key]):
         """The item as a person is shown it."""
 
     @abstractmethod
-    def is_excerpt(self, cell: str, whole: str) -> bool:
-        """Whether a cell of the layout's `long_text` shows this text. Asked if there is no check."""
+    def is_excerpt(self, cell: str, wording: Row) -> bool:
+        """Whether a cell shows this wording's `long_text`. It is asked if there is no check."""
 
     def key_of(self, row: Row) -> Key:
         """Return the key of the item that the row was made for, or raise `Misfit`.
@@ -105,5 +105,5 @@ class Items(ABC, Generic[Key]):
             cell, text = row.cells[column], wording.cells[column]
             if cell and not spreadsheet_changes.same(cell, text, checked=bool(row.check)):
                 return False
-        excerpt, whole = row.cells[self.layout.long_text], wording.cells[self.layout.long_text]
-        return bool(row.check) or not excerpt or self.is_excerpt(excerpt, whole)
+        excerpt = row.cells[self.layout.long_text]
+        return bool(row.check) or not excerpt or self.is_excerpt(excerpt, wording)

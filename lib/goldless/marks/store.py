@@ -172,8 +172,7 @@ def write(folder: Folder, files: dict[str, bytes], layout: sheets.Layout) -> Non
     folder.write(files, to_fill_in=staying)
 
 
-def note_on_not_given(count: int, layout: sheets.Layout) -> str:
-    return (
-        f"{layout.file} has {count:,} marks that are not used here, and they stay there. To use "
-        f"them, pass it as --{layout.option}."
-    )
+def count_marks(folder: Folder, layout: sheets.Layout) -> int:
+    """How many marks the folder's sheet holds, whatever they were made for."""
+    rows = sheets.read_stored(folder.path / layout.file, layout)
+    return sum(row.verdict is not None for row in rows)

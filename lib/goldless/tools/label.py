@@ -1,103 +1,123 @@
-"""`goldless label`: mark a folder's to_label.csv, and bring its results up to date."""
+"""`goldless label`: mark a folder's sheet in the terminal, and bring its results up to date."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import click
 
 from goldless.errors import InputError
-from goldless.io.files import read_bytes, read_json
-from goldless.io.output_folder import Folder, as_csv
-from goldless.io.storage import name_for_copy, write_files
-from goldless.progress import tell
-from goldless.tools import marking
-from goldless.tools.answers import label_sheet
-from goldless.tools.answers.label_sheet import OPTIONS, OPTIONS_FORMAT, SHEET
-from goldless.tools.outcomes import AnswerAssessment
+from goldless.io.files import read_json
+from goldless.io.output_folder import REPORT, Folder, tool_of
+from goldless.marks import sheets, terminal
+from goldless.marks.cards import printable
+from goldless.marks.sheets import UNNAMED
+from goldless.marks.store import KEPT, Store
+from goldless.search.evaluation.pooling import Pair
+from goldless.tools.answers import marking as answers
+from goldless.tools.corpus import estimate, write
+from goldless.tools.corpus import marking as results
+from goldless.tools.corpus.query_log import QueryLog
+from goldless.tools.outcomes import AnswerAssessment, SearchComparison
+from goldless.tools.report import write_report
 
-REACH = 500  # characters of the context on each side of the answer
-ASKED = {
-    "overlap": "Is it right? A few words too many or too few do not matter.",
-    "exact": "Is it exactly right, with no word too many or too few?",
-}
+
+def label(folder: str | Path, marker: str = UNNAMED) -> str:
+    """Ask `marker` about each unmarked row, and return what the marks show."""
+    marker = " ".join(marker.split())
+    if not marker:
+        raise InputError("--marker needs a name.")
+    tool = tool_of(folder)
+    if tool == "qa":
+        return label_answers(folder, marker)
+    if tool == "search":
+        return label_search(folder, marker)
+    raise InputError(f"{folder} holds no results of goldless qa or search.")
 
 
-def label(folder: str | Path) -> str:
-    """Ask about each unmarked answer, and return what the marks show."""
-    own, before = Folder(folder, "qa"), AnswerAssessment.load(folder)
-    options, path = _options(own.path), own.path / SHEET
-    with own.held([]):
-        rows, marks = label_sheet.read_sheet(path)
-        earlier, is_ours = list(marks), _as_file(rows, marks) == read_bytes(path)
-        starts = {(row.id, row.answer): row.start for row in before.table.itertuples()}
+def label_answers(folder: str | Path, marker: str = UNNAMED) -> str:
+    """Mark to_label.csv, then run `goldless qa` again as it was called, with those marks."""
+    out, summary = Folder(folder, "qa"), Folder(folder, "qa").summary()
+    options, sheet = _options_of_qa(out.path), out.path / answers.LAYOUT.file
+    seed = options["seed"] if options else 0
+    default_rubric = answers.default_rubric(summary["criterion"], "documents" in summary)
+    rubric = summary.get("rubric", default_rubric)
+    with out.held([]):
+        items = _answers_in(out)
+        was_edited, before = out.is_edited(sheet.name), Store(out, items, seed=seed).tally.marks
+        store = terminal.mark(out, items, marker, rubric, seed)
+        page = store.page(store.asked, answers.TITLE, rubric)
+        out.write(store.files(store.asked) | page, add=True)
 
-        def describe(at: int, whole: bool) -> str:
-            row = rows.iloc[at]
-            shown = _described(
-                row, starts.get((row["id"], row["answer"])), None if whole else REACH
-            )
-            return f"{shown}\n{_asked(row['answer'], before.summary)}"
-
-        def save() -> None:
-            nonlocal is_ours
-            copies = {} if is_ours else {name_for_copy(path): path.read_bytes()}
-            write_files(copies | {path: _as_file(rows, marks)})
-            for copy in copies:
-                tell(f"Your edited copy is now {copy}.")
-            is_ours = True
-
-        marking.mark(marks, describe, save)
-
-    count = len(marks) - marks.count(None)
-    saved = f"\n{count} of {len(marks)} answers are marked in {path}."
-    if marks == earlier and count == before.summary["labels"]:
+    marks = store.tally.marks
+    marked = len(store.asked) - len(store.unmarked(store.asked))
+    saved = f"\n{marked} of {len(store.asked)} answers are marked in {sheet}."
+    are_all_used = len(marks) == summary["labels"] and not summary.get("marks_not_given")
+    if marks == before and are_all_used and not (was_edited and marks):
         return saved
     if options is None:
-        return f"{saved} To use them, run goldless qa as before, with --labels {path}."
+        return f"{saved} To use them, run goldless qa as before, with --labels {sheet}."
     print(saved, flush=True)
     from goldless.tools.answers.assess import assess_answers  # only now: it loads torch
 
-    return f"\n{assess_answers(out=own.path, labels=path if count else None, **options)}"
+    return f"\n{assess_answers(out=out.path, labels=sheet if marks else None, **options)}"
 
 
-def _asked(answer: str, summary: dict[str, Any]) -> str:
-    if not answer:
-        where = (
-            "no document of the corpus answers"
-            if "documents" in summary
-            else "nothing here answers"
-        )
-        return f"Is it right to give no answer? It is if {where} the question."
-    sentences = " Judge a sentence by the answer that it states." * ("system" in summary)
-    return ASKED[summary["criterion"]] + sentences
+def _answers_in(out: Folder) -> answers.AnswerItems:
+    """The questions' file may be gone, so the answers to mark are read from the sheet itself."""
+    sheet = out.path / answers.LAYOUT.file
+    rows = sheets.read_stored(sheet, answers.LAYOUT, strictly=True)
+    checks = {row.check for row in rows}
+    kept = sheets.read_stored(out.path / KEPT, answers.LAYOUT)
+    rows += [row for row in kept if row.check not in checks]
+    rows = [row for row in rows if row.cells["question"] and not row.set_aside]
+    if not rows:
+        raise InputError(f"{sheet} has no answers to mark. Delete it, and run goldless qa again.")
+    return answers.AnswerItems.of_sheet(rows, AnswerAssessment.load(out.path).table)
 
 
-def _options(folder: Path) -> dict[str, Any] | None:
+def _options_of_qa(folder: Path) -> dict[str, Any] | None:
     """How `goldless qa` was called. Release 0.1 did not say, nor does a call with a DataFrame."""
-    if not (folder / OPTIONS).is_file():
+    path = folder / answers.OPTIONS
+    if not path.is_file():
         return None
-    record = read_json(folder / OPTIONS)
-    if not isinstance(record, dict) or record.get("format") != OPTIONS_FORMAT:
-        raise InputError(f"{folder / OPTIONS} has an unknown format. Upgrade goldless.")
-    if record["marks_elsewhere"]:
+    record = read_json(path)
+    if not isinstance(record, dict) or record.get("format") != answers.OPTIONS_FORMAT:
+        raise InputError(f"{path} has an unknown format. Upgrade goldless.")
+    if record["marks_elsewhere"]:  # release 0.2 did not copy every mark into the folder
         raise InputError(
-            f"These results rest on marks that are not in {folder / SHEET}. Copy them in first: "
-            f"run goldless qa with the same --labels, and --to-label {label_sheet.SIZE}."
+            f"These results rest on marks that are not in {folder / answers.LAYOUT.file}. Copy "
+            "them in first: run goldless qa again with the same --labels."
         )
     return record["options"]
 
 
-def _as_file(rows: pd.DataFrame, marks: marking.Marks) -> bytes:
-    written = [{True: "yes", False: "no", None: ""}[mark] for mark in marks]
-    return as_csv(rows.assign(correct=written), for_excel=True)
+def label_search(folder: str | Path, marker: str = UNNAMED) -> str:
+    """Mark to_judge.csv in rounds, each drawn from the marks so far. Nothing is searched again."""
+    out, before = Folder(folder, "search"), SearchComparison.load(folder)
+    rubric = before.summary.get("rubric", results.DEFAULT_RUBRIC)
+    with out.held([]):
+        log = QueryLog.load(out.path)
 
+        def next_round(store: Store[Pair]) -> dict[Pair, str]:
+            summary = estimate.by_marks(before, log, store.tally).summary
+            click.echo(printable(f"\n{summary['verdict']}\n{summary['next_step']}"))
+            return results.next_round(log, store.tally)
 
-def _described(row: pd.Series, start: Any, reach: int | None) -> str:
-    """The sheet may hold only a part of the context, in which the answer's offset does not hold."""
-    context, answer = row["context"], row["answer"]
-    if pd.isna(start) or not context.startswith(answer, start):
-        start = context.find(answer, label_sheet.AROUND * context.startswith("… "))
-    span = (int(start), int(start) + len(answer)) if start >= 0 else (0, 0)
-    passage = marking.highlighted(context, *span, reach if span[1] else reach and 4 * reach)
-    question, answer = (marking.printable(" ".join(t.split())) for t in (row["question"], answer))
-    return f"{passage}\n\nQuestion: {question}\nAnswer:   {answer or '(none)'}\n"
+        items, seed = results.ResultItems(log), before.summary["seed"]
+        store = terminal.mark(out, items, marker, rubric, seed, next_round)
+        asked = store.asked
+        if not store.unmarked(asked):
+            asked = asked | results.next_round(log, store.tally)
+        out.write(results.files(store, asked, None, rubric), add=True)
+
+        saved = f"\n{len(store.tally.marks)} pairs are marked in {out.path / results.LAYOUT.file}."
+        result = estimate.by_marks(before, log, store.tally)
+        if result.summary == before.summary:
+            return saved
+        verdict_on = store.tally.verdicts.get
+        result = replace(result, differences=write.differences(log, result.summary, verdict_on))
+        out.write(write.results(result), add=True)
+        if (out.path / REPORT[0]).exists():
+            write_report(out, "your_corpus")
+    return f"{saved}\n\n{result}"

@@ -13,9 +13,10 @@ import pandas as pd
 from goldless.errors import InputError
 from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import Folder, unguarded
+from goldless.marks import people
+from goldless.marks.cards import printable
 from goldless.reporting.display import inert
 from goldless.tools.answers import wording
-from goldless.tools.marking import printable
 
 
 def columns_line(taken: dict[str, str]) -> str:
@@ -66,11 +67,11 @@ class AnswerAssessment:
         return cls(table, summary, pd.DataFrame(read_json(path / "examples.json")))
 
     def _lines(self) -> list[str]:
-        s = self.summary
-        lines = wording.estimate(s) + wording.against_gold(s)
-        if taken := s.get("columns"):
-            lines.append(columns_line(taken | s.get("measured", {}).get("columns", {})))
-        return [*lines, *s["notes"], *filter(None, [s.get("next_step")])]
+        summary = self.summary
+        lines = wording.estimate(summary) + wording.against_gold(summary)
+        if taken := summary.get("columns"):
+            lines.append(columns_line(taken | summary.get("measured", {}).get("columns", {})))
+        return [*lines, *summary["notes"], *filter(None, [summary.get("next_step")])]
 
     def __str__(self) -> str:
         tables = wording.tables(self.summary).items()
@@ -120,15 +121,12 @@ class SearchComparison:
 
     def _lines(self) -> list[str]:
         lines = list(filter(None, [self.summary["verdict"], self.summary.get("next_step")]))
-        if unused := self.summary.get("judgments", {}).get("unused"):
-            lines.append(
-                f"{unused:,} marks are not used: their query is not in the log, or no system now "
-                "has their document, with that text, in its top ten. They stay in the sheet."
-            )
+        lines += people.in_words(self.summary.get("markers"))
+        lines += self.summary.get("judgments", {}).get("notes", [])
         if count := self.summary.get("marks_not_given"):
             lines.append(
-                f"to_judge.csv has {count:,} marks that are not used here, and is left as it is. "
-                "Pass it as --judgments."
+                f"to_judge.csv has {count:,} marks that are not used here, and they stay there. To "
+                "use them, pass it as --judgments."
             )
         if given := self.summary.get("given"):
             lines.append(

@@ -1,5 +1,6 @@
 """The part of a long document that matches a query, for a person or a reranker to read."""
 
+import re
 from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
@@ -31,7 +32,28 @@ class Excerpts:
         A window scores 1 + 1/n for each of the query's terms in it, where n windows hold that
         term. So a rarer term counts for a little more. Of equal windows, the first is taken.
         """
-        text, windows = self._cached_windows(text)
+        one_line, _ = self._cached_windows(text)
+        stretches = self._stretches(query, text)
+        excerpt = f" {GAP} ".join(one_line[start:end].strip() for start, end in stretches)
+        return f"{excerpt} {GAP}" if stretches[-1][1] < len(one_line) else excerpt
+
+    def with_line_breaks(self, query: str, text: str) -> str:
+        """The same excerpt, with the text's own lines and indents. Each gap is a line by itself."""
+        one_line, _ = self._cached_windows(text)
+        stretches = self._stretches(query, text)
+        if stretches == [(0, len(one_line))]:
+            return text
+        # On one line, each run of spaces has become one. This undoes that.
+        offsets = [match.start() for match in re.finditer(r"\S|(?<=\S)\s", text)]
+        offsets.append(len(text))
+        parts = [text[offsets[start] : offsets[end]].strip() for start, end in stretches]
+        if stretches[-1][1] < len(one_line):
+            parts.append("")
+        return f"\n{GAP}\n".join(parts).rstrip()
+
+    def _stretches(self, query: str, text: str) -> list[tuple[int, int]]:
+        """The start and end of each part of the excerpt, in the text as it is on one line."""
+        one_line, windows = self._cached_windows(text)
         query_terms = set(self.terms(query))
         windows_with = Counter(term for window in windows for term in window.terms & query_terms)
 
@@ -40,11 +62,8 @@ class Excerpts:
 
         best = max(windows, key=score)
         if best.start > OPENING:
-            opening = text[: _back_to_a_space(text, OPENING)].strip()
-            excerpt = f"{opening} {GAP} {text[best.start : best.end].strip()}"
-        else:
-            excerpt = text[: best.end].strip()
-        return f"{excerpt} {GAP}" if best.end < len(text) else excerpt
+            return [(0, _back_to_a_space(one_line, OPENING)), (best.start, best.end)]
+        return [(0, best.end)]
 
     def _windows(self, text: str) -> tuple[str, list[_Window]]:
         """Return the text on one line, and windows on that line which overlap by half."""

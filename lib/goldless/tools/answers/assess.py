@@ -16,11 +16,11 @@ from goldless.marks.people import Tally
 from goldless.marks.store import Store
 from goldless.progress import tell
 from goldless.qa.data import squad_metrics
-from goldless.tools.answers import draw, outputs, sheet
+from goldless.tools.answers import draw, marking, write
 from goldless.tools.answers.estimate import AcceptanceRule
-from goldless.tools.answers.inputs import Inputs, from_anywhere
-from goldless.tools.answers.panel import choose
-from goldless.tools.answers.sheet import LAYOUT, AnswerItems
+from goldless.tools.answers.read import QuestionInputs, from_anywhere
+from goldless.tools.answers.judge import choose_panel
+from goldless.tools.answers.marking import LAYOUT, AnswerItems
 from goldless.tools.answers.summary import summarise
 from goldless.tools.outcomes import AnswerAssessment
 from goldless.tools.report import write_report
@@ -65,15 +65,15 @@ def assess_answers(
     require_count(to_label=to_label)
     store.require_shares(share, has_folder=out is not None)
     rule = _acceptance_rule(criterion, precision, threshold, seed)
-    inputs = Inputs(questions, columns, answers, corpus, by)
-    rubric_text = sheets.read_rubric(rubric, sheet.default_rubric(criterion, has_value(corpus)))
+    inputs = QuestionInputs(questions, columns, answers, corpus, by)
+    rubric_text = sheets.read_rubric(rubric, marking.default_rubric(criterion, has_value(corpus)))
     folder = Folder(out, "qa") if out is not None else None
     folders_sheet = folder.path / LAYOUT.file if folder else None
     given_marks = sheets.read_given(labels, LAYOUT, folders_sheet, min_grade, inputs.notes)
 
     with folder.held(FILES + REPORT if report else FILES) if folder else nullcontext():
         # Judge.
-        panel = choose(model, calibrator, checker, bool(inputs.given), fast)
+        panel = choose_panel(model, calibrator, checker, bool(inputs.other_answers), fast)
         judged = inputs.answered(panel, criterion)
         table = judged.table
 
@@ -81,10 +81,10 @@ def assess_answers(
         draw.number_items(table)
         items = AnswerItems.of_table(table)
         tally = Tally(given_marks, items, seed)
-        sample = sheet.sample_of(table, tally)
+        sample = marking.sample_of(table, tally)
         summary = {"format": FORMAT} | summarise(judged, panel, sample, rule, inputs.by)
-        summary |= outputs.models(panel) | {"markers": tally.summary(), "rubric": rubric_text}
-        summary["notes"] += _on_marks(tally) + outputs.fast_notes(panel.reader, judged.skimmed)
+        summary |= write.models(panel) | {"markers": tally.summary(), "rubric": rubric_text}
+        summary["notes"] += _on_marks(tally) + write.fast_notes(panel.reader, judged.skimmed)
         inputs.describe(summary, table)
         result = _result(table, summary, questions)
 
@@ -93,17 +93,20 @@ def assess_answers(
             all_marks = Store(folder, items, given_marks, seed)
             if not_given := all_marks.not_given(tally):
                 summary["marks_not_given"] = not_given
-                summary["notes"].append(store.note_on_not_given(not_given, LAYOUT))
-            files = outputs.files(result, table)
-            files |= sheet.files(table, all_marks, to_label, share, rubric_text)
+                summary["notes"].append(
+                    f"{LAYOUT.file} has {not_given:,} marks that are not used here, and they stay "
+                    "there. To use them, pass it as --labels."
+                )
+            files = write.files(result, table)
+            files |= marking.files(table, all_marks, to_label, share, rubric_text)
             if (options := inputs.options()) is not None:
                 models = {"model": model, "calibrator": calibrator, "checker": checker}
                 options |= {name: from_anywhere(value) for name, value in models.items()}
                 options |= asdict(rule) | {"report": report, "fast": fast}
                 if has_value(rubric):
                     options["rubric"] = rubric_text
-                record = {"format": sheet.OPTIONS_FORMAT, "options": options, "marks_elsewhere": 0}
-                files[sheet.OPTIONS] = as_json(record)
+                record = {"format": marking.OPTIONS_FORMAT, "options": options, "marks_elsewhere": 0}
+                files[marking.OPTIONS] = as_json(record)
             store.write(folder, files, LAYOUT)
             if report:
                 write_report(folder, "your_questions")
@@ -142,5 +145,5 @@ def _result(table: pd.DataFrame, summary: dict[str, Any], questions: Table) -> A
             tell("The rows of .table are numbered from 0. Those of .aligned have your index.")
         index = questions.index[table["row"]] if "systems" in summary else questions.index
     leaders_rows = table[table["note"].eq("") & table["system"].eq(summary.get("system", ""))]
-    examples = outputs.examples(leaders_rows)
-    return AnswerAssessment(outputs.shown(table, COLUMNS), summary, examples, index)
+    examples = write.examples(leaders_rows)
+    return AnswerAssessment(write.shown(table, COLUMNS), summary, examples, index)

@@ -16,7 +16,7 @@ from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.stats import paired_difference
 
 if TYPE_CHECKING:  # notebook 07b's report uses this module, and does not wait for torch
-    from goldless.tools.answers.panel import Panel
+    from goldless.tools.answers.judge import Panel
 
 MOSTLY_UNCHECKED = 0.25  # from this share on, the answers are not of the kind that was tested
 MARGIN = 0.05  # without marks, a smaller lead may be the judges' taste. Notebook 07b tests it

@@ -8,10 +8,9 @@ import pandas as pd
 from goldless.qa.trust import with_labels
 from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.tools.answers import estimate
-from goldless.tools.answers.answering import Answers
 from goldless.tools.answers.draw import SIZE, Sample
 from goldless.tools.answers.estimate import AcceptanceRule
-from goldless.tools.answers.panel import Panel
+from goldless.tools.answers.judge import Answers, Panel
 
 MANY_UNANSWERABLE = 0.22  # of the questions. The checker doubts some of any data set's
 MANY_UNCHECKED = 0.05

@@ -1,7 +1,8 @@
-"""Compare search systems on generated queries, and on real ones where there are any."""
+"""`goldless search`: read a corpus and queries, search, rank the systems, write the folder."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,19 +11,26 @@ import pandas as pd
 from goldless.errors import InputError, require_count
 from goldless.io.files import has_value
 from goldless.io.output_folder import REPORT, Folder
+from goldless.marks import sheets, store
+from goldless.marks.people import Tally
+from goldless.marks.sheets import Row
+from goldless.marks.store import Store
 from goldless.progress import tell
 from goldless.search.data import trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
-from goldless.search.evaluation.few_marks import ROUND
+from goldless.search.engines.base import HYBRID
+from goldless.search.engines.systems import PLAIN_BM25
+from goldless.search.evaluation.pooling import Pair
 from goldless.search.querying import paraphrase, recipe
-from goldless.search.querying.recipe import HeldOut, hold_out
+from goldless.search.querying.recipe import HARD, HeldOut, hold_out
 from goldless.search.text.language import LANGUAGES
-from goldless.tools.corpus import candidates, conclusion, given, outputs, sheet, sources
-from goldless.tools.corpus.candidates import Candidates
-from goldless.tools.corpus.forecast import expected_time
-from goldless.tools.corpus.given import GIVEN
-from goldless.tools.corpus.searching import Searches
+from goldless.tools.corpus import candidates, estimate, marking, query_log, read, write
+from goldless.tools.corpus.candidates import Candidates, expected_time
+from goldless.tools.corpus.marking import LAYOUT, ResultItems
+from goldless.tools.corpus.query_log import QueryLog
+from goldless.tools.corpus.read import GIVEN, Run, SearchInputs
+from goldless.tools.corpus.searching import Searches, leaking
 from goldless.tools.outcomes import SearchComparison
 from goldless.tools.report import write_report
 
@@ -40,7 +48,7 @@ def compare_search(
     paraphraser: str | Path | None = None,
     queries: Corpus | Sequence[str] | Mapping[str, str] | None = None,
     qrels: str | Path | None = None,
-    runs: Mapping[str, given.Run] | None = None,
+    runs: Mapping[str, Run] | None = None,
     max_documents: int | None = None,
     max_queries: int = recipe.MAX_QUERIES,
     columns: Mapping[str, str] | None = None,
@@ -49,21 +57,27 @@ def compare_search(
     report: bool = True,
     prefixes: Mapping[str, Sequence[str]] | None = None,
     fast: bool = False,
-    judgments: Corpus | None = None,
+    judgments: Corpus | Sequence[Corpus] | None = None,
     to_judge: int | None = None,
     rerankers: Sequence[str | Path] | None = None,
     chunks: Sequence[int] | None = None,
     engines: Mapping[str, str] | None = None,
     query_template: str | Path | Sequence[str] | Mapping[str, Any] | None = None,
     systems: Mapping[str, Callable[..., Any]] | None = None,
+    rubric: str | Path | None = None,
+    share: int | None = None,
+    min_grade: float | None = None,
 ) -> SearchComparison:
     """Rank search systems on queries held out of `corpus`, and on real ones as far as judged.
 
     The arguments are the options of `goldless search`. `runs` maps "NAME:STYLE" to a run,
     `columns` a role to a column's name, and `prefixes` an encoder to what it reads before a query
     and before a document. `systems` maps a name to a function `search(queries, depth)`, which gives
-    each query a list of ids. Files, the report among them, are written only with `out`.
+    each query a list of ids. `judgments` is one marked sheet or a list of them, and `rubric` a file
+    or the text itself. Files, the report among them, are written only with `out`.
     """
+    # Read.
+    store.require_shares(share, has_folder=out is not None)
     require_count(max_documents=max_documents, max_queries=max_queries, to_judge=to_judge)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
@@ -80,17 +94,25 @@ def compare_search(
     if chosen.engines and max_documents:
         raise InputError("An engine searches its whole index, so leave out --max-documents.")
     notes: list[str] = []
-    inputs = sources.Inputs(
+    inputs = SearchInputs(
         corpus, columns, has_value(qrels), bool(chosen.engines), max_documents, seed, notes
     )
-    documents, marks = inputs.documents, inputs.marks(judgments)
-    real = inputs.real(queries, qrels, max_queries, marks)
+    documents = inputs.documents
     for engine in chosen.engines.values():
         engine.corpus_ids = inputs.ids
-
     folder = None if out is None else _folder(out, corpus)
-    wanted = FILES + REPORT * report + [sheet.SHEET] * bool(real and not real.qrels)
-    with folder.held(wanted) if folder else nullcontext():
+    folders_sheet = folder.path / LAYOUT.file if folder else None
+    given_marks = sheets.read_given(judgments, LAYOUT, folders_sheet, min_grade, notes)
+    rubric_text = sheets.read_rubric(rubric, marking.DEFAULT_RUBRIC)
+    real = inputs.real_queries(queries, qrels, max_queries, _marked_queries(given_marks))
+    has_log = bool(real and not real.qrels)
+    if share and not has_log:
+        raise InputError("Only a log's results are shared out: give --queries, and no --qrels.")
+    if given_marks and not has_log:
+        notes.append(f"The qrels decide, so the {sum(map(len, given_marks)):,} marks are not used.")
+
+    with folder.held(_file_names(report, has_log)) if folder else nullcontext():
+        # Search.
         language = language or inputs.language(real)
         if documents:
             models = LANGUAGES[language].encoders if encoders is None else encoders
@@ -107,25 +129,116 @@ def compare_search(
             source = candidates.as_typed(paraphraser, "paraphraser")
             generated |= _paraphrased(held, source, language, notes)
         styles = generated | ({GIVEN: real} if real else {})
-        others = given.other_runs({} if runs is None else runs, styles, inputs.ids, names, notes)
-
+        others = read.other_runs({} if runs is None else runs, styles, inputs.ids, names, notes)
         searches = Searches(chosen, language, approximate, notes)
         if held:
             searches.held_out(held, documents, generated)
         if real:
             searches.real(documents, real)
         searches.add(others)
-        notes += outputs.fast_notes({**chosen.encoders, **chosen.rerankers})
+        notes += write.fast_notes({**chosen.encoders, **chosen.rerankers})
+        if real and not documents:
+            searches.match_engines(real.qrels)
 
+        # Estimate.
         about = {"language": language, "fast": fast, **inputs.summary()}
-        about |= outputs.about_encoders(chosen.encoders)
-        ending = conclusion.Conclusion(searches, styles, documents, about)
-        result = ending.result(marks, to_judge or ROUND)
+        about |= write.about_encoders(chosen.encoders)
+        result = _label_free(searches, styles, len(documents), about)
+        log, marking_files = searches.pooled(styles, documents), {}
+        if has_log:
+            result, marking_files = _with_marks(
+                result, log, folder, given_marks, to_judge, share, rubric_text
+            )
+        else:
+            result = _with_qrels(result, log, styles, searches.runs)
+
+        # Write.
         if folder:
-            ending.write(folder, result, held, marks)
+            if not has_log and (not_given := store.count_marks(folder, LAYOUT)):
+                result.summary["marks_not_given"] = not_given
+            files = write.files(result, held, styles, searches.runs) | marking_files
+            store.write(folder, files, LAYOUT)
             if report:
                 write_report(folder, "your_corpus")
     return result
+
+
+def _label_free(
+    searches: Searches, styles: dict[str, Topics], documents: int, about: dict[str, Any]
+) -> SearchComparison:
+    """The result on the generated queries alone. `about` says in the summary what was searched."""
+    suspects, disagreements = [], pd.DataFrame(columns=["query", "document", "best"])
+    if hard := searches.runs.get(HARD):
+        local = {name: run for name, run in hard.items() if name not in searches.blind}
+        others = {name: run for name, run in hard.items() if name in searches.blind}
+        suspects = leaking(styles[HARD], local, others, searches.notes)
+        singles = [name for name in hard if searches.settings[name]["kind"] != HYBRID]
+        singles = [name for name in singles if name != PLAIN_BM25]
+        disagreements = write.disagreements(styles[HARD], hard, singles)
+    table = estimate.systems_table(styles, searches.runs, searches.costs, about["seed"], suspects)
+    summary = estimate.summarise(table, documents, styles, searches.notes)
+    summary |= about | {"systems": searches.settings}
+    return estimate.by_generated(SearchComparison(table, summary, disagreements))
+
+
+def _with_qrels(
+    result: SearchComparison, log: QueryLog, styles: dict[str, Topics], runs: estimate.Runs
+) -> SearchComparison:
+    """Let the real queries' judgments decide, if there are any, and show the differences."""
+    qrels = styles[GIVEN if GIVEN in styles else HARD].qrels
+    if GIVEN in styles:
+        result = estimate.by_qrels(result, styles[GIVEN], runs[GIVEN], result.summary["seed"])
+
+    def is_relevant(pair: Pair) -> bool | None:
+        grade = qrels[pair[0]].get(pair[1])
+        return None if grade is None else grade > 0
+
+    return replace(result, differences=write.differences(log, result.summary, is_relevant))
+
+
+def _with_marks(
+    result: SearchComparison,
+    log: QueryLog,
+    folder: Folder | None,
+    given_marks: list[list[Row]],
+    count: int | None,
+    share: int | None,
+    rubric: str,
+) -> tuple[SearchComparison, dict[str, bytes]]:
+    """Let the marks decide, and ask for `count` more. Returns the result, and the files to mark."""
+    items, seed = ResultItems(log), result.summary["seed"]
+    tally, all_marks = Tally(given_marks, items, seed), Store(folder, items, given_marks, seed)
+    result = estimate.by_marks(result, log, tally)
+    result.summary["rubric"] = rubric
+    if not_given := all_marks.not_given(tally):
+        result.summary["marks_not_given"] = not_given
+    asked = marking.to_ask(log, all_marks, count, bool(given_marks))
+    result = replace(
+        result,
+        differences=write.differences(log, result.summary, tally.verdicts.get),
+        to_judge=sheets.as_table(all_marks.rows(asked), LAYOUT),
+    )
+    if not folder:
+        return result, {}
+    return result, marking.files(all_marks, asked, share, rubric) | {query_log.FILE: log.as_file()}
+
+
+def _marked_queries(given_marks: list[list[Row]]) -> set[str]:
+    """Each marked query's casefolded text, or its id where a table has no text."""
+    return {
+        " ".join(row.cells["query"].split()).casefold() or row.cells["query_id"]
+        for marks in given_marks
+        for row in marks
+    }
+
+
+def _file_names(has_report: bool, has_log: bool) -> list[str]:
+    names = list(FILES)
+    if has_report:
+        names += REPORT
+    if has_log:
+        names += [LAYOUT.file, store.KEPT, store.PAGE]
+    return names
 
 
 def _require_fitting(
@@ -181,8 +294,9 @@ def _expected(
     asked, encoders = {GIVEN: real} if real else {}, list(chosen.encoders.values())
     twice = bool(held and real)
     time = expected_time(searched, encoders, twice, documents, asked, chosen.chunks.values())
-    is_more = chosen.rerankers or chosen.engines or chosen.functions
-    return time + " Rerankers, engines and your own systems take longer besides." * bool(is_more)
+    if chosen.rerankers or chosen.engines or chosen.functions:
+        return f"{time} Rerankers, engines and your own systems take longer besides."
+    return time
 
 
 def _paraphrased(held: HeldOut, source: str, language: str, notes: list[str]) -> dict[str, Topics]:

@@ -2,19 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
+from statistics import median
 from typing import Any
 
 import pandas as pd
 
+from goldless.errors import InputError
+from goldless.search.data import trec
 from goldless.search.data.corpora import Document
-from goldless.search.data.trec import Rankings, Topics
-from goldless.search.engines.base import System
+from goldless.search.data.trec import Qrels, Rankings, Topics
+from goldless.search.engines.base import HYBRID, System
 from goldless.search.querying.recipe import HARD, HeldOut
 from goldless.tools.corpus.candidates import Candidates
+from goldless.search.text.language import words
+from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.corpus.read import GIVEN, require_known
 
 RESCUED = 0.75  # an honest run seldom puts first this share of what the best system here misses
 MIN_RESCUED = 3  # queries, since fewer can be luck
+SAME_DOCUMENT = 0.7  # of the shorter text's words
 
 
 @dataclass
@@ -76,6 +83,60 @@ class Searches:
         table = pd.DataFrame(self._costs, index=["query_ms", "index_mb"]).T
         return table.reindex(list(self.settings)).rename_axis("system").reset_index()
 
+    def pooled(self, styles: dict[str, Topics], documents: list[Document]) -> QueryLog:
+        """The results of the real queries, or else of the hard ones, with their texts."""
+        style = GIVEN if GIVEN in styles else HARD
+        texts = {document.id: document.text for document in documents}
+        if not documents:
+            for engine in self.candidates.engines.values():
+                for id_, text in engine.texts.items():
+                    texts[id_] = max(text, texts.get(id_, ""), key=len)
+        return QueryLog.of(
+            styles[style].queries,
+            self.runs[style],
+            fused=[name for name, settings in self.settings.items() if settings["kind"] == HYBRID],
+            texts=texts,
+            language=self.language,
+            is_live=not documents,
+            formatted={document.id: document.formatted for document in documents},
+        )
+
+    def match_engines(self, qrels: Qrels) -> None:
+        """With no corpus, the engines' hits must show their texts, and share the `qrels`' ids.
+
+        Those ids are respelt in place, as the engines have them.
+        """
+        engines = self.candidates.engines
+        for name, engine in engines.items():
+            if not engine.texts:
+                raise InputError(f"--engine {name} finds nothing. Check its index and its request.")
+            if not qrels and not any(engine.texts.values()):
+                raise InputError(
+                    f"--engine {name}: its hits hold no text to mark. Ask for it in the "
+                    "template's _source, or name the corpus."
+                )
+        for first, second in combinations(engines, 2):
+            if not _are_the_same_documents(engines[first].texts, engines[second].texts):
+                self.notes.append(
+                    f"{first} and {second} return different texts under the same ids. This "
+                    "comparison holds only if an id is the same document in both. If not, name "
+                    "a #FIELD."
+                )
+        returned = {
+            name: {id_ for ranking in run.values() for id_ in ranking}
+            for name, run in self.runs[GIVEN].items()
+        }
+        ids = set().union(*returned.values())
+        for query, grades in qrels.items():
+            qrels[query] = {trec.resolve_judged(id_, ids): grade for id_, grade in grades.items()}
+        judged = {id_ for grades in qrels.values() for id_ in grades}
+        for name, its_ids in returned.items():
+            if qrels and its_ids.isdisjoint(judged):
+                raise InputError(
+                    f"--engine {name}: none of its documents, such as {min(its_ids)!r}, is in the "
+                    "qrels. If a field holds their ids, name it, as in URL/INDEX#FIELD."
+                )
+
     def _search_corpus(
         self,
         documents: list[Document],
@@ -103,6 +164,16 @@ class Searches:
             self._costs[name] = [seconds_per_query * 1e3, index_bytes * 1e-6]
         if system.is_blind:
             self.blind.add(name)
+
+
+def _are_the_same_documents(first: Mapping[str, str], second: Mapping[str, str]) -> bool:
+    """Whether two engines' texts mostly have the same words where they have the same id."""
+    overlaps = []
+    for id_ in first.keys() & second.keys():
+        if first[id_] and second[id_]:
+            one, other = set(words(first[id_])), set(words(second[id_]))
+            overlaps.append(len(one & other) / max(min(len(one), len(other)), 1))
+    return not overlaps or median(overlaps) >= SAME_DOCUMENT
 
 
 def leaking(

@@ -1,20 +1,124 @@
-"""The sentences and small tables of the report, made from a result."""
+"""A result of `goldless search` in words and small tables: the verdict, then the report."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from goldless.reporting.display import plain
+from goldless.search.evaluation import track_record
+from goldless.search.evaluation.few_marks import MIN_MARKS, NEGLIGIBLE
 from goldless.tools.outcomes import SearchComparison
 
+MIN_DOCUMENTS, MIN_QUERIES = 100, 50
+CEILING = 0.97  # of nDCG: above it, the queries are too easy to part the systems
+USEFUL_MARKS = 100
+TOO_FEW = f" Well under {USEFUL_MARKS} marks tend to choose worse than generated queries do."
+WITHOUT_QUERIES = (
+    "Real queries often rank systems otherwise. Give a log of them as --queries, and mark about a "
+    "hundred of its results."
+)
+_HOW_TO_MARK = (
+    "Run goldless label on the results' folder. Or open its mark.html, and repeat the command with "
+    "the saved sheet as --judgments."
+)
 SCORES = {
     "generated": "nDCG@10 on the hard queries",
     "judgments": "estimated nDCG@10 on the real queries",
     "qrels": "nDCG@10 on the real queries",
 }
 QUERIES_SHOWN = 3
+
+
+# The verdict
+
+
+def too_small(board: pd.DataFrame, documents: int, queries: int) -> bool:
+    return bool(
+        documents < MIN_DOCUMENTS or queries < MIN_QUERIES or board["ndcg"].median() > CEILING
+    )
+
+
+def verdict(board: pd.DataFrame, documents: int, queries: int, listed: Sequence[str] = ()) -> str:
+    """`board` is a leaderboard of the generated queries, and `listed` is their shortlist."""
+    leader, record = board["system"].iloc[0], track_record.shipped()
+    if too_small(board, documents, queries):
+        cause = "most systems find nearly every document"
+        if documents < MIN_DOCUMENTS:
+            cause = f"{documents:,} documents, where a ranking takes {MIN_DOCUMENTS}"
+        elif queries < MIN_QUERIES:
+            cause = f"{queries} hard queries of the {MIN_QUERIES} needed (is --max-queries low?)"
+        return f"The corpus is too small to say: {cause}. For what it is worth, {leader} leads."
+    said = (
+        f"On generated queries, {leader} leads. Such a leader was the best system on "
+        f"{record.leader_was_best} of {record.collections} collections with real judgments."
+    )
+    if len(listed) < 2:
+        return said
+    return (
+        f"{said} The shortlist is {', '.join(listed[:-1])} and {listed[-1]}. Such a list held the "
+        f"best on {record.shortlist_held_best} of them."
+    )
+
+
+def on_real_queries(board: pd.DataFrame, evidence: str) -> str:
+    """`board` is a leaderboard of the real queries, with the systems' costs."""
+    leader, tied = board["system"].iloc[0], board[board["tied"]]
+    if len(board) == 1:
+        return f"{leader} is the only system, so there is nothing to choose."
+    if len(tied) == 1:
+        return f"Use {leader}. {evidence}, it is ahead of every other system by more than chance."
+    if len(tied) == len(board):
+        return f"{evidence}, {leader} leads, but no system can be ruled out."
+    return f"{evidence}, {leader} leads, but the best may also be {_others(tied)}"
+
+
+def _others(tied: pd.DataFrame) -> str:
+    *some, final = tied["system"].iloc[1:]
+    listed = " or ".join(filter(None, [", ".join(some), final]))
+    if tied["query_ms"].isna().any():
+        return f"{listed}."
+    return f"{listed}. Of these, {tied.sort_values('query_ms')['system'].iloc[0]} is the quickest."
+
+
+def no_verdict(added: Sequence[str], is_new_log: bool) -> str:
+    """Say why the marks do not decide: systems were `added`, or queries were."""
+    causes = []
+    if added:
+        causes.append(f"the systems did not include {' or '.join(added)}")
+    if is_new_log:
+        causes.append("the log lacked many of these queries")
+    return f"There is no verdict yet. When the marked results were drawn, {', and '.join(causes)}."
+
+
+def next_step(state: dict[str, Any], systems: int) -> str:
+    """`state` is summary.json's `judgments`."""
+    if systems == 1:
+        return "Add another --engine, or name the corpus, to compare it with something."
+    if not state["marks"]:
+        return (
+            "The log decides nothing until some of its results are marked, and a hundred is a good "
+            f"start. {_HOW_TO_MARK}"
+        )
+    if state.get("missing"):
+        return f"It takes {state['missing']} more marks, from the new sheet. {_HOW_TO_MARK}"
+    if not state["unmarked"]:
+        return "Every result is marked. Only more queries can tell more."
+    if state["settled"]:
+        return "More marks are unlikely to change the choice for a much better one."
+    if not state["relevant"]:
+        return "No result has been marked relevant yet, so this order is a guess. Mark more."
+    if state["to_gain"] < NEGLIGIBLE:
+        return f"It takes {MIN_MARKS} marks, with a yes and a no among them, to settle the choice."
+    advice = (
+        "More marks may change the choice. Marking everything is expected to gain "
+        f"{state['to_gain']:.3f} in nDCG@10."
+    )
+    return advice + TOO_FEW if state["marks"] < USEFUL_MARKS else advice
+
+
+# The report
 
 
 def searched(summary: dict[str, Any]) -> str:
@@ -34,6 +138,11 @@ def evidence(summary: dict[str, Any]) -> str:
         return (
             "**The real queries and their judgments decided.** A result with no judgment counts "
             "as not relevant. Systems are named beside the leader unless a paired test parts them."
+        )
+    if summary.get("judgments", {}).get("missing"):
+        return (
+            "**Nothing has decided yet**, since the marks were drawn for other systems or other "
+            "queries. Any order shown is that of the generated queries."
         )
     if summary["basis"] == "judgments":
         state = summary["judgments"]
@@ -79,8 +188,8 @@ def skipped(summary: dict[str, Any]) -> pd.DataFrame:
 def settings(result: SearchComparison) -> pd.DataFrame:
     rows = []
     for name in result.deciding["system"]:
-        own = dict(result.summary["systems"][name])
-        kind = own.pop("kind")
-        listed = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in own.items())
+        values = dict(result.summary["systems"][name])
+        kind = values.pop("kind")
+        listed = (f"{key} = {json.dumps(values[key], ensure_ascii=False)}" for key in values)
         rows.append((name, kind, "; ".join(listed)))
     return pd.DataFrame(rows, columns=["system", "kind", "settings"])

@@ -1,125 +1,81 @@
-"""What `goldless search` writes: its table, its summary, and files for other programs."""
+"""What `goldless search` writes: its tables, its summary, and files for other programs."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from goldless.io.output_folder import as_csv, as_json
 from goldless.io.storage import digest
+from goldless.marks.sheets import WORDS
 from goldless.search.data import trec
 from goldless.search.data.trec import Rankings, Topics
-from goldless.search.evaluation import leaderboard, track_record
-from goldless.search.querying.recipe import HARD, HeldOut
-from goldless.tools.corpus import recommendation
-from goldless.tools.corpus.read import GIVEN
-from goldless.tools.corpus.sheet import SHEET
+from goldless.search.evaluation.leaderboard import CUT
+from goldless.search.evaluation.pooling import Pair
+from goldless.search.querying.recipe import HeldOut
+from goldless.search.text.excerpts import Excerpts
+from goldless.tools.corpus.estimate import Runs
+from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.outcomes import SearchComparison
 
 if TYPE_CHECKING:  # marking does not wait for torch
     from goldless.runtime.forward import ForwardPass
     from goldless.search.engines.encoders import Encoder
 
-FORMAT = 1  # of summary.json
-Runs = dict[str, dict[str, Rankings]]  # style -> system -> run
+# How much differences.csv shows.
+QUERIES, SYSTEMS, RESULTS, CHARACTERS = 20, 3, 3, 200
+COLUMNS = ["query_id", "query", "system", "rank", "document_id", "document", "relevant"]
 
 
-def systems_table(
-    styles: dict[str, Topics],
-    runs: Runs,
-    costs: pd.DataFrame,
-    seed: int,
-    leaking: Sequence[str] = (),
+def rivals(summary: dict[str, Any], searched: list[str]) -> list[str]:
+    """The leader, then the best of each other kind, then the next best."""
+    ranked = dict.fromkeys(summary["final_ranking"] + searched)
+    order = [name for name in ranked if name in searched]
+    kinds = pd.Series([summary["systems"][name]["kind"] for name in order], order)
+    return list(kinds.duplicated().sort_values(kind="stable").index[:SYSTEMS])
+
+
+def differences(
+    log: QueryLog, summary: dict[str, Any], mark: Callable[[Pair], bool | None]
 ) -> pd.DataFrame:
-    """systems.csv: a row per `system`, in the label-free order.
+    """differences.csv: the `rivals`' first results, for the queries on which they differ most.
 
-    rank, ndcg, low, high  its rank and nDCG@10 on the hard queries, with an interval
-    behind, tied           its gap to the leader, and whether chance could explain that
-    query_ms, index_mb     its `costs`
-    ndcg_STYLE             its nDCG@10 in each other style that has judgments
-    given_low, given_high  the interval of that on the real queries
-
-    Recall and MRR on the hard queries come last. A `leaking` system has an `ndcg` but no rank.
+    `mark` says whether a pair is relevant, if that is known.
     """
-    scores = {
-        style: leaderboard.ndcg_table(style, runs[style], topics.qrels, by_document=style != GIVEN)
-        for style, topics in styles.items()
-        if topics.qrels
-    }
-    table = pd.DataFrame(columns=["ndcg", "low", "high", "behind", "tied", "rank"], dtype=float)
-    if HARD in scores:
-        hard_scores = scores.pop(HARD)
-        board = leaderboard.leaderboard(hard_scores.drop(columns=list(leaking)), seed=seed)
-        table = board.assign(rank=range(1, len(board) + 1)).set_index("system")
-        table = table.reindex([*table.index, *leaking]).fillna({"ndcg": hard_scores.mean()})
-    other_styles = {f"ndcg_{style}": by_query.mean() for style, by_query in scores.items()}
-    if GIVEN in scores:
-        real_board = leaderboard.leaderboard(scores[GIVEN], seed=seed).set_index("system")
-        other_styles |= {"given_low": real_board["low"], "given_high": real_board["high"]}
-    hard_qrels = styles[HARD].qrels if HARD in styles else {}
-    recall_and_mrr = leaderboard.recall_and_mrr(runs.get(HARD, {}), hard_qrels)
-    parts = [table, costs.set_index("system"), pd.DataFrame(other_styles), recall_and_mrr]
-    table = pd.concat(parts, axis=1)
-    table = table.astype({"rank": "Int64"}).rename_axis("system").reset_index()
-    return table[["rank", *table.columns.drop("rank")]]
+    pool, systems = log.pool, rivals(summary, list(log.runs))
+    discounts = pool.discounts[:, [pool.systems.index(name) for name in systems]]
+    spread = pool.by_query(discounts.var(axis=1)).round(9)
+    widest = np.argsort(-spread, kind="stable")[: min(QUERIES, np.count_nonzero(spread))]
+    excerpt, rows = Excerpts(log.language, CHARACTERS), []
+    for query_id in (pool.queries[position] for position in widest):
+        query = log.queries[query_id]
+        for system in systems:
+            for rank, id_ in enumerate(log.runs[system].get(query_id, [])[:RESULTS], start=1):
+                shown = excerpt(query, log.texts.get(id_, ""))
+                rows.append((query_id, query, system, rank, id_, shown, WORDS[mark((query_id, id_))]))
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def summarise(
-    table: pd.DataFrame, documents: int, styles: dict[str, Topics], notes: list[str]
-) -> dict[str, Any]:
-    """The summary's label-free result, from a `systems_table`. With no hard queries, it is empty.
+def disagreements(topics: Topics, runs: dict[str, Rankings], systems: list[str]) -> pd.DataFrame:
+    """disagreements.csv: the queries whose document is in one system's top ten, and not in all.
 
-    If the real queries have judgments, its part "given" says how well the two rankings agree.
+    Each system's column is the document's rank, missing if it was not retrieved. Widest gap first.
     """
-    board = table.dropna(subset="rank").astype({"tied": bool})
-    choice: dict[str, Any] = {
-        "recommended": None,
-        "tied": [],
-        "shortlist": [],
-        "verdict": "No system is ranked yet.",
-    }
-    too_small = False
-    if HARD in styles:
-        queries = len(styles[HARD].queries)
-        leader, *tied = board.loc[board["tied"], "system"]
-        ndcg = board.set_index("system")["ndcg"]
-        shortlist = track_record.shortlist(ndcg, track_record.shipped().share)
-        too_small = recommendation.too_small(board, documents, queries)
-        choice = {
-            "recommended": leader,
-            "tied": tied,
-            "shortlist": shortlist,
-            "verdict": recommendation.verdict(board, documents, queries, shortlist),
-        }
-    summary = {
-        "format": FORMAT,
-        "ranking": list(board["system"]),
-        **choice,
-        "label_free": choice,
-        "too_small": too_small,
-        "next_step": "" if GIVEN in styles else recommendation.WITHOUT_QUERIES,
-        "notes": notes,
-        "documents": documents,
-        "queries": {style: len(topics.queries) for style, topics in styles.items()},
-    }
-    if "ndcg_given" in table and len(board):
-        summary[GIVEN] = _against_real_queries(table, board)
-    return summary
+    sources = {query: next(iter(grades)) for query, grades in topics.qrels.items()}
 
+    def rank(system: str, query: str) -> float:
+        ranking = runs[system].get(query, [])
+        return ranking.index(sources[query]) + 1 if sources[query] in ranking else np.inf
 
-def _against_real_queries(table: pd.DataFrame, board: pd.DataFrame) -> dict[str, Any]:
-    """The ranking on the real queries, and the label-free `board`'s tau and regret against it."""
-    scored = table.dropna(subset="ndcg_given")
-    ranking = scored.sort_values("ndcg_given", ascending=False, kind="stable")["system"]
-    in_both = board.dropna(subset="ndcg_given")
-    label_free, real = in_both["ndcg"].to_numpy(), in_both["ndcg_given"].to_numpy()
-    return {
-        "ranking": list(ranking),
-        "tau": float(leaderboard.tau(label_free, real)),
-        "regret": float(leaderboard.regret(label_free, real)),
-    }
+    ranks = pd.DataFrame({name: {query: rank(name, query) for query in sources} for name in systems})
+    best, worst = ranks.min(axis=1), ranks.max(axis=1)
+    ratio = (best / worst.clip(upper=1e3))[(best <= CUT) & (worst > CUT)]
+    columns = {"query": topics.queries, "document": sources, "best": ranks.idxmin(axis=1)}
+    table = pd.DataFrame(columns).join(ranks.replace(np.inf, np.nan).astype("Int64"))
+    return table.loc[ratio.sort_values(kind="stable").index].reset_index(drop=True)
 
 
 def about_encoders(encoders: Mapping[str, "Encoder"]) -> dict[str, Any]:
@@ -148,15 +104,12 @@ def fast_notes(encoders: Mapping[str, "ForwardPass"]) -> list[str]:
 
 
 def results(result: SearchComparison) -> dict[str, bytes]:
-    """The files that new marks change, by name."""
-    files = {
+    """The results that new marks change, by their files' names."""
+    return {
         "summary.json": as_json(result.summary),
         "systems.csv": as_csv(result.table),
         "differences.csv": as_csv(result.differences, for_excel=True),
     }
-    if len(result.to_judge):
-        files[SHEET] = as_csv(result.to_judge, for_excel=True)
-    return files
 
 
 def files(

@@ -82,6 +82,18 @@ class AnswerItems(Items[int]):
         firsts = answered.drop_duplicates("item")
         return cls(wordings, dict(zip(firsts["item"], firsts["focus"], strict=True)))
 
+    @classmethod
+    def of_sheet(cls, rows: Iterable[Row], answers: pd.DataFrame) -> "AnswerItems":
+        """The items of a sheet's `rows`. `answers` is the table of answers.jsonl."""
+        distinct = {(row.cells["id"], row.check or row.cells["answer"]): row for row in rows}
+        wordings = dict(enumerate(distinct.values()))
+        start_of = {(answer.id, answer.answer): answer.start for answer in answers.itertuples()}
+        starts = {
+            key: start_of.get((row.cells["id"], row.cells["answer"]))
+            for key, row in wordings.items()
+        }
+        return cls(wordings.items(), starts)
+
     def row(self, key: int) -> Row:
         wording = self._wordings[key]
         context = wording.cells["context"]
@@ -97,8 +109,8 @@ class AnswerItems(Items[int]):
         asked = "Is this answer right?" if answer else "Is it right to give no answer?"
         return Card("Question", cells["question"], (Part("Answer", answer), passage), asked)
 
-    def is_excerpt(self, cell: str, whole: str) -> bool:
-        return spreadsheet_changes.within(cell.strip("… "), whole)
+    def is_excerpt(self, cell: str, wording: Row) -> bool:
+        return spreadsheet_changes.within(cell.strip("… "), wording.cells["context"])
 
 
 def _passage(context: str, answer: str, start: int, source: str) -> Part:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -14,17 +14,21 @@ from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.evaluation.pooling import SEEN, Pair, Pool
 from goldless.search.text.excerpts import Excerpts
 
-FILE, FORMAT = ".goldless.pool.json", 1
+FILE = ".goldless.pool.json"
+FORMAT = 2  # 1 had no `formatted`
 
 
 @dataclass(frozen=True)
-class Logged:
+class QueryLog:
+    """The queries by id, each system's run of them, and the texts of the pooled documents by id."""
+
     queries: dict[str, str]
     runs: dict[str, Rankings]
-    fused: list[str]
+    fused: list[str]  # the hybrids
     texts: dict[str, str]
     language: str
     is_live: bool  # the texts are engines' hits, which vary with the request
+    formatted: dict[str, str] = field(default_factory=dict)  # see `Document.formatted`
 
     @classmethod
     def of(
@@ -35,18 +39,17 @@ class Logged:
         texts: Mapping[str, str],
         language: str,
         is_live: bool,
+        formatted: Mapping[str, str] | None = None,
     ) -> Self:
         """Keep only the ranks and the documents that the pool needs."""
-        cut = {name: {q: found[:SEEN] for q, found in run.items()} for name, run in runs.items()}
-        pooled = {id_ for run in runs.values() for found in run.values() for id_ in found[:CUT]}
-        return cls(
-            queries,
-            cut,
-            fused,
-            {d: texts[d] for d in sorted(pooled) if d in texts},
-            language,
-            is_live,
-        )
+        tops = {
+            system: {query: ranking[:SEEN] for query, ranking in run.items()}
+            for system, run in runs.items()
+        }
+        pooled = {id_ for run in runs.values() for ranking in run.values() for id_ in ranking[:CUT]}
+        pooled_texts = {id_: texts[id_] for id_ in sorted(pooled) if id_ in texts}
+        formatted = {id_: text for id_, text in (formatted or {}).items() if text and id_ in pooled}
+        return cls(queries, tops, fused, pooled_texts, language, is_live, formatted)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -56,7 +59,7 @@ class Logged:
                 "--queries LOG, and no --qrels."
             )
         record = read_json(folder / FILE)
-        if not isinstance(record, dict) or record.pop("format", None) != FORMAT:
+        if not isinstance(record, dict) or record.pop("format", None) not in (1, FORMAT):
             raise InputError(f"{folder / FILE} has an unknown format. Upgrade goldless.")
         return cls(**record)
 
@@ -72,5 +75,6 @@ class Logged:
         return Excerpts(self.language)
 
     def shown(self, pair: Pair) -> str:
-        """The document, or the part of a long one that matches the query."""
-        return self.excerpt(self.queries[pair[0]], self.texts.get(pair[1], ""))
+        """The document on one line, or the part of a long one that matches the query."""
+        query, document = pair
+        return self.excerpt(self.queries[query], self.texts.get(document, ""))
