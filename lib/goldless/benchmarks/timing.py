@@ -12,7 +12,7 @@ from goldless.qa.data.examples import Example, Question
 from goldless.qa.data.question_files import AskedQuestion
 from goldless.qa.reading.reader import Reader
 from goldless.search.evaluation import judged_collections
-from goldless.tools.answers.answering import answer, reader_and_calibrator
+from goldless.tools.answers.judge import answer, reader_and_calibrator
 
 TURNS = 3
 Routes = dict[str, Callable[[Any], Any]]  # ways to do one job, each giving a result per input

@@ -1,4 +1,4 @@
-"""to_label.csv: a random sample of answers for a person to mark, and reading the marks back."""
+"""Release 0.2's functions that made to_label.csv, and read its marks back."""
 
 import re
 from collections import defaultdict
@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from goldless.compat import terminal_marking
 from goldless.errors import InputError, require_unique
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.output_folder import unguarded
 from goldless.io.storage import digest
 from goldless.io.tables import read_path_or_table
+from goldless.marks import spreadsheet_changes
 from goldless.qa.data.golds import YES_OR_NO
-from goldless.tools import marking, rewritten
 
 SHEET, SIZE = "to_label.csv", 100
 OPTIONS, OPTIONS_FORMAT = ".goldless.options.json", 1  # with which `goldless label` runs qa again
@@ -98,7 +99,9 @@ def read_sheet(path: Path) -> tuple[pd.DataFrame, list[bool | None]]:
     shown = replace(COLUMNS, required=(*COLUMNS.required, "question", "context", "answer"))
     for place, record in read_path_or_table(path, "labels", shown):
         row = {role: unguarded(as_cell(value)) for role, value in record.items()}
-        if (mark := marking.as_mark(row["correct"], place, MARKS)) is not None or row["question"]:
+        if (mark := terminal_marking.as_mark(row["correct"], place, MARKS)) is not None or row[
+            "question"
+        ]:
             rows.append(row)
             marks.append(mark)
     if not rows:
@@ -111,9 +114,11 @@ def read_marks(path: object) -> pd.DataFrame:
     rows = []
     for place, record in read_path_or_table(path, "labels", COLUMNS):
         cells = {role: unguarded(as_cell(value)).strip() for role, value in record.items()}
-        if (mark := marking.as_mark(cells["correct"], place, MARKS)) is not None:
+        if (mark := terminal_marking.as_mark(cells["correct"], place, MARKS)) is not None:
             if not re.match(r"v\d+-", cells.get("check", "")):  # a user's own column of that name
                 cells["check"] = ""
+            elif cells["check"].startswith("v3-"):  # the same hash, in a sheet with more columns
+                cells["check"] = f"v{FORMAT}{cells['check'][2:]}"
             elif not cells["check"].startswith(f"v{FORMAT}-"):
                 raise InputError(f"{place}: this sheet has a newer format. Upgrade goldless.")
             rows.append(dict.fromkeys(TIES, "") | cells | {"place": place, "correct": mark})
@@ -164,11 +169,13 @@ def _changed(mark: Any, now: Any) -> str:
         return "note"
     for column in ("question", "answer"):
         cell = getattr(mark, column)
-        if cell and not rewritten.same(cell, getattr(now, column), checked=bool(mark.check)):
+        if cell and not spreadsheet_changes.same(
+            cell, getattr(now, column), checked=bool(mark.check)
+        ):
             return column
     if mark.check:
         return "" if mark.check == check(now) else "check"
-    return "" if rewritten.within(mark.context.strip("… "), now.context) else "context"
+    return "" if spreadsheet_changes.within(mark.context.strip("… "), now.context) else "context"
 
 
 def _misfit(mark: Any, with_that_id: list[Any]) -> str:

@@ -58,7 +58,7 @@ def install() -> None:
 def name_in_release_0_2(module: str, name: str) -> str:
     """What a function or class of today was called when measurements were first saved."""
     wanted = f"{module.removeprefix('goldless.')}:{name}"
-    for old, new in _rows("names_0.2*.csv"):
+    for old, new in _rows("names_0.2.csv"):
         if new == wanted:
             return old.partition(":")[2]
     return name

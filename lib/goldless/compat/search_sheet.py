@@ -1,4 +1,4 @@
-"""to_judge.csv: pairs of a query and a document for a person to mark, and their marks."""
+"""Release 0.2's functions that made to_judge.csv, and read its marks back."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from goldless.compat import terminal_marking
 from goldless.errors import InputError
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.output_folder import unguarded
 from goldless.io.tables import read_path_or_table
+from goldless.marks import spreadsheet_changes
 from goldless.qa.data.golds import YES_OR_NO
 from goldless.search.evaluation.pooling import Pair
 from goldless.search.text.excerpts import GAP
-from goldless.tools import marking, rewritten
-from goldless.tools.corpus.logged import Logged
+from goldless.tools.corpus.query_log import QueryLog
 
 SHEET = "to_judge.csv"
 FORMAT = 1  # summary.json has it, as sheet_format
@@ -43,7 +44,7 @@ def read(source: object) -> list[Row]:
     rows = []
     for place, record in read_path_or_table(source, "judgments", COLUMNS):
         cells = {role: unguarded(as_cell(value)).strip() for role, value in record.items()}
-        mark = marking.as_mark(cells.pop("relevant"), place, MARKS)
+        mark = terminal_marking.as_mark(cells.pop("relevant"), place, MARKS)
         rows.append(Row(**cells, relevant=mark, place=place))
     return rows
 
@@ -52,7 +53,7 @@ def marked(rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if row.relevant is not None]
 
 
-def row_of(pair: Pair, logged: Logged, mark: bool | None = None) -> Row:
+def row_of(pair: Pair, logged: QueryLog, mark: bool | None = None) -> Row:
     return Row(*pair, logged.queries[pair[0]], logged.shown(pair), mark)
 
 
@@ -63,7 +64,7 @@ def as_table(rows: Iterable[Row]) -> pd.DataFrame:
     return pd.DataFrame(cells, columns=HEADINGS)
 
 
-def matched(rows: Iterable[Row], logged: Logged) -> tuple[dict[Pair, bool | None], list[Row]]:
+def matched(rows: Iterable[Row], logged: QueryLog) -> tuple[dict[Pair, bool | None], list[Row]]:
     """Return the rows' pairs with their marks, and the marked rows that fit no pooled pair.
 
     A row must show the texts that its pair has now. A spreadsheet turns 007 into 7, and row
@@ -77,7 +78,7 @@ def matched(rows: Iterable[Row], logged: Logged) -> tuple[dict[Pair, bool | None
 
     def pair_of(row: Row) -> Pair | None:
         text = logged.queries.get(row.query_id)
-        if text is not None and (not row.query or rewritten.same(row.query, text)):
+        if text is not None and (not row.query or spreadsheet_changes.same(row.query, text)):
             query = row.query_id
         elif len(alike := by_text[" ".join(row.query.split()).casefold()]) == 1:
             query = alike[0]
@@ -109,7 +110,7 @@ def matched(rows: Iterable[Row], logged: Logged) -> tuple[dict[Pair, bool | None
     return found, strays
 
 
-def _shows(cell: str, pair: Pair, logged: Logged) -> bool:
+def _shows(cell: str, pair: Pair, logged: QueryLog) -> bool:
     """Whether the cell is this document, or any excerpt of it. An empty cell says nothing."""
     cell, shown = " ".join(cell.split()), logged.shown(pair)
     if cell in ("", shown):
@@ -118,4 +119,4 @@ def _shows(cell: str, pair: Pair, logged: Logged) -> bool:
         text = " ".join(logged.texts[pair[1]].split())
         if all(part.strip() in text for part in cell.split(GAP)):
             return True
-    return rewritten.same(cell, shown)
+    return spreadsheet_changes.same(cell, shown)

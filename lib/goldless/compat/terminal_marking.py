@@ -1,4 +1,4 @@
-"""Mark items yes or no in the terminal: one item, one key, and every step saved."""
+"""Release 0.2's way to mark a list of items in the terminal."""
 
 import re
 import sys

@@ -46,7 +46,10 @@ class Tally(Generic[Key]):
             for item_and_person, rows in in_this_sheet.items():
                 # A fresh mark settles a contradiction that an earlier run set aside.
                 rows = [row for row in rows if row.set_aside != BOTH_WAYS] or rows
-                if item_and_person in latest and latest[item_and_person][0].verdict != rows[0].verdict:
+                if (
+                    item_and_person in latest
+                    and latest[item_and_person][0].verdict != rows[0].verdict
+                ):
                     self.changed += 1
                 latest[item_and_person] = rows
 

@@ -208,7 +208,9 @@ class _Table:
             (place, {name: unguarded(as_cell(cell)).strip() for name, cell in record.items()})
             for place, record in read_path_or_table(source, layout.option, columns)
         ]
-        name = str(source) if isinstance(source, str | PathLike) else f"The table of {layout.option}"
+        name = (
+            str(source) if isinstance(source, str | PathLike) else f"The table of {layout.option}"
+        )
         headings = columns.headings_by_role
         for id_column, text_column in layout.ids.items():
             if records and not headings.keys() & {id_column, text_column}:

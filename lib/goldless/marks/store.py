@@ -1,9 +1,9 @@
 """The marks in a tool's folder, and the sheets and pages that ask for more.
 
-    to_label.csv or to_judge.csv   every mark, and the rows that are asked for. People edit it
-    kept_marks.csv                 every mark again, in case that sheet is overwritten or deleted
-    mark.html                      the page on which to mark those rows
-    shares/K/                      with --share, one person's part of the sheet and its page
+to_label.csv or to_judge.csv   every mark, and the rows that are asked for. People edit it
+kept_marks.csv                 every mark again, in case that sheet is overwritten or deleted
+mark.html                      the page on which to mark those rows
+shares/K/                      with --share, one person's part of the sheet and its page
 """
 
 import math
@@ -74,7 +74,9 @@ class Store(Generic[Key]):
             if key not in self.tally.marks:
                 rows.append(replace(blank, draw=asked[key]))
             for mark in self.tally.marks.get(key, {}).values():
-                rows.append(replace(blank, draw=mark.draw, verdict=mark.verdict, marker=mark.marker))
+                rows.append(
+                    replace(blank, draw=mark.draw, verdict=mark.verdict, marker=mark.marker)
+                )
         return rows + self.tally.set_aside
 
     def files(self, asked: Mapping[Key, str]) -> dict[str, bytes]:
@@ -93,7 +95,12 @@ class Store(Generic[Key]):
         return {PAGE: self._page(self.rows(asked), self._layout.file, title, rubric)}
 
     def shares(
-        self, asked: Mapping[Key, str], turns: Mapping[Key, int], count: int, title: str, rubric: str
+        self,
+        asked: Mapping[Key, str],
+        turns: Mapping[Key, int],
+        count: int,
+        title: str,
+        rubric: str,
     ) -> dict[str, bytes]:
         """Deal the unmarked rows to `count` people, as a sheet and a page for each.
 

@@ -16,7 +16,7 @@ from goldless.reporting.claim import OURS, Named, threshold
 from goldless.reporting.display import PALETTE, grid, legend_above, out_of, points
 from goldless.reporting.qa_claims import measured_mean
 from goldless.reporting.qa_names import CRITERIA, FINANCE_BENCH
-from goldless.tools.answers import comparison
+from goldless.tools.answers.estimate import best_without_marks
 
 PERCENT_COLUMNS = ["truth", "estimate", "low", "high"]  # of `systems_table`
 BETTER, WORSE, NONE = "named the better", "named the worse", "named none"
@@ -82,7 +82,7 @@ def _verdict_on_pair(answers: pd.DataFrame) -> str:
     """Apply the tool's rule to two systems, as if all of their answers could be checked."""
     means = answers.groupby("system")[["p_correct", "correct"]].mean()
     leader = means["p_correct"].idxmax()
-    if not comparison.best_without_marks(answers.assign(row=answers["id"], checkable=True), leader):
+    if not best_without_marks(answers.assign(row=answers["id"], checkable=True), leader):
         return NONE
     return BETTER if leader == means["correct"].idxmax() else WORSE
 

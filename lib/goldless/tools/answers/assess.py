@@ -18,9 +18,9 @@ from goldless.progress import tell
 from goldless.qa.data import squad_metrics
 from goldless.tools.answers import draw, marking, write
 from goldless.tools.answers.estimate import AcceptanceRule
-from goldless.tools.answers.read import QuestionInputs, from_anywhere
 from goldless.tools.answers.judge import choose_panel
 from goldless.tools.answers.marking import LAYOUT, AnswerItems
+from goldless.tools.answers.read import QuestionInputs, from_anywhere
 from goldless.tools.answers.summary import summarise
 from goldless.tools.outcomes import AnswerAssessment
 from goldless.tools.report import write_report
@@ -105,7 +105,11 @@ def assess_answers(
                 options |= asdict(rule) | {"report": report, "fast": fast}
                 if has_value(rubric):
                     options["rubric"] = rubric_text
-                record = {"format": marking.OPTIONS_FORMAT, "options": options, "marks_elsewhere": 0}
+                record = {
+                    "format": marking.OPTIONS_FORMAT,
+                    "options": options,
+                    "marks_elsewhere": 0,
+                }
                 files[marking.OPTIONS] = as_json(record)
             store.write(folder, files, LAYOUT)
             if report:

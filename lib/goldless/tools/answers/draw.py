@@ -59,11 +59,7 @@ def in_order(table: pd.DataFrame, seed: int) -> pd.DataFrame:
     A question's answers stand together. They are shuffled, so their order shows no system.
     """
     answers = table[table["note"] == ""].drop_duplicates("item")
-    turns = {
-        row: turn
-        for stratum in _strata(table, seed)
-        for turn, row in enumerate(stratum)
-    }
+    turns = {row: turn for stratum in _strata(table, seed) for turn, row in enumerate(stratum)}
     answers = answers.assign(turn=answers["row"].map(turns))
     keys = pd.DataFrame(
         {

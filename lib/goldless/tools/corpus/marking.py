@@ -75,7 +75,8 @@ class ResultItems(Items[Pair]):
         whole = self.log.formatted.get(document_id) or self.log.texts[document_id]
         excerpt, terms = self.log.excerpt.with_line_breaks(query, whole), self.log.excerpt.terms
         query_terms = set(terms(query))
-        shared = {word for word in set(words(whole)) if query_terms.intersection(terms(word))}
+        spellings = {*words(whole), *re.findall(r"\w+", whole)}  # `words` drops the accents
+        shared = {word for word in spellings if query_terms.intersection(terms(word))}
         document = Part(
             "Document",
             text=excerpt,

@@ -55,7 +55,9 @@ def differences(
         for system in systems:
             for rank, id_ in enumerate(log.runs[system].get(query_id, [])[:RESULTS], start=1):
                 shown = excerpt(query, log.texts.get(id_, ""))
-                rows.append((query_id, query, system, rank, id_, shown, WORDS[mark((query_id, id_))]))
+                rows.append(
+                    (query_id, query, system, rank, id_, shown, WORDS[mark((query_id, id_))])
+                )
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -70,7 +72,9 @@ def disagreements(topics: Topics, runs: dict[str, Rankings], systems: list[str])
         ranking = runs[system].get(query, [])
         return ranking.index(sources[query]) + 1 if sources[query] in ranking else np.inf
 
-    ranks = pd.DataFrame({name: {query: rank(name, query) for query in sources} for name in systems})
+    ranks = pd.DataFrame(
+        {name: {query: rank(name, query) for query in sources} for name in systems}
+    )
     best, worst = ranks.min(axis=1), ranks.max(axis=1)
     ratio = (best / worst.clip(upper=1e3))[(best <= CUT) & (worst > CUT)]
     columns = {"query": topics.queries, "document": sources, "best": ranks.idxmin(axis=1)}
