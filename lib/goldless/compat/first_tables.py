@@ -6,7 +6,7 @@ MOVED = old_names.MODULES
 RENAMED = old_names.NAMES
 KEPT = {
     module: {
-        name: getattr(constants, name)
+        name: getattr(constants, target.partition(":")[2])
         for name, target in names.items()
         if target.startswith(constants.__name__)
     }

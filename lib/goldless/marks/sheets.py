@@ -167,7 +167,7 @@ def _as_list(sources: object) -> list[object]:
 
 
 def _marker_names(sources: Sequence[object], folders_sheet: Path | None) -> list[str]:
-    """Each file is one person's. Two of one name, in different folders, are named by their paths."""
+    """Each file is one person's. Two files of one name are told apart by their paths."""
     paths = {
         position: Path(source).expanduser().resolve()
         for position, source in enumerate(sources)

@@ -52,7 +52,10 @@ class Store(Generic[Key]):
             self._sheet = sheets.read_stored(folder.path / self._layout.file, self._layout)
             kept = sheets.read_stored(folder.path / KEPT, self._layout)
         self._had_kept_marks = bool(kept)
-        self.tally = Tally([kept, self._sheet, *given], items, seed)
+        in_sheet = self._sheet
+        if any(_is_copy(marks, self._sheet) for marks in given):
+            in_sheet = [row for row in self._sheet if row.marker != sheets.UNNAMED]
+        self.tally = Tally([kept, in_sheet, *given], items, seed)
         self.asked: dict[Key, str] = {}
         for row in self._sheet:
             with suppress(Misfit):
@@ -160,6 +163,15 @@ class Store(Generic[Key]):
             },
             verdict_column=self._layout.verdict,
         )
+
+
+def _is_copy(marks: Sequence[Row], sheet: Sequence[Row]) -> bool:
+    """Whether `marks` has all that were typed into the folder's sheet under no name.
+
+    Then it is that sheet saved under another file name, and not a second person's.
+    """
+    typed = {(row.check, row.verdict) for row in sheet if row.marker == sheets.UNNAMED}
+    return all(check for check, _ in typed) and typed <= {(row.check, row.verdict) for row in marks}
 
 
 def require_shares(share: int | None, has_folder: bool) -> None:

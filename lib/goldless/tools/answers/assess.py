@@ -82,7 +82,8 @@ def assess_answers(
         items = AnswerItems.of_table(table)
         tally = Tally(given_marks, items, seed)
         sample = marking.sample_of(table, tally)
-        summary = {"format": FORMAT} | summarise(judged, panel, sample, rule, inputs.by)
+        summary: dict[str, Any] = {"format": FORMAT}
+        summary |= summarise(judged, panel, sample, rule, inputs.by)
         summary |= write.models(panel) | {"markers": tally.summary(), "rubric": rubric_text}
         summary["notes"] += _on_marks(tally) + write.fast_notes(panel.reader, judged.skimmed)
         inputs.describe(summary, table)

@@ -45,9 +45,7 @@ def default_rubric(criterion: str, has_corpus: bool) -> str:
     searched = ""
     if has_corpus:
         source = "any of the documents"
-        searched = (
-            "- A search found the passage. A right answer is **yes** even if it is not there.\n"
-        )
+        searched = "- A search found the passage. A right answer is **yes** even if not in it.\n"
     return (
         "Mark **yes** if the answer is right, and you could give it to the person who asked. "
         f"{_WORDING[criterion]}\n\n"

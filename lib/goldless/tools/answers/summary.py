@@ -1,4 +1,4 @@
-"""summary.json of `goldless qa`: the estimates, a winner, what to do next, and what to beware of."""
+"""summary.json of `goldless qa`: the estimates, a winner, what to do next, and warnings."""
 
 from typing import Any
 

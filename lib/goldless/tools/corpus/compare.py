@@ -144,7 +144,8 @@ def compare_search(
         about = {"language": language, "fast": fast, **inputs.summary()}
         about |= write.about_encoders(chosen.encoders)
         result = _label_free(searches, styles, len(documents), about)
-        log, marking_files = searches.pooled(styles, documents), {}
+        log = searches.pooled(styles, documents)
+        marking_files: dict[str, bytes] = {}
         if has_log:
             result, marking_files = _with_marks(
                 result, log, folder, given_marks, to_judge, share, rubric_text

@@ -174,8 +174,7 @@ def by_marks(result: SearchComparison, log: QueryLog, tally: Tally[Pair]) -> Sea
     result = by_generated(result)
     if shortfall.missing:
         verdict = wording.no_verdict(shortfall.systems, shortfall.is_new_log)
-        undecided = {"recommended": None, "tied": [], "shortlist": [], "verdict": verdict}
-        result = replace(result, summary=result.summary | undecided)
+        result.summary.update(recommended=None, tied=[], shortlist=[], verdict=verdict)
     elif marks:
         evidence = "By 1 mark" if len(marks) == 1 else f"By {len(marks):,} marks"
         result = _decided(result, estimate.board(), JUDGMENTS, evidence)
