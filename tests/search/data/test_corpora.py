@@ -8,7 +8,7 @@ from goldless import InputError
 from goldless.paths import SAMPLE
 from goldless.search.data import corpora
 from goldless.search.data.corpora import Document
-from goldless.tools.corpus import sources
+from goldless.tools.corpus.read import read_documents
 
 
 def load(tmp_path, *lines):
@@ -63,7 +63,7 @@ def test_the_sample_is_whole():
 def test_a_packed_beir_corpus_is_read_and_its_readme_is_not(tmp_path):
     (tmp_path / "README.md").write_text("About this set.")
     (tmp_path / "corpus.jsonl.gz").write_bytes(gzip.compress(b'{"_id": "d", "text": "A mill."}'))
-    by_the_tools, _ = sources.documents(tmp_path, corpora.COLUMNS, None, 0, [])
+    by_the_tools, _ = read_documents(tmp_path, corpora.COLUMNS, None, 0, [])
     assert corpora.load(str(tmp_path)) == by_the_tools == [corpora.Document("d", "A mill.")]
 
 

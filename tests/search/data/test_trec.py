@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from goldless import InputError
 from goldless.search.data import trec
-from goldless.tools.corpus.given import given_topics, other_runs
+from goldless.tools.corpus.read import judged_topics, other_runs
 
 
 @pytest.mark.parametrize(
@@ -66,4 +66,4 @@ def test_topic_051_meets_the_judgments_and_the_run_of_51(tmp_path):
 def test_a_judged_id_is_first_taken_as_it_stands(tmp_path, ids, meant):
     (tmp_path / "q").write_text("1\tmill")
     (tmp_path / "r").write_text("1 0 a%20b 1")
-    assert given_topics(tmp_path / "q", tmp_path / "r", ids, []).qrels == {"1": {meant: 1}}
+    assert judged_topics(tmp_path / "q", tmp_path / "r", ids, []).qrels == {"1": {meant: 1}}

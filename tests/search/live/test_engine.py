@@ -157,15 +157,28 @@ def test_hits_with_no_text_cannot_be_marked(fake):
         goldless.compare_search(queries=["bees"], engines={"e": f"{fake.url}/docs"})
 
 
-def test_a_mark_outlasts_a_change_of_fields_and_clashing_ids_are_pointed_out(fake):
+def with_source(source):
+    return WHOLE | {"hits": {"hits": [{"_id": "a", "_source": source}]}}
+
+
+def test_a_mark_outlasts_a_change_of_fields_but_not_of_the_document(fake):
+    options = {"queries": ["bees"], "engines": {"x": f"{fake.url}/docs"}}
+    sheet = goldless.compare_search(**options).to_judge.assign(relevant="yes")
+    for source, marks in [
+        (HITS[0]["_source"] | {"author": "A beekeeper"}, 1),
+        ({"title": "Bees"}, 1),
+        ({"t": "Tides rise twice a day."}, 0),
+    ]:
+        fake.script = [with_source(source)]
+        state = goldless.compare_search(judgments=sheet, **options).summary["judgments"]
+        assert (state["marks"], state["unused"]) == (marks, 1 - marks)
+
+
+def test_clashing_ids_are_pointed_out(fake):
     options = {"queries": ["bees"], "engines": dict.fromkeys("xy", f"{fake.url}/docs")}
-    first = goldless.compare_search(**options)
-    fake.script = [
-        WHOLE | {"hits": {"hits": [{"_id": "a", "_source": {"t": "Tides rise twice a day."}}]}}
-    ]
-    result = goldless.compare_search(judgments=first.to_judge.assign(relevant="yes"), **options)
-    assert result.summary["judgments"]["marks"] == 1
-    assert "different texts" in str(result) and "different texts" not in str(first)
+    assert "different texts" not in str(goldless.compare_search(**options))
+    fake.script = [with_source({"t": "Tides rise twice a day."})]
+    assert "different texts" in str(goldless.compare_search(**options))
 
 
 def test_hits_are_matched_to_the_corpuss_own_ids_escaped_or_not(fake):

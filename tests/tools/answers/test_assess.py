@@ -19,7 +19,7 @@ from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.logistic import LogisticModel
 from goldless.search.data import corpora
-from goldless.tools.answers import answering
+from goldless.tools.answers import judge
 from goldless.tools.answers.calibrate import calibrate
 
 EXAMPLES = datasets.load("sample:encyclopedia-test")
@@ -101,7 +101,7 @@ def test_a_calibrator_that_uses_cosines_still_gets_them(tiny):
     asked = [AskedQuestion(e.id, e.question, "") for e in EXAMPLES[:6]]
     model = LogisticModel(["predicted_cos_1"], 0, np.zeros(1), np.ones(1), np.ones(1), 0)
     cosines = answer_all(Reader(tiny()), [a.question for a in asked])["predicted_cos_1"]
-    found = answering.answer(Reader(tiny()), model, asked).table["p_correct"]
+    found = judge.answer(Reader(tiny()), model, asked).table["p_correct"]
     assert list(found) == pytest.approx(list(expit(cosines.fillna(0))), abs=1e-5)
 
 
@@ -182,14 +182,8 @@ def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
     assert not first.summary["calibrated"] and "uncalibrated" in first.summary["method"]
     assert first.table["p_correct"].equals(first.table["max_prob"])
     sheet = pd.read_csv(tmp_path / "to_label.csv")
-    assert len(sheet) == 100 and list(sheet) == [
-        "id",
-        "question",
-        "context",
-        "answer",
-        "correct",
-        "check",
-    ]
+    assert len(sheet) == 100
+    assert list(sheet)[:6] == ["id", "question", "context", "answer", "correct", "check"]
     monkeypatch.setattr(Reader, "load_model", None)
     for right, accepted in [(100, 140), (40, 40)]:
         sheet.assign(correct=["yes"] * right + ["no"] * (100 - right)).to_csv(
@@ -210,10 +204,11 @@ def test_labels_tighten_the_estimate_without_the_model_and_stay_in_their_file(
     )
     longer = pd.read_csv(tmp_path / "to_label.csv")
     assert list(longer["correct"].fillna("")) == ["yes"] * 40 + ["no"] * 60 + [""] * 20
-    longer[::2].to_csv(tmp_path / "some.csv", index=False)
-    (note,) = goldless.assess_answers(TABLE, labels=tmp_path / "some.csv", **options).summary[
-        "notes"
-    ]
+    every_other = longer[:100:2]
+    summary = goldless.assess_answers(TABLE, labels=every_other, **options).summary
+    assert summary["waiting"] and summary["interval"] == [0, 1]
+    own_table = every_other[["id", "answer", "correct"]]
+    (note,) = goldless.assess_answers(TABLE, labels=own_table, **options).summary["notes"]
     assert "pass over 49 rows" in note
 
 
@@ -274,10 +269,10 @@ def test_chunks_do_not_change_the_answers(alone, monkeypatch, tmp_path):
         [AskedQuestion(e.id, e.question, "") for e in EXAMPLES[:20]],
         Reader(alone["model"]),
     )
-    whole = answering.answer(reader, None, asked)
-    monkeypatch.setattr(answering, "CHUNK", 7)
+    whole = judge.answer(reader, None, asked)
+    monkeypatch.setattr(judge, "CHUNK", 7)
     monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "cold"))
-    parts = answering.answer(reader, None, asked)
+    parts = judge.answer(reader, None, asked)
     pd.testing.assert_frame_equal(parts.table, whole.table)
     assert parts.mean_state == pytest.approx(whole.mean_state, abs=1e-5)
     assert list(parts.max_prob) == pytest.approx(list(whole.table["max_prob"]), abs=1e-5)

@@ -9,7 +9,6 @@ import goldless
 from goldless.cli import main
 from goldless.paths import CHECKOUT
 from goldless.qa.data import datasets
-from goldless.tools import marking
 
 ROWS = [(e.id, e.question.text, e.question.context) for e in datasets.load("sample:reviews-test")]
 TABLE = pd.DataFrame(ROWS[:6], columns=["id", "asked", "context"])
@@ -77,8 +76,6 @@ def test_marks_survive_when_the_questions_have_gone(out, press):
 def test_marks_from_another_file_are_not_dropped(out, press, tiny):
     source, elsewhere = out.parent / "my questions.csv", sheet(out).assign(correct="yes").head(2)
     goldless.assess_answers(source, out, model=tiny(), labels=elsewhere, **OPTIONS)
-    assert "--to-label 100" in press(out, "n", status=2)
-    goldless.assess_answers(source, out, model=tiny(), labels=elsewhere, to_label=100, **OPTIONS)
     assert "3 labels" in press(out, "n")
 
 
@@ -86,8 +83,9 @@ def test_a_released_folder_is_marked_and_told_how_to_go_on(tmp_path, press):
     folder = shutil.copytree(CHECKOUT / "tests/released/0.1/stored/qa", tmp_path / "qa")
     before, summary = sheet(folder), json.loads((folder / "summary.json").read_text())
     assert "with --labels" in press(folder, "un")
-    assert sheet(folder).drop(columns="correct").equals(before.drop(columns="correct"))
-    assert not sheet(folder).equals(before) and summary["format"] == 1
+    texts = list(before.columns.drop("correct"))
+    assert sheet(folder)[texts].equals(before[texts]) and summary["format"] == 1
+    assert not sheet(folder)["correct"].equals(before["correct"])
 
 
 def test_a_sheet_with_only_headings_and_a_remark_is_refused(out, press):
@@ -97,8 +95,3 @@ def test_a_sheet_with_only_headings_and_a_remark_is_refused(out, press):
 
 def test_a_folder_without_results_is_refused(tmp_path, press):
     assert "holds no results of goldless qa" in press(tmp_path, "y", status=2)
-
-
-def test_text_cannot_drive_the_terminal():
-    shown = marking.highlighted("ab\x1b[2J\rcd\u202eef", 7, 9, 6)
-    assert shown == "…b [2J \x1b[7m[[cd]]\x1b[0m ef"

@@ -11,7 +11,7 @@ import goldless
 from goldless import InputError
 from goldless.cli import main
 from goldless.qa.data import datasets
-from goldless.tools.answers import comparison, label_sheet
+from goldless.tools.answers import estimate
 
 EXAMPLES = datasets.load("sample:encyclopedia-test")
 TABLE = pd.DataFrame((e.id, e.question.text, e.question.context, e.gold.texts[0]) for e in EXAMPLES)
@@ -124,9 +124,9 @@ def test_the_sheet_asks_where_systems_differ_and_its_marks_decide(tmp_path, quic
     assert len(both) == 120 and both["accept"].equals(both["correct"])
 
     few = goldless.assess_answers(TABLE, labels=sheet.head(6), **options).summary
-    assert few["best"] is None and "only some of their answers" in few["notes"][0]
-    with pytest.raises(InputError, match="has several answers"):
-        goldless.assess_answers(TABLE, labels=sheet[["id", "correct"]].head(1), **options)
+    assert few["best"] is None and "Marking more" in few["next_step"]
+    which = goldless.assess_answers(TABLE, labels=sheet[["id", "correct"]].head(1), **options)
+    assert which.summary["labels"] == 0 and "it fits several items" in str(which)
 
 
 def test_label_marks_a_comparison_and_the_report_shows_it(tmp_path, tiny, monkeypatch, capsys):
@@ -135,7 +135,8 @@ def test_label_marks_a_comparison_and_the_report_shows_it(tmp_path, tiny, monkey
     options = ["--model", str(tiny()), "--checker", "none", "--by", "is_impossible"]
     options += ["--answers", "<i>=poor", "--answers", "good", "--out", str(tmp_path / "out")]
     assert main(["qa", str(tmp_path / "q.csv"), *options]) == 0
-    monkeypatch.setattr("sys.stdin", io.StringIO("ny" * 4))
+    keys = np.where(marked(tmp_path / "out")["answer"].isin(table["poor"]), "n", "y")
+    monkeypatch.setattr("sys.stdin", io.StringIO("".join(keys)))
     assert main(["label", str(tmp_path / "out")]) == 0
     assert "Is it right to give no answer?" in capsys.readouterr().out
     summary = goldless.AnswerAssessment.load(tmp_path / "out").summary
@@ -180,12 +181,5 @@ def test_of_equal_systems_one_is_seldom_called_the_best():
     for _ in range(150):
         known = pd.Series(rng.random(120) < 0.5)
         leader = known.groupby(table["system"]).mean().idxmax()
-        named.append(comparison.best_by_marks(table, known, leader))
+        named.append(estimate.best_by_marks(table, known, leader))
     assert named.count(None) >= 0.85 * len(named)
-
-
-def test_a_plain_draw_ends_at_the_first_question_without_marks():
-    table = pd.DataFrame({"id": list("abcdef"), "note": ""})
-    order = label_sheet.random_order(table)
-    known = pd.Series(True, order[[0, 1, 3]])
-    assert list(label_sheet.plain_draw(table, known).index) == list(order[:2])

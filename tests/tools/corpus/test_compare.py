@@ -18,7 +18,7 @@ from goldless.search.engines.passages import passages
 from goldless.search.engines.systems import Systems
 from goldless.search.evaluation import track_record
 from goldless.search.querying.recipe import hold_out
-from goldless.tools.corpus import forecast, outputs
+from goldless.tools.corpus import candidates, estimate
 
 BEIR = SAMPLE / "documents"
 GIVEN = {"queries": BEIR / "queries.jsonl", "qrels": BEIR / "qrels/test.tsv"}
@@ -112,15 +112,15 @@ def test_the_expected_time_is_the_pace_of_a_share_times_what_is_not_cached(optio
     encoder = Encoder(options["encoders"][0])
     parts = passages([d.text for d in held.documents], encoder)[0]
     encoder.embed(parts[::2], "passage")
-    truth = sum(map(len, [*parts[1::2], *held.queries["text"]])) / 100 + forecast.BESIDES
+    truth = sum(map(len, [*parts[1::2], *held.queries["text"]])) / 100 + candidates.OTHER_SECONDS
 
     def vectors(texts, role):
         now[0] += sum(map(len, texts)) / 100
         return []
 
     monkeypatch.setattr(encoder, "vectors", vectors)
-    monkeypatch.setattr(forecast, "time", SimpleNamespace(perf_counter=lambda: now[0]))
-    said = forecast.expected_time(held, [encoder], twice=False)
+    monkeypatch.setattr(candidates, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    said = candidates.expected_time(held, [encoder], twice=False)
     assert said == f"Expected time: about {duration(truth)}." and now[0] < truth / 3
 
 
@@ -170,8 +170,8 @@ def test_generated_queries_give_a_leader_and_a_shortlist_with_its_record(lost, t
     runs = {name: {f"q{n}": [f"d{n}"] for n in range(count)} for name, count in found.items()}
     styles = {"hard": Topics(dict.fromkeys(qrels, "text"), qrels)}
     costs = pd.DataFrame({"system": list(found), "query_ms": [1, 2, 9], "index_mb": 1})
-    summary = outputs.summarise(
-        outputs.systems_table(styles, {"hard": runs}, costs, 0), 200, styles, []
+    summary = estimate.summarise(
+        estimate.systems_table(styles, {"hard": runs}, costs, 0), 200, styles, []
     )
     assert (summary["recommended"], summary["tied"]) == ("slow", tied)
     assert summary["ranking"] == ["slow", "quick", "poor"]

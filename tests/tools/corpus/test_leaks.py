@@ -1,7 +1,7 @@
 import pytest
 
 from goldless.search.data.trec import Topics
-from goldless.tools.corpus.given import leaking
+from goldless.tools.corpus.searching import leaking
 
 IDS = list(map(str, range(30)))
 TOPICS = Topics(dict.fromkeys(IDS, "?"), {id_: {id_: 1} for id_ in IDS})

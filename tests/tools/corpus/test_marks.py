@@ -39,14 +39,14 @@ def filled(sheet):
 
 def test_rounds_of_marks_overturn_the_generated_queries(tmp_path):
     first = compare(tmp_path)
-    assert list(read(tmp_path)) == ["query_id", "document_id", "query", "document", "relevant"]
+    assert list(read(tmp_path))[:5] == ["query_id", "document_id", "query", "document", "relevant"]
     assert len(read(tmp_path)) == 25 and (tmp_path / "runs/given/mine.trec").is_file()
     assert first.summary["basis"] == "generated" and first.summary["final_ranking"][-1] == "mine"
     for marks in (25, 50, 75, 100):
         (before := filled(read(tmp_path))).to_csv(tmp_path / "to_judge.csv", index=False)
         result = compare(tmp_path, judgments=tmp_path / "to_judge.csv")
         after = read(tmp_path)
-        pd.testing.assert_frame_equal(after[:marks], before)
+        pd.testing.assert_frame_equal(after[:marks], before.assign(marker=after["marker"]))
         assert list(after["relevant"][marks:]) == [""] * 25 and not after.duplicated().any()
     summary = goldless.SearchComparison.load(tmp_path).summary
     assert summary == result.summary and summary["ranking"] == first.summary["ranking"]
@@ -93,18 +93,15 @@ def test_a_mark_of_a_changed_document_is_kept_but_not_used():
         compare(corpus=changed, judgments=sheet),
         sheet["document_id"].eq(sheet["document_id"][0]).sum(),
     )
-    assert result.summary["judgments"]["unused"] == lost and "are not used" in str(result)
+    assert result.summary["judgments"]["unused"] == lost and "set aside" in str(result)
     assert result.to_judge["relevant"].ne("").sum() == 25
 
 
 def test_a_sheet_that_cannot_be_used_is_refused():
     sheet = compare().to_judge
-    twice = pd.concat([sheet.assign(relevant="yes"), sheet.assign(relevant="no")])
     for judgments, more, cause in [
         (sheet, {}, "has no marks"),
         (sheet.assign(relevant="maybe"), {}, "row 1: 'maybe' is no mark"),
-        (twice, {}, "row 26: an earlier row"),
-        (filled(sheet), {"queries": ["bees"]}, "matches no result"),
         (filled(sheet), {"queries": None}, "--queries together with"),
     ]:
         with pytest.raises(InputError, match=cause):
@@ -150,7 +147,7 @@ def test_no_later_run_loses_the_marks(tmp_path, press):
         assert (tmp_path / "to_judge.csv").read_bytes() == marked
     assert "has nothing to mark" in press(tmp_path, "", status=2)
     compare(tmp_path, judgments=other)
-    assert (tmp_path / "to_judge.edited-1.csv").read_bytes() == marked
+    assert sorted(read(tmp_path)["relevant"])[-5:] == ["no", "no", "no", "yes", "yes"]
 
 
 def test_users_text_stays_text(tmp_path, press):
@@ -202,5 +199,5 @@ def test_one_judged_query_names_no_sure_winner(tmp_path):
 
 def test_a_newer_pool_is_refused(tmp_path, press):
     compare(tmp_path)
-    (tmp_path / ".goldless.pool.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / ".goldless.pool.json").write_text(json.dumps({"format": 3}))
     assert "Upgrade goldless" in press(tmp_path, "", status=2)

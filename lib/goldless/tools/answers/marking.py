@@ -50,7 +50,7 @@ def default_rubric(criterion: str, has_corpus: bool) -> str:
         "Mark **yes** if the answer is right, and you could give it to the person who asked. "
         f"{_WORDING[criterion]}\n\n"
         "- A right answer with one invented or wrong detail is **no**.\n"
-        "- An answer that is only on the subject, or leaves out part of what was asked, is **no**.\n"
+        "- An answer that is only on the subject, or leaves part of the question open, is **no**.\n"
         f"- A refusal, or no answer, is **yes** only if nothing in {source} answers the question.\n"
         f"{searched}"
         "- Length, tone and layout do not count.\n"

@@ -201,6 +201,7 @@ def to_ask(
     if is_under_way and not (count or has_given_marks or shortfall.missing):
         return dict(store.asked)
     marked = {pair: draw for pair, draw in store.asked.items() if pair in store.tally.marks}
+    marked |= {pair: "" for pair in store.tally.marks if pair not in marked}
     return marked | next_round(log, store.tally, max(count or ROUND, shortfall.missing))
 
 

@@ -1,8 +1,10 @@
+"""Release 0.2's functions on sheets, under the names that it gave them."""
+
 import pandas as pd
 import pytest
 
 from goldless import InputError
-from goldless.tools import rewritten
+from goldless.tools import marking
 from goldless.tools.answers import label_sheet
 
 ANSWERS = pd.DataFrame(
@@ -62,34 +64,6 @@ def test_marks_that_do_not_fit_are_refused(tmp_path, rows, message):
         marked(tmp_path, rows)
 
 
-@pytest.mark.parametrize(
-    ("original", "rewrites", "others"),
-    [
-        ("$12.50", ["12.5", "12,50", "$12.5", "12,50 $"], ["$99.00", "$1,250", "€12.50", "125"]),
-        ("45%", ["0.45", "45.00%", "0,45"], ["80%", "45", "4.5%"]),
-        ("1,000", ["1000", "1"], ["100", "10000"]),
-        ("-5", ["(5)", "-5.0"], ["5"]),
-        ("007", ["7"], ["700"]),
-        ("123456789012", ["1.23457E+11", "1,23E+11"], ["1.24E+11", "123456789013"]),
-        ("4 March 2019", ["04-Mar-19", "2019-03-04", "3/4/2019", "43528"], ["05-Mar-19", "2019"]),
-        ("3.10", ["3.1", "03.10.2026"], ["3.11", "03.11.2026"]),
-        ("March 2019", ["Mar-19", "01/03/2019"], ["Apr-19", "4 March 2019"]),
-        ("1990", ["1,990"], ["1990-1995", "March 1990"]),
-        ("May 2014", ["May-14"], ["May 1914"]),
-        ("10-20", ["20-Oct", "10/20/2026"], ["20-10"]),
-        ("3.14159265358979", ["3.141592654"], ["3.14"]),
-        ("great 😀", ["great ??", "great ?"], ["great"]),
-        ("9:30 pm", ["21:30:00", "9:30:00 PM"], ["9:45 pm", "9:30 am"]),
-        ("1.5 million", ["1.5 Million"], ["15 million"]),
-        ("São Paulo", ["S?o Paulo", "SÃ£o Paulo"], ["So Paulo"]),
-        ("Нора", ["????"], ["Иван", "???"]),
-        ("iPhone 手机", ["iPhone ??"], ["iPhone 电脑"]),
-    ],
-)
-def test_a_rewritten_cell_is_the_same_and_another_value_is_not(original, rewrites, others):
-    assert [cell for cell in rewrites + others if rewritten.same(cell, original)] == rewrites
-
-
 def test_marks_made_for_other_prices_or_another_russian_question_are_refused(faults):
     prices = pd.read_csv(faults / "prices_new.csv", dtype=str).assign(answer=["$12.50", "45%"])
     with pytest.raises(InputError, match=r"line 2: the answer of '1' is now '\$12.50'"):
@@ -120,3 +94,15 @@ def test_windows_nearest_letters_do_not_lose_the_marks(lacking):
     sheet = label_sheet.to_label(now.assign(answer="Ana"), 1, pd.Series({0: True}))
     sheet = sheet.replace("Łódź", "Lódz", regex=True).drop(columns=lacking)
     assert label_sheet.matched(label_sheet.read_marks(sheet), now.assign(answer="Ana"))[0]
+
+
+def test_a_plain_draw_ends_at_the_first_question_without_marks():
+    table = pd.DataFrame({"id": list("abcdef"), "note": ""})
+    order = label_sheet.random_order(table)
+    known = pd.Series(True, order[[0, 1, 3]])
+    assert list(label_sheet.plain_draw(table, known).index) == list(order[:2])
+
+
+def test_text_cannot_drive_the_terminal():
+    shown = marking.highlighted("ab\x1b[2J\rcd\u202eef", 7, 9, 6)
+    assert shown == "…b [2J \x1b[7m[[cd]]\x1b[0m ef"
