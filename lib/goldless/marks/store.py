@@ -188,7 +188,7 @@ def write(folder: Folder, files: dict[str, bytes], layout: sheets.Layout) -> Non
     staying = [layout.file, KEPT]
     if not any(name.startswith(SHARES) for name in files):
         staying += [name for name in folder.names() if name.startswith(SHARES)]
-    folder.write(files, to_fill_in=staying)
+    folder.write(files, to_fill_in=[name for name in staying if name not in files])
 
 
 def count_marks(folder: Folder, layout: sheets.Layout) -> int:
