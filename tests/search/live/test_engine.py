@@ -174,6 +174,18 @@ def test_a_mark_outlasts_a_change_of_fields_but_not_of_the_document(fake):
         assert (state["marks"], state["unused"]) == (marks, 1 - marks)
 
 
+@pytest.mark.parametrize("lacking", [[], ["check"]])
+def test_a_mark_stays_with_its_text_when_a_spreadsheet_makes_two_ids_one(fake, lacking):
+    texts = {"1.1": "Bees swarm in May.", "1.10": "Bees swarm in May. Wasps do not."}
+    hits = [{"_id": id_, "_source": {"t": text}} for id_, text in texts.items()]
+    fake.script = [WHOLE | {"hits": {"hits": hits}}] * 4
+    options = {"queries": ["bees"], "engines": {"x": f"{fake.url}/docs"}}
+    sheet = goldless.compare_search(**options).to_judge.query("document_id == '1.10'")
+    sheet = sheet.assign(document_id="1.1", relevant="yes").drop(columns=lacking)
+    now = goldless.compare_search(judgments=sheet, **options).to_judge
+    assert now.set_index("document_id")["relevant"].to_dict() == {"1.10": "yes", "1.1": ""}
+
+
 def test_clashing_ids_are_pointed_out(fake):
     options = {"queries": ["bees"], "engines": dict.fromkeys("xy", f"{fake.url}/docs")}
     assert "different texts" not in str(goldless.compare_search(**options))

@@ -1,6 +1,9 @@
 """A log, its sheet, and the marks: by file, and by key."""
 
 import json
+import os
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +11,7 @@ import pytest
 
 import goldless
 from goldless import InputError
+from goldless.cli import main
 from goldless.paths import SAMPLE
 from goldless.search.data import corpora, trec
 
@@ -201,3 +205,96 @@ def test_a_newer_pool_is_refused(tmp_path, press):
     compare(tmp_path)
     (tmp_path / ".goldless.pool.json").write_text(json.dumps({"format": 3}))
     assert "Upgrade goldless" in press(tmp_path, "", status=2)
+
+
+def test_marks_that_contradict_or_fit_nothing_are_kept_and_decide_nothing():
+    sheet = compare().to_judge
+    both_ways = pd.concat([sheet.assign(relevant="yes"), sheet.assign(relevant="no")])
+    for result, count in [
+        (compare(judgments=both_ways), 50),
+        (compare(judgments=filled(sheet), queries=["bees"]), 25),
+    ]:
+        assert result.summary["basis"] == "generated"
+        assert result.summary["judgments"]["unused"] == count
+        assert result.to_judge["set_aside"].ne("").sum() == count
+
+
+def test_a_system_added_after_marking_waits_for_a_round_that_was_drawn_for_it(tmp_path):
+    compare(tmp_path, systems={}, to_judge=60)
+    filled(read(tmp_path)).to_csv(tmp_path / "to_judge.csv", index=False)
+    waiting = compare(tmp_path, judgments=tmp_path / "to_judge.csv")
+    assert waiting.summary["recommended"] is None and waiting.summary["judgments"]["missing"] == 25
+    assert "mine" in waiting.summary["verdict"] and read(tmp_path)["relevant"].eq("").sum() == 25
+    result = compare(judgments=filled(read(tmp_path)))
+    assert result.summary["basis"] == "judgments" and result.summary["judgments"]["marks"] == 85
+
+
+def test_two_peoples_files_are_merged_by_the_command(tmp_path, tiny):
+    (tmp_path / "log.txt").write_text("\n".join(RIGHT))
+    out = tmp_path / "out"
+    command = ["search", str(BEIR), "--out", str(out), "--queries", str(tmp_path / "log.txt")]
+    command += ["--encoder", str(tiny(head=False)), "--no-report", "--max-queries", "40"]
+    assert main(command) == 0
+    sheet = filled(read(out))
+    sheet[:15].to_csv(tmp_path / "ana.csv", index=False)
+    sheet[10:].to_csv(tmp_path / "ben.csv", index=False)
+    files = [f"--judgments={tmp_path / name}.csv" for name in ("ana", "ben")]
+    assert main([*command, *files]) == 0
+    summary = goldless.SearchComparison.load(out).summary
+    assert summary["judgments"]["marks"] == 25 and summary["markers"]["in_common"] == 5
+    assert summary["markers"]["counts"] == {"ana": 15, "ben": 15}
+
+
+def test_a_mark_is_not_taken_for_a_query_that_differs_by_a_sign():
+    corpus = pd.DataFrame({"id": ["c"], "text": ["learn C in a week"]})
+    options = {"corpus": corpus, "systems": {}}
+    sheet = compare(queries={"q": "learn C"}, **options).to_judge.assign(relevant="yes")
+    for judgments in (sheet, sheet.drop(columns="check")):  # release 0.2's sheets had none
+        state = compare(queries={"q": "learn C#"}, judgments=judgments, **options).summary
+        assert (state["judgments"]["marks"], state["judgments"]["unused"]) == (0, 1)
+
+
+def test_grades_decide_by_the_cut_that_is_stated(faults):
+    texts = ["How to reset your password", "Password rules", "Our refund policy"]
+    options = {"corpus": pd.DataFrame({"id": ["d1", "d2", "d3"], "text": texts}), "systems": {}}
+    options |= {"queries": ["reset password", "refund policy"]}
+    for min_grade, cut, relevant in [(None, 2, 1), (1, 1, 2)]:
+        path = faults / "marks/quepid_basic.csv"
+        result = compare(judgments=path, min_grade=min_grade, **options)
+        assert (result.summary["judgments"]["marks"], result.summary["judgments"]["relevant"]) == (
+            3,
+            relevant,
+        )
+        assert f"One of {cut} or more counts as yes" in str(result)
+
+
+class Killed(BaseException):
+    """Nothing in the product catches this, and nothing runs after it."""
+
+
+@pytest.mark.parametrize("renames", [0, 1, 2, 5, 12])
+def test_a_rerun_killed_between_its_renames_leaves_the_old_results_or_the_new(
+    tmp_path, press, monkeypatch, renames
+):
+    folder, killed = tmp_path / "out", tmp_path / "killed"
+    old = compare(folder, systems={}).summary["systems"]
+    press(folder, "yn")
+    rename, done = os.replace, []
+
+    def rename_or_die(source, target):
+        if Path(target).is_relative_to(folder):
+            if len(done) == renames:
+                shutil.copytree(folder, killed)  # as it stands, before any clean-up can run
+                raise Killed
+            done.append(target)
+        rename(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(os, "replace", rename_or_die)
+        compare(folder)
+    assert list(killed.rglob("*.part"))
+    assert "3 pairs are marked" in press(killed, "y") and not list(killed.rglob("*.part"))
+    result = goldless.SearchComparison.load(killed)
+    systems = set(old) if renames == 0 else {*old, "mine"}
+    assert set(result.table["system"]) == set(result.summary["systems"]) == systems
+    assert {path.stem for path in (killed / "runs/given").iterdir()} == systems

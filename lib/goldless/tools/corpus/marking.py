@@ -1,8 +1,8 @@
 """to_judge.csv: how a search result is shown to a person, and which the next sheet asks for.
 
 Results are drawn by how much their marks would part the systems, so a draw holds only for the
-systems and the log that it was made for. Each row's `draw` names both, as in "120q-ab12-cd34": the
-number of queries, then a hash of each system's name.
+systems and the log that it was made for. Each row's `draw` names both, as in "120q9f3c-ab12-cd34":
+the number of queries with a hash of them, then a hash of each system's name.
 """
 
 import re
@@ -54,7 +54,7 @@ DEFAULT_RUBRIC = (
     "- Length, style and layout do not count.\n"
 )
 _SAME_LOG = 2 / 3  # of today's queries, which a draw must have been able to reach
-_DRAW = re.compile(r"(?P<queries>\d{1,9})q(?P<systems>(-\w+)+)(/.*)?")
+_DRAW = re.compile(r"(?P<log>\d{1,9}q\w+)(?P<systems>(-\w+)+)(/.*)?")
 
 
 class ResultItems(Items[Pair]):
@@ -145,7 +145,7 @@ class Shortfall:
             named = [draw for draw in draws if draw]
             tags = {tag for draw in named for tag in draw["systems"].split("-")}
             unknown = {system for system in log.runs if _tag(system) not in tags}
-            is_stale = max(reach[draw["queries"]] for draw in named) < _SAME_LOG
+            is_stale = max(reach[draw["log"]] for draw in named) < _SAME_LOG
             added |= unknown
             is_new_log |= is_stale
             if not (unknown or is_stale):
@@ -157,7 +157,7 @@ class Shortfall:
 
 
 def _reach_of_draws(log: QueryLog, tally: Tally[Pair]) -> dict[str, float]:
-    """For each size of log that was drawn from, about what share of today's queries it held.
+    """For each log that was drawn from, about what share of today's queries it held.
 
     The marked queries are a sample of that log, and show how much of it is still there.
     """
@@ -166,18 +166,18 @@ def _reach_of_draws(log: QueryLog, tally: Tally[Pair]) -> dict[str, float]:
     for marks in tally.marks.values():
         for row in marks.values():
             if draw := _DRAW.fullmatch(row.draw):
-                is_still_there[draw["queries"]].append(True)
+                is_still_there[draw["log"]].append(True)
     for row in tally.set_aside:
         if draw := _DRAW.fullmatch(row.draw):
-            is_still_there[draw["queries"]].append(row.cells["query"].casefold() in today)
+            is_still_there[draw["log"]].append(row.cells["query"].casefold() in today)
     return {
-        size: int(size) * sum(flags) / len(flags) / len(today)
-        for size, flags in is_still_there.items()
+        name: int(name.partition("q")[0]) * sum(flags) / len(flags) / len(today)
+        for name, flags in is_still_there.items()
     }
 
 
-def _tag(system: str) -> str:
-    return digest(system)[:4]
+def _tag(*texts: str) -> str:
+    return digest(*texts)[:4]
 
 
 def next_round(log: QueryLog, tally: Tally[Pair], count: int = ROUND) -> dict[Pair, str]:
@@ -189,7 +189,8 @@ def next_round(log: QueryLog, tally: Tally[Pair], count: int = ROUND) -> dict[Pa
     pairs = NdcgEstimate(log.pool, tally.verdicts, tally.seed).to_mark(count)
     lot = tally.seed, len(tally.marks)
     pairs.sort(key=lambda pair: (digest(*lot, pair[0]), digest(*lot, *pair)))
-    return dict.fromkeys(pairs, "-".join([f"{len(log.queries)}q", *map(_tag, log.runs)]))
+    log_name = f"{len(log.queries)}q{_tag(*sorted(log.queries.values()))}"
+    return dict.fromkeys(pairs, "-".join([log_name, *map(_tag, log.runs)]))
 
 
 def to_ask(
