@@ -143,7 +143,7 @@ def _marks(add: Any, option: str, sheet: str) -> None:
         option,
         action="append",
         metavar="FILE",
-        help=f"{sheet} once it is marked, or what mark.html saved; repeat it for each person",
+        help=f"a marked {sheet}, what mark.html saved, or a folder of those; may be repeated",
     )
     add("--rubric", type=Path, metavar="FILE", help="text that tells people what counts as a yes")
     add("--share", type=int, metavar="N", help="also deal the sheet out to N people, in shares/")

@@ -58,7 +58,8 @@ def test_the_majority_counts_and_the_summary_lists_who_said_what():
     ]
     said = " ".join(people.in_words(summary))
     assert "Ana 4, Ben 2, Cy 3" in said and "agree 67% of the time" in said
-    assert "They differ on 1, such as q1" in said and "the majority counts" in said
+    assert "q1 | Q1? | A: Ana yes, Ben no, Cy no. Counted: no." in said
+    assert "the majority counts" in said and "Ties: 0." in said
 
 
 def test_a_tie_favours_neither_a_verdict_nor_the_first_sheet():

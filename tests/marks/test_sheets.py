@@ -55,9 +55,10 @@ def test_a_users_table_gives_the_marks_that_fit(tmp_path, rows, verdicts, reason
     [
         ("id,correct\nb,maybe", "line 2: 'maybe' is no mark"),
         ("id,correct\nb,", "has no marks"),
-        ("id,verdict\nb,yes", "correct"),
+        ("id,correct\n" + "b,1\n" * 12 + "b,2", "line 14: 2 is the only mark above 1"),
+        ("query_id,relevant\nq,yes", "--labels takes a marked to_label.csv"),
         ("id,correct,check\nb,yes,v4-0123456789", "newer format. Upgrade"),
-        ("id,grade\nb,7", "grades up to 7. Say which"),
+        ("id,grade\nb,7", "line 2: the grades go up to 7. Say which"),
     ],
 )
 def test_a_table_that_cannot_be_understood_is_refused(tmp_path, text, cause):
@@ -127,7 +128,7 @@ def test_each_file_is_one_persons_unless_it_names_them(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     read = sheets.read_given([tmp_path / name for name in texts], LAYOUT, None, None, [])
-    same_name = [str(tmp_path / folder / "marks.csv") for folder in "xy"]
+    same_name = ["x/marks", "y/marks"]
     assert [row.marker for rows in read for row in rows] == ["ana", *same_name, "Ben", "Cy", "team"]
 
 
@@ -141,3 +142,20 @@ def test_a_rubric_is_a_file_or_a_text_and_a_misspelt_file_is_not_taken_for_one(t
     (tmp_path / "empty.md").write_text(" \n")
     with pytest.raises(InputError, match="is empty"):
         sheets.read_rubric(tmp_path / "empty.md", "")
+
+
+def test_a_folder_gives_its_sheets_and_a_page_is_sent_back_to_be_saved(tmp_path):
+    with pytest.raises(InputError, match="has no sheets"):
+        matched(tmp_path, PLAIN)
+    for name, row in [("ana.csv", "b,yes"), ("ben.CSV", "-a,no"), ("~$ana.csv", "b,no")]:
+        (tmp_path / name).write_text(f"id,correct\n{row}")
+    (tmp_path / "mark.html").write_text("<!doctype html>")
+    assert matched(tmp_path, PLAIN) == ({2: True, 1: False}, [])
+    with pytest.raises(InputError, match="Press Save file"):
+        matched(tmp_path / "mark.html", PLAIN)
+
+
+def test_a_name_is_one_persons_however_its_accent_is_encoded():
+    table = [{"id": "b", "correct": "yes", "marker": name} for name in ("Zo\u00eb", "Zoe\u0308")]
+    (marks,) = sheets.read_given(table, LAYOUT, None, None, [])
+    assert marks[0].marker == marks[1].marker

@@ -80,3 +80,23 @@ def test_search_results_are_marked_in_two_sittings_and_keep_their_layout(tab, tm
     assert result.summary["markers"]["counts"] == {"Ana": 1, "Ben": 4}
     assert set(result.to_judge.query("relevant == 'yes'")["document_id"]) == {"bees.md"}
     assert result.summary["judgments"]["relevant"] == 2
+
+
+def test_unsaved_marks_can_be_saved_after_someone_else_has_marked_those_rows(tab, tmp_path):
+    corpus = [{"id": str(number), "text": f"bees {number}"} for number in range(4)]
+    options = {"queries": ["bees"], "encoders": [], "report": False}
+    out, saved = tmp_path / "out", tmp_path / "saved.csv"
+    sheet = goldless.compare_search(corpus, out, **options).to_judge
+    tab.open(out / "mark.html", "Cy")
+    tab.press("nn")
+    goldless.compare_search(
+        corpus, out, judgments=sheet.assign(relevant="yes", marker="Ben"), **options
+    )
+
+    tab.open(out / "mark.html")
+    tab.click("Continue as Cy")
+    assert "2 marks not yet in a file" in tab.text()
+    tab.save(saved)
+    markers = goldless.compare_search(corpus, out, judgments=saved, **options).summary["markers"]
+    assert markers["counts"] == {"Ben": 4, "Cy": 2} and len(markers["differing"]) == 2
+    assert "Continue as Cy" not in tab.open(out / "mark.html").text()

@@ -10,12 +10,13 @@ from goldless.errors import InputError
 from goldless.io.files import has_value
 from goldless.io.output_folder import Folder, as_csv
 from goldless.marks import sheets, store
+from goldless.marks.store import Store
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.querying.recipe import HeldOut
-from goldless.tools.corpus import compare, query_log, write
+from goldless.tools.corpus import compare, marking, query_log, write
 from goldless.tools.corpus.estimate import Runs
-from goldless.tools.corpus.marking import DEFAULT_RUBRIC, LAYOUT
+from goldless.tools.corpus.marking import DEFAULT_RUBRIC, LAYOUT, ResultItems
 from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.corpus.read import GIVEN, SearchInputs
 from goldless.tools.corpus.searching import Searches
@@ -52,7 +53,8 @@ def by_marks(
 ) -> SearchComparison:
     """Rank the systems by the marked `rows`. The new sheet has those, and `count` pairs more."""
     given_marks = _of_today(rows)
-    return compare._with_marks(result, logged, None, given_marks, count, None, DEFAULT_RUBRIC)[0]
+    all_marks = Store(None, ResultItems(logged), given_marks, result.summary["seed"])
+    return compare._with_marks(result, logged, all_marks, given_marks, count)[0]
 
 
 def results(result: SearchComparison) -> dict[str, bytes]:
@@ -103,8 +105,9 @@ class Conclusion:
         written = write.files(result, held, self.styles, self.searches.runs)
         if self.has_log:
             count = int(result.to_judge["relevant"].eq("").sum()) if marks else None
-            _, marking_files = compare._with_marks(
-                result, self.found, folder, _of_today(marks), count, None, DEFAULT_RUBRIC
-            )
-            written |= marking_files | {query_log.FILE: self.found.as_file()}
+            given_marks = _of_today(marks)
+            all_marks = Store(folder, ResultItems(self.found), given_marks, result.summary["seed"])
+            asked = marking.to_ask(self.found, all_marks, count, bool(given_marks))
+            written |= marking.files(all_marks, asked, None, DEFAULT_RUBRIC)
+            written[query_log.FILE] = self.found.as_file()
         store.write(folder, written, LAYOUT)

@@ -38,7 +38,19 @@ const markOf = (item, name = person) => read(keyOf(name, item.id));
 const markedBy = (name) => items.filter((item) => markOf(item, name));
 const people = () => JSON.parse(read("goldless people") ?? "[]");
 const savedKey = () => keyOf(person, `saved ${sheet.sheetId}`);
-const initials = () => items.map((item) => (markOf(item) ?? "-")[0]).join(""); // as in "yny--"
+
+// Marks from an earlier page that never reached the sheet, of rows that others have since marked.
+const leftOver = (name) =>
+  sheet.markedByOthers.filter(
+    (item) =>
+      markOf(item, name) &&
+      !item.markers.includes(name.toLowerCase()) &&
+      !items.some((asked) => asked.id === item.id),
+  );
+
+// As in "yny--".
+const initials = () =>
+  [...items, ...leftOver(person)].map((item) => (markOf(item) ?? "-")[0]).join("");
 
 function unsavedCount() {
   const saved = read(savedKey()) ?? "-".repeat(items.length);
@@ -59,6 +71,12 @@ function asCsv() {
   for (const item of markedBy(person)) {
     rows[item.row][sheet.verdictColumn] = markOf(item);
     rows[item.row][sheet.markerColumn] = marker;
+  }
+  for (const item of leftOver(person)) {
+    const row = [...sheet.rows[item.row]];
+    row[sheet.verdictColumn] = markOf(item);
+    row[sheet.markerColumn] = marker;
+    rows.push(row);
   }
   const quoted = (cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
   const lines = [sheet.columns, ...rows].map((row) => row.map(quoted).join(",") + "\r\n");
@@ -88,9 +106,11 @@ function welcome() {
   element("people").replaceChildren();
   for (const name of people()) {
     const count = markedBy(name).length;
-    if (count === 0) continue;
+    const earlier = leftOver(name).length;
+    if (count + earlier === 0) continue;
     const button = document.createElement("button");
-    button.textContent = `Continue as ${name} (${count} of ${items.length} marked)`;
+    const besides = earlier > 0 ? `, and ${earlier} on an earlier page` : "";
+    button.textContent = `Continue as ${name} (${count} of ${items.length} marked${besides})`;
     button.onclick = () => start(name);
     element("people").append(button);
   }
@@ -235,7 +255,7 @@ addEventListener("beforeunload", (event) => {
   if (unstored.size > 0 && person && unsavedCount() > 0) event.preventDefault();
 });
 
-if (items.length > 0) {
+if (items.length > 0 || people().some((name) => leftOver(name).length > 0)) {
   write("goldless probe", "Is there room for a mark?".repeat(8));
   write("goldless probe", null);
   welcome();

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from html import escape
 from importlib.resources import files
 from pathlib import PurePath
@@ -44,6 +44,7 @@ def page(
         "verdictColumn": columns.index(verdict_column),
         "markerColumn": columns.index(_MARKER_COLUMN),
         "items": items,
+        "markedByOthers": _marked_items(rows, cards),
         "rubricId": _digest(rubric),
         "sheetId": _digest([file_name, [item["id"] for item in items]]),
     }
@@ -75,6 +76,23 @@ def _items(rows: list[dict[str, str]], cards: dict[int, Card]) -> list[dict[str,
         if position in cards:
             items.append({"row": position, "id": f"{check}/{repeats[check]}", "html": html})
     return items
+
+
+def _marked_items(rows: list[dict[str, str]], cards: dict[int, Card]) -> list[dict[str, object]]:
+    """The items that are not asked about: each one's first row, its id, and who has marked it.
+
+    A browser may hold someone else's mark of one, made on an earlier page and not yet saved.
+    """
+    first_rows: dict[str, int] = {}
+    markers = defaultdict(list)
+    for position, row in enumerate(rows):
+        if position not in cards and (check := row.get(_CHECK_COLUMN)):
+            first_rows.setdefault(check, position)
+            markers[check].append(row.get(_MARKER_COLUMN, "").lower())
+    return [
+        {"row": position, "id": f"{check}/1", "markers": markers[check]}
+        for check, position in first_rows.items()
+    ]
 
 
 def _digest(value: object) -> str:

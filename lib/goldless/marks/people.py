@@ -13,7 +13,7 @@ from goldless.marks.sheets import WORDS, Row
 
 BOTH_WAYS = "one person marked it both yes and no in one sheet"
 RULE = "Where people differ, the majority counts. A tie is settled by lot, which favours neither."
-_NAMED_DIFFERENCES = 5
+_SHOWN_DIFFERENCES, _SHOWN_CHARACTERS = 10, 60
 
 
 class Tally(Generic[Key]):
@@ -171,13 +171,23 @@ def in_words(markers: dict[str, Any] | None) -> list[str]:
         line += f" (Krippendorff's alpha {markers['alpha']:.2f})"
     if not markers["differing"]:
         return [f"{line}."]
-    examples = ", ".join(map(_ids_of, markers["differing"][:_NAMED_DIFFERENCES]))
-    return [
-        f"{line}.",
-        f"They differ on {len(markers['differing']):,}, such as {examples}: summary.json lists "
-        f"them. {markers['rule']}",
-    ]
+    differing = markers["differing"]
+    ties = sum(2 * [*row["marks"].values()].count("yes") == len(row["marks"]) for row in differing)
+    lines = [f"{line}.", f"They differ on {len(differing):,}. {markers['rule']} Ties: {ties:,}."]
+    lines += map(_difference_in_words, differing[:_SHOWN_DIFFERENCES])
+    if len(differing) > _SHOWN_DIFFERENCES:
+        lines.append("summary.json lists the others.")
+    return lines
 
 
-def _ids_of(difference: dict[str, Any]) -> str:
-    return " ".join(value for column, value in difference.items() if column.endswith("id"))
+def _difference_in_words(difference: dict[str, Any]) -> str:
+    """As in: q7 | When did it open? | 1987: Ana yes, Ben no. Counted: no."""
+    cells = [cell for column, cell in difference.items() if column not in ("marks", "counted")]
+    item = " | ".join(_shortened(cell) for cell in cells)
+    marks = ", ".join(f"{name} {verdict}" for name, verdict in difference["marks"].items())
+    return f"{item}: {marks}. Counted: {difference['counted']}."
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"

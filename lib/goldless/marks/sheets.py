@@ -1,8 +1,9 @@
 """A sheet: a table with a row for each item to mark, and one for each mark that has been made."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -13,15 +14,18 @@ from goldless.errors import InputError
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
 from goldless.io.files import as_path, has_value, read_text
-from goldless.io.output_folder import unguarded
+from goldless.io.output_folder import LEDGER, unguarded
 from goldless.io.storage import digest
 from goldless.io.tables import read_path_or_table
 
+KEPT = "kept_marks.csv"  # every mark of a tool's folder again, in case its sheet is lost
 UNNAMED = "me"  # whose marks they are, in the folder's own sheet or a lone DataFrame
 USERS_DRAW = "yours"  # the `draw` of a mark in a table that the tool did not make
 WORDS = {True: "yes", False: "no", None: ""}
 _BOOKKEEPING = ("check", "marker", "draw", "set_aside")
-_TOP_GRADE, _DEFAULT_MIN_GRADE = 3, 2  # of TREC's and Quepid's scale, on which 2 is relevant
+_TOP_GRADE, DEFAULT_MIN_GRADE = 3, 2  # of TREC's and Quepid's scale, on which 2 is relevant
+_MANY_NUMBERS = 10  # among so many 1s and 0s, a single higher number is taken for a slip
+_SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _GRADE = re.compile(r"\d{1,3}([.,]\d+)?")
 _GRADE_HEADING = re.compile("grade|rating", re.IGNORECASE)
 
@@ -71,6 +75,11 @@ def check_of(*texts: str) -> str:
     return digest(*(" ".join(text.split()) for text in texts))[:10]
 
 
+def as_name(text: str) -> str:
+    """A marker's name, however it was spaced or its accents were encoded."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 def as_table(rows: Sequence[Row], layout: Layout) -> pd.DataFrame:
     """A check is written after its sheet's format, so no spreadsheet takes it for a number."""
     optional = [name for name in layout.optional if any(row.cells.get(name) for row in rows)]
@@ -108,16 +117,16 @@ def read_given(
     min_grade: float | None,
     notes: list[str],
 ) -> list[list[Row]]:
-    """Read the marks of `--labels` or `--judgments`: one table or a list of them.
+    """Read the marks of `--labels` or `--judgments`: a table, a folder of them, or a list of those.
 
     Returns each table's marks. One that has no name under `marker` gets that of its file. `notes`
     gains a line for each table of grades, which says where they were cut.
     """
     if not isinstance(min_grade, int | float | None) or (min_grade is not None and min_grade <= 0):
         raise InputError(f"min_grade must be a number above 0, not {min_grade!r}.")
-    sources = _as_list(sources)
+    sources = [table for source in _as_list(sources) for table in _tables_in(source, layout)]
     tables = [_Table.read(source, layout) for source in sources]
-    names = _marker_names(sources, folders_sheet)
+    names = _marker_names(sources, layout, folders_sheet)
     has_grades = min_grade is not None or any(table.top_grade > 1 for table in tables)
     sheets = []
     for table, name in zip(tables, names, strict=True):
@@ -149,7 +158,9 @@ def read_stored(path: Path, layout: Layout, strictly: bool = False) -> list[Row]
         return []
     try:
         table = _Table.read(path, layout)
-        cut = table.cut(None) if table.top_grade > 1 else None
+        cut = None
+        if table.top_grade > 1 and (strictly or not table.has_a_slip):
+            cut = table.cut(None)
         return table.rows(UNNAMED, cut, strictly)
     except InputError:
         if strictly:
@@ -166,14 +177,44 @@ def _as_list(sources: object) -> list[object]:
     return [sources]
 
 
-def _marker_names(sources: Sequence[object], folders_sheet: Path | None) -> list[str]:
-    """Each file is one person's. Two files of one name are told apart by their paths."""
+def _tables_in(source: object, layout: Layout) -> Sequence[object]:
+    """A folder stands for the sheets in it, in the order in which they were saved."""
+    if not isinstance(source, str | PathLike):
+        return [source]
+    path = Path(source).expanduser()
+    if path.suffix.lower() == ".html":
+        raise InputError(
+            f"{source} is a page, and its marks are in the browser that showed it. Press Save file "
+            "there, and give the CSV file that it saves."
+        )
+    if not path.exists() and path.name == layout.file and path.with_name(KEPT).is_file():
+        raise InputError(f"{source} is gone. Its marks are in {path.with_name(KEPT)}: give that.")
+    if not path.is_dir():
+        return [source]
+    if (path / layout.file).is_file() and (path / LEDGER).is_file():
+        return [path / layout.file]  # a tool's own folder has other tables too
+    files = [
+        file
+        for file in path.iterdir()
+        if file.suffix.lower() in _SHEET_SUFFIXES and not file.name.startswith((".", "~$"))
+    ]
+    if not files:
+        raise InputError(f"The folder {source} has no sheets: no CSV, TSV or Excel file.")
+    return sorted(files, key=lambda file: (file.stat().st_mtime, file.name))
+
+
+def _marker_names(
+    sources: Sequence[object], layout: Layout, folders_sheet: Path | None
+) -> list[str]:
+    """Each file is one person's, and gives them its name.
+
+    If it still has the sheet's name, or shares its name with another, its folder's comes first.
+    """
     paths = {
         position: Path(source).expanduser().resolve()
         for position, source in enumerate(sources)
         if isinstance(source, str | PathLike)
     }
-    stems = Counter(_stem(path).casefold() for path in set(paths.values()))
     names = []
     for position in range(len(sources)):
         path = paths.get(position)
@@ -181,11 +222,17 @@ def _marker_names(sources: Sequence[object], folders_sheet: Path | None) -> list
             names.append(UNNAMED if len(sources) == 1 else f"table {position + 1}")
         elif folders_sheet and path == folders_sheet.resolve():
             names.append(UNNAMED)
-        elif stems[_stem(path).casefold()] > 1:
-            names.append(str(path))
         else:
-            names.append(_stem(path))
-    return names
+            stem = _stem(path)
+            namesakes = {one for one in paths.values() if _stem(one).casefold() == stem.casefold()}
+            folders = Counter(one.parent.name.casefold() for one in namesakes)
+            if folders[path.parent.name.casefold()] > 1:
+                names.append(str(path))
+            elif len(namesakes) > 1 or stem == Path(layout.file).stem:
+                names.append(f"{path.parent.name}/{stem}")
+            else:
+                names.append(stem)
+    return list(map(as_name, names))
 
 
 def _stem(path: Path) -> str:
@@ -204,10 +251,14 @@ class _Table:
     @classmethod
     def read(cls, source: object, layout: Layout) -> "_Table":
         columns = replace(layout.columns, roles_by_heading={})
-        records = [
-            (place, {name: unguarded(as_cell(cell)).strip() for name, cell in record.items()})
-            for place, record in read_path_or_table(source, layout.option, columns)
-        ]
+        try:
+            records = [
+                (place, {name: unguarded(as_cell(cell)).strip() for name, cell in record.items()})
+                for place, record in read_path_or_table(source, layout.option, columns)
+            ]
+        except InputError as error:
+            hint = f"--{layout.option} takes a marked {layout.file}, or a table like it."
+            raise InputError(f"{error} {hint}") from error
         name = (
             str(source) if isinstance(source, str | PathLike) else f"The table of {layout.option}"
         )
@@ -219,29 +270,48 @@ class _Table:
         return cls(name, layout, records, is_graded)
 
     @property
+    def numbers(self) -> list[tuple[str, float]]:
+        """The marks that are written as numbers, each with its place."""
+        grades = ((place, _grade(cells[self.layout.verdict])) for place, cells in self.records)
+        return [(place, grade) for place, grade in grades if grade is not None]
+
+    @property
     def top_grade(self) -> float:
-        cells = (cells[self.layout.verdict] for _, cells in self.records)
-        return max(_grades(cells), default=0)
+        return max((number for _, number in self.numbers), default=0)
+
+    @property
+    def has_a_slip(self) -> bool:
+        """Read as a grade, one stray 2 would turn every 1 from a yes into a no."""
+        above_one = sum(number > 1 for _, number in self.numbers)
+        return (
+            above_one == 1 and len(self.numbers) >= _MANY_NUMBERS and not self.is_headed_as_grades
+        )
 
     def cut(self, min_grade: float | None) -> float:
         """The lowest grade that counts as yes."""
         if min_grade is not None:
             return min_grade
-        if self.top_grade > _TOP_GRADE:
+        place, top = max(self.numbers, key=lambda number: number[1], default=("", 0))
+        if self.has_a_slip:
             raise InputError(
-                f"{self.name} has grades up to {self.top_grade:g}. Say which is the lowest that "
-                "counts as yes, with --min-grade."
+                f"{place}: {top:g} is the only mark above 1. If it is a slip, mend it. If the "
+                "marks are grades, say which is the lowest that counts as yes, with --min-grade."
             )
-        return _DEFAULT_MIN_GRADE
+        if top > _TOP_GRADE:
+            raise InputError(
+                f"{place}: the grades go up to {top:g}. Say which is the lowest that counts as "
+                "yes, with --min-grade."
+            )
+        return DEFAULT_MIN_GRADE
 
     def rows(self, marker: str, cut: float | None, strictly: bool = True) -> list[Row]:
         rows = []
         for place, cells in self.records:
             word = cells[self.layout.verdict]
             verdict = self.layout.words.get(word.casefold())
-            grades = _grades([word])
-            if grades and cut is not None:
-                verdict = grades[0] >= cut
+            grade = _grade(word)
+            if grade is not None and cut is not None:
+                verdict = grade >= cut
             elif word and verdict is None and strictly:
                 raise InputError(
                     f"{place}: {word[:40]!r} is no mark. Write yes or no, a grade, or nothing."
@@ -255,9 +325,9 @@ class _Table:
                     row,
                     draw=row.draw if check else USERS_DRAW,
                     verdict=verdict,
-                    marker=" ".join(cells.get("marker", "").split()) or marker,
+                    marker=as_name(cells.get("marker", "")) or marker,
                     set_aside=cells.get("set_aside", ""),
-                    is_graded=bool(grades) and cut is not None,
+                    is_graded=grade is not None and cut is not None,
                 )
             rows.append(row)
         return rows
@@ -270,5 +340,5 @@ class _Table:
         return match[2] if match else ""
 
 
-def _grades(cells: Iterable[str]) -> list[float]:
-    return [float(cell.replace(",", ".")) for cell in cells if _GRADE.fullmatch(cell)]
+def _grade(cell: str) -> float | None:
+    return float(cell.replace(",", ".")) if _GRADE.fullmatch(cell) else None

@@ -6,8 +6,9 @@ mark.html                      the page on which to mark those rows
 shares/K/                      with --share, one person's part of the sheet and its page
 """
 
+import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,9 +21,10 @@ from goldless.marks import sheets
 from goldless.marks.items import Items, Key, Misfit
 from goldless.marks.page import page
 from goldless.marks.people import Tally
-from goldless.marks.sheets import Row
+from goldless.marks.sheets import KEPT, UNNAMED, Row
+from goldless.progress import tell
 
-KEPT, PAGE, SHARES = "kept_marks.csv", "mark.html", "shares/"
+PAGE, SHARES = "mark.html", "shares/"
 IN_COMMON = 0.2  # of the rows that are shared out, to be marked by everyone
 _MAX_SHARES = 100
 
@@ -46,16 +48,18 @@ class Store(Generic[Key]):
         seed: int = 0,
     ) -> None:
         self.items, self._layout = items, items.layout
+        self._folder = folder
         self._sheet: list[Row] = []
         kept: list[Row] = []
         if folder:
             self._sheet = sheets.read_stored(folder.path / self._layout.file, self._layout)
             kept = sheets.read_stored(folder.path / KEPT, self._layout)
         self._had_kept_marks = bool(kept)
-        in_sheet = self._sheet
-        if any(_is_copy(marks, self._sheet) for marks in given):
-            in_sheet = [row for row in self._sheet if row.marker != sheets.UNNAMED]
-        self.tally = Tally([kept, in_sheet, *given], items, seed)
+        renamed = _renamed(self._sheet, given)
+        in_sheet = [row for row in self._sheet if row.marker not in renamed]
+        kept = [row for row in kept if row.marker not in renamed - {UNNAMED}]
+        self._before = Tally([kept, in_sheet], items, seed)
+        self.tally = Tally([kept, in_sheet, *given], items, seed) if given else self._before
         self.asked: dict[Key, str] = {}
         for row in self._sheet:
             with suppress(Misfit):
@@ -112,12 +116,15 @@ class Store(Generic[Key]):
         not depend on any mark. Then each share is a random sample, however little of it is done.
         """
         waiting = self.unmarked(asked)
+        if not waiting:
+            tell("Every row of the sheet is marked, so there is nothing to share out.")
+            return {}
         common = waiting[: math.ceil(IN_COMMON * len(waiting))]
         for key in waiting[len(common) :]:  # the answers to one question stay together
             if turns[key] != turns[common[-1]]:
                 break
             common.append(key)
-        files = {}
+        files, sizes = {}, []
         for number in range(1, count + 1):
             draws = {key: asked[key] for key in common}
             for key in waiting[len(common) :]:
@@ -127,6 +134,11 @@ class Store(Generic[Key]):
             name = f"{PurePath(self._layout.file).stem}-{number}.csv"
             files[f"{SHARES}{number}/{name}"] = self._as_file(rows)
             files[f"{SHARES}{number}/{PAGE}"] = self._page(rows, name, title, rubric)
+            sizes.append(str(len(rows)))
+        tell(
+            f"Send each person one of the pages {SHARES}1/{PAGE} to {SHARES}{count}/{PAGE}, in the "
+            f"results' folder. They have {', '.join(sizes)} rows, {len(common)} of them in common."
+        )
         return files
 
     def not_given(self, used: Tally[Key]) -> int:
@@ -135,6 +147,51 @@ class Store(Generic[Key]):
             len(marks.keys() - used.marks.get(key, {}).keys())
             for key, marks in self.tally.marks.items()
         )
+
+    @property
+    def replaced(self) -> Counter[str]:
+        """By marker, how many of the folder's marks the given sheets have reversed."""
+        return Counter(
+            mark.marker
+            for key, marks in self._before.marks.items()
+            for person, mark in marks.items()
+            if not mark.is_graded
+            and self.tally.marks.get(key, {}).get(person, mark).verdict != mark.verdict
+        )
+
+    def notes(self, used: Tally[Key]) -> list[str]:
+        """Say what this run does to the folder's marks, where the user may not expect it."""
+        if not self._folder:
+            return []
+        file, notes = self._layout.file, []
+        try:
+            sheets.read_stored(self._folder.path / file, self._layout, strictly=True)
+        except InputError as error:
+            notes.append(f"Not all of the folder's sheet could be read. {error}")
+        if replaced := self.replaced:
+            notes.append(
+                f"Marks in {file} that the given sheets reverse: {replaced.total():,}, under the "
+                f"name {' or '.join(replaced)}. A copy of it as it was is beside it. If the marks "
+                "are different people's, name them under 'marker'."
+            )
+        items_of, is_cut_here = defaultdict(set), False
+        for key, marks in self.tally.marks.items():
+            for person, mark in marks.items():
+                items_of[mark.marker].add(key)
+                is_cut_here |= mark.is_graded and person not in used.marks.get(key, {})
+        if is_cut_here:
+            notes.append(
+                f"{file} held grades, and now has a yes for each of {sheets.DEFAULT_MIN_GRADE} or "
+                "more. For another cut, give the copy that is beside it, with --min-grade."
+            )
+        before, now = _markers(self._before), _markers(used)
+        for old, new in itertools.product(sorted(before - now), sorted(now - before)):
+            if items_of[old] and items_of[old] <= items_of[new]:
+                notes.append(
+                    f"{new} has marked every row that {old} did, and the folder holds them as two "
+                    f"people. If they are one, delete {old}'s rows from {file} and {KEPT}."
+                )
+        return notes
 
     def _as_file(self, rows: Sequence[Row]) -> bytes:
         return as_csv(sheets.as_table(rows, self._layout), for_excel=True)
@@ -165,13 +222,24 @@ class Store(Generic[Key]):
         )
 
 
-def _is_copy(marks: Sequence[Row], sheet: Sequence[Row]) -> bool:
-    """Whether `marks` has all that were typed into the folder's sheet under no name.
+def _renamed(sheet: Sequence[Row], given: Sequence[Sequence[Row]]) -> set[str]:
+    """The markers in the folder's `sheet` who are in a `given` one under another name.
 
-    Then it is that sheet saved under another file name, and not a second person's.
+    The sheet may have been saved as "ana.csv", or "marks" may now be "ana/marks" beside a
+    "ben/marks". The given sheet must have all their marks, or it is taken for a second person's.
     """
-    typed = {(row.check, row.verdict) for row in sheet if row.marker == sheets.UNNAMED}
-    return all(check for check, _ in typed) and typed <= {(row.check, row.verdict) for row in marks}
+    renamed = set()
+    for marks in given:
+        in_given = {(row.check, row.verdict) for row in marks if row.check}
+        shorter_names = {PurePath(row.marker).name for row in marks if "/" in row.marker}
+        for name in {UNNAMED, *shorter_names}:
+            if {(row.check, row.verdict) for row in sheet if row.marker == name} <= in_given:
+                renamed.add(name)
+    return renamed
+
+
+def _markers(tally: Tally[Key]) -> set[str]:
+    return {mark.marker for marks in tally.marks.values() for mark in marks.values()}
 
 
 def require_shares(share: int | None, has_folder: bool) -> None:
@@ -183,12 +251,18 @@ def require_shares(share: int | None, has_folder: bool) -> None:
         raise InputError("The shares are files, so give out together with share.")
 
 
-def write(folder: Folder, files: dict[str, bytes], layout: sheets.Layout) -> None:
-    """Replace a run's files. The marks stay, and so do the shares unless there are new ones."""
+def write(
+    folder: Folder, files: dict[str, bytes], layout: sheets.Layout, copy_sheet: bool = False
+) -> None:
+    """Replace a run's files. The marks stay, and so do the shares unless there are new ones.
+
+    With `copy_sheet`, the sheet is copied before it is replaced, even if nobody has edited it.
+    """
     staying = [layout.file, KEPT]
     if not any(name.startswith(SHARES) for name in files):
         staying += [name for name in folder.names() if name.startswith(SHARES)]
-    folder.write(files, to_fill_in=[name for name in staying if name not in files])
+    to_fill_in = [name for name in staying if name not in files]
+    folder.write(files, to_fill_in, keep=layout.file if copy_sheet else "")
 
 
 def count_marks(folder: Folder, layout: sheets.Layout) -> int:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import click
 
+from goldless.errors import InputError
 from goldless.io.output_folder import Folder
 from goldless.marks import sheets
 from goldless.marks.cards import as_terminal, printable
@@ -30,7 +31,12 @@ def mark(
 
     The folder is read again after every key, so marks that a spreadsheet has saved meanwhile stay.
     """
-    sheets.read_stored(folder.path / items.layout.file, items.layout, strictly=True)
+    sheet = folder.path / items.layout.file
+    if any(row.is_graded for row in sheets.read_stored(sheet, items.layout, strictly=True)):
+        raise InputError(
+            f"{sheet} holds grades. Give it as --{items.layout.option} first, which says where "
+            "they are cut."
+        )
     click.echo(printable(f"What counts as a yes:\n\n{rubric}"))
     person = marker.casefold()
     store = Store(folder, items, seed=seed)

@@ -11,8 +11,8 @@ from goldless.io.files import read_json
 from goldless.io.output_folder import REPORT, Folder, tool_of
 from goldless.marks import sheets, terminal
 from goldless.marks.cards import printable
-from goldless.marks.sheets import UNNAMED
-from goldless.marks.store import KEPT, Store
+from goldless.marks.sheets import KEPT, UNNAMED
+from goldless.marks.store import Store
 from goldless.search.evaluation.pooling import Pair
 from goldless.tools.answers import marking as answers
 from goldless.tools.corpus import estimate, write
@@ -24,7 +24,7 @@ from goldless.tools.report import write_report
 
 def label(folder: str | Path, marker: str = UNNAMED) -> str:
     """Ask `marker` about each unmarked row, and return what the marks show."""
-    marker = " ".join(marker.split())
+    marker = sheets.as_name(marker)
     if not marker:
         raise InputError("--marker needs a name.")
     tool = tool_of(folder)
@@ -66,6 +66,10 @@ def label_answers(folder: str | Path, marker: str = UNNAMED) -> str:
 def _answers_in(out: Folder) -> answers.AnswerItems:
     """The questions' file may be gone, so the answers to mark are read from the sheet itself."""
     sheet = out.path / answers.LAYOUT.file
+    if not sheet.is_file():
+        raise InputError(
+            f"{sheet} is gone. Run goldless qa again, which restores it and its marks."
+        )
     rows = sheets.read_stored(sheet, answers.LAYOUT, strictly=True)
     checks = {row.check for row in rows}
     kept = sheets.read_stored(out.path / KEPT, answers.LAYOUT)

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -192,3 +193,75 @@ def test_the_rubric_is_shown_in_the_terminal_and_on_the_page(qa, press, tmp_path
     assert "only to a polite answer" in (tmp_path / "out/mark.html").read_text("utf-8")
     rubric = qa("questions_AB.csv --answers A").summary["rubric"]
     assert "invented" in rubric and "A refusal" in rubric
+
+
+def save_as(path, verdicts):
+    """Save the folder's rows, with these verdicts at the top and no names."""
+    Path(path).parent.mkdir(exist_ok=True)
+    rows = read().drop_duplicates("check").assign(marker="")
+    rows.assign(correct=verdicts + [""] * (len(rows) - len(verdicts))).to_csv(path, index=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "runs"),
+    [("to_label", ["ana", "ben"]), ("to_label", ["ana", "ana ben"]), ("marks", ["ana", "ana ben"])],
+)
+def test_files_of_one_name_stay_two_peoples_from_run_to_run(qa, name, runs):
+    qa("questions_AB.csv --answers A")
+    save_as(f"ana/{name}.csv", ["yes"] * 25)
+    save_as(f"ben/{name}.csv", ["no"] * 25)
+    for people in runs:
+        labels = " ".join(f"--labels {person}/{name}.csv" for person in people.split())
+        qa(f"questions_AB.csv --answers A {labels}")
+    counts = qa("questions_AB.csv --answers A --labels out").summary["markers"]["counts"]
+    assert counts == {f"ana/{name}": 25, f"ben/{name}": 25}
+
+
+def test_marks_that_a_given_sheet_reverses_are_counted_and_copied(qa):
+    qa("questions_AB.csv --answers A")
+    save_as("marks.csv", ["yes"] * 25)
+    assert "reverse" not in str(qa("questions_AB.csv --answers A --labels marks.csv"))
+    before = marks_in()
+    save_as("marks.csv", ["no"] * 5 + ["yes"] * 20)
+    said = str(qa("questions_AB.csv --answers A --labels marks.csv"))
+    assert "the given sheets reverse: 5, under the name marks" in said
+    assert marks_in("out/to_label.edited-1.csv") == before != marks_in()
+
+
+def test_a_second_version_under_another_name_is_pointed_out(qa):
+    qa("questions_AB.csv --answers A")
+    save_as("v1.csv", ["yes"] * 25)
+    save_as("v2.csv", ["no"] * 5 + ["yes"] * 25)
+    qa("questions_AB.csv --answers A --labels v1.csv")
+    said = str(qa("questions_AB.csv --answers A --labels v2.csv"))
+    assert "v2 has marked every row that v1 did" in said
+
+
+@pytest.mark.parametrize("slip", ["2", "11"])
+def test_a_slip_among_ones_and_zeros_reverses_no_mark(qa, press, slip):
+    qa("questions_AB.csv --answers A")
+    save_as("out/to_label.csv", ["1"] * 19 + [slip])
+    assert f"line 21: {slip} is the only mark above 1" in press("out", "q", status=2)
+    assert "line 21" in str(qa("questions_AB.csv --answers A"))
+    assert list(read("out/kept_marks.csv")["correct"]) == ["yes"] * 19
+
+
+def test_grades_in_the_folders_sheet_are_never_cut_in_silence(qa, press):
+    qa("questions_AB.csv --answers A")
+    save_as("out/to_label.csv", [*"0123"] * 5)
+    assert "holds grades" in press("out", "q", status=2)
+    assert "now has a yes for each of 2 or more" in str(qa("questions_AB.csv --answers A"))
+    save_as("out/to_label.csv", [*"0123"] * 5)
+    said = str(qa("questions_AB.csv --answers A --labels out/to_label.csv --min-grade 1"))
+    assert "One of 1 or more" in said and "2 or more" not in said
+    assert read()["correct"].eq("yes").sum() == 15
+
+
+def test_a_deleted_sheet_is_not_taken_for_a_finished_one(qa, press):
+    qa("questions_AB.csv --answers A --labels marks_A.csv")
+    Path("out/to_label.csv").unlink()
+    assert "Run goldless qa again" in press("out", "q", status=2)
+    with pytest.raises(goldless.InputError, match=r"Its marks are in out.kept_marks\.csv"):
+        goldless.assess_answers("questions_AB.csv", labels="out/to_label.csv")
+    assert qa("questions_AB.csv --answers A --labels out/kept_marks.csv").summary["labels"] == 20
+    assert len(read()) == 40

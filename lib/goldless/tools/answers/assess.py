@@ -29,7 +29,7 @@ Table: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 FORMAT = 1
 COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
 FILES = ["summary.json", "answers.jsonl", "answers.csv", "accepted.json", "examples.json"]
-FILES += [LAYOUT.file, store.KEPT, store.PAGE]
+FILES += [LAYOUT.file, sheets.KEPT, store.PAGE]
 
 
 def assess_answers(
@@ -58,8 +58,8 @@ def assess_answers(
     """Answer each question, or take other systems' `answers`, and judge them without gold ones.
 
     The arguments are the options of `goldless qa`. `columns` maps a role to a column's name,
-    `labels` is one marked sheet or a list of them, and `rubric` is a file or the text itself.
-    Files, the report among them, are written only with `out`.
+    `labels` is a marked sheet, a folder or a list of them, and `rubric` is a file or the text
+    itself. Files, the report among them, are written only with `out`.
     """
     # Read.
     require_count(to_label=to_label)
@@ -98,6 +98,7 @@ def assess_answers(
                     f"{LAYOUT.file} has {not_given:,} marks that are not used here, and they stay "
                     "there. To use them, pass it as --labels."
                 )
+            summary["notes"] += all_marks.notes(tally)
             files = write.files(result, table)
             files |= marking.files(table, all_marks, to_label, share, rubric_text)
             if (options := inputs.options()) is not None:
@@ -112,7 +113,7 @@ def assess_answers(
                     "marks_elsewhere": 0,
                 }
                 files[marking.OPTIONS] = as_json(record)
-            store.write(folder, files, LAYOUT)
+            store.write(folder, files, LAYOUT, copy_sheet=bool(all_marks.replaced))
             if report:
                 write_report(folder, "your_questions")
     return result

@@ -171,7 +171,7 @@ def accept(
         if best_precision:
             promise += f" They can vouch for --precision {best_precision:g}."
         if len(marked) < len(scores):
-            promise += " Marking more, with --to-label, may help."
+            promise += " Marking more may help."
     return cut, {
         "acceptance": promise,
         "threshold": None if vouched_cut == math.inf else vouched_cut,

@@ -73,8 +73,8 @@ def compare_search(
     The arguments are the options of `goldless search`. `runs` maps "NAME:STYLE" to a run,
     `columns` a role to a column's name, and `prefixes` an encoder to what it reads before a query
     and before a document. `systems` maps a name to a function `search(queries, depth)`, which gives
-    each query a list of ids. `judgments` is one marked sheet or a list of them, and `rubric` a file
-    or the text itself. Files, the report among them, are written only with `out`.
+    each query a list of ids. `judgments` is a marked sheet, a folder or a list of them, and
+    `rubric` a file or the text itself. Files, the report among them, are written only with `out`.
     """
     # Read.
     store.require_shares(share, has_folder=out is not None)
@@ -146,10 +146,15 @@ def compare_search(
         result = _label_free(searches, styles, len(documents), about)
         log = searches.pooled(styles, documents)
         marking_files: dict[str, bytes] = {}
+        are_marks_replaced = False
         if has_log:
-            result, marking_files = _with_marks(
-                result, log, folder, given_marks, to_judge, share, rubric_text
-            )
+            all_marks = Store(folder, ResultItems(log), given_marks, seed)
+            result, asked = _with_marks(result, log, all_marks, given_marks, to_judge)
+            result.summary["rubric"] = rubric_text
+            are_marks_replaced = bool(all_marks.replaced)
+            if folder:
+                marking_files = marking.files(all_marks, asked, share, rubric_text)
+                marking_files[query_log.FILE] = log.as_file()
         else:
             result = _with_qrels(result, log, styles, searches.runs)
 
@@ -158,7 +163,7 @@ def compare_search(
             if not has_log and (not_given := store.count_marks(folder, LAYOUT)):
                 result.summary["marks_not_given"] = not_given
             files = write.files(result, held, styles, searches.runs) | marking_files
-            store.write(folder, files, LAYOUT)
+            store.write(folder, files, LAYOUT, copy_sheet=are_marks_replaced)
             if report:
                 write_report(folder, "your_corpus")
     return result
@@ -200,17 +205,14 @@ def _with_qrels(
 def _with_marks(
     result: SearchComparison,
     log: QueryLog,
-    folder: Folder | None,
+    all_marks: Store[Pair],
     given_marks: list[list[Row]],
     count: int | None,
-    share: int | None,
-    rubric: str,
-) -> tuple[SearchComparison, dict[str, bytes]]:
-    """Let the marks decide, and ask for `count` more. Returns the result, and the files to mark."""
-    items, seed = ResultItems(log), result.summary["seed"]
-    tally, all_marks = Tally(given_marks, items, seed), Store(folder, items, given_marks, seed)
+) -> tuple[SearchComparison, dict[Pair, str]]:
+    """Let the given marks decide. Returns the result, and a sheet's rows with `count` new ones."""
+    tally = Tally(given_marks, all_marks.items, result.summary["seed"])
     result = estimate.by_marks(result, log, tally)
-    result.summary["rubric"] = rubric
+    result.summary["judgments"]["notes"] += all_marks.notes(tally)
     if not_given := all_marks.not_given(tally):
         result.summary["marks_not_given"] = not_given
     asked = marking.to_ask(log, all_marks, count, bool(given_marks))
@@ -219,9 +221,7 @@ def _with_marks(
         differences=write.differences(log, result.summary, tally.verdicts.get),
         to_judge=sheets.as_table(all_marks.rows(asked), LAYOUT),
     )
-    if not folder:
-        return result, {}
-    return result, marking.files(all_marks, asked, share, rubric) | {query_log.FILE: log.as_file()}
+    return result, asked
 
 
 def _marked_queries(given_marks: list[list[Row]]) -> set[str]:
@@ -238,7 +238,7 @@ def _file_names(has_report: bool, has_log: bool) -> list[str]:
     if has_report:
         names += REPORT
     if has_log:
-        names += [LAYOUT.file, store.KEPT, store.PAGE]
+        names += [LAYOUT.file, sheets.KEPT, store.PAGE]
     return names
 
 
