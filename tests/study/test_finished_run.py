@@ -27,8 +27,8 @@ def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name):
     path = RUN / "notebooks" / f"{name}.ipynb"
     executed, source = (nbformat.read(p, 4).cells for p in (path, NOTEBOOKS / path.name))
     added = {"injected-parameters", "solution"}
-    own = [cell for cell in executed if added.isdisjoint(cell.metadata.get("tags", []))]
-    assert [cell.source for cell in own] == [cell.source for cell in source]
+    written = [cell for cell in executed if added.isdisjoint(cell.metadata.get("tags", []))]
+    assert [cell.source for cell in written] == [cell.source for cell in source]
     assert all(cell.execution_count for cell in executed if cell.cell_type == "code")
     text = re.sub(r'"image/png": "[^"]*"', "", path.read_text("utf-8"))
     assert not LITTER.search(text)
@@ -96,8 +96,10 @@ def test_every_methods_auroc_follows_from_the_saved_predictions(test, file):
     table = table.query("test == @test and measure == 'AUROC'").dropna(subset="value")
     assert len(table) >= 2 * 2 * 6
     for row in table.itertuples():
-        own = rows[rows["data_set"].eq(row.data_set) & rows["criterion"].eq(row.criterion)]
-        assert roc_auc_score(own["correct"], own[row.method]) == pytest.approx(row.value, abs=1e-5)
+        answers = rows[rows["data_set"].eq(row.data_set) & rows["criterion"].eq(row.criterion)]
+        assert roc_auc_score(answers["correct"], answers[row.method]) == pytest.approx(
+            row.value, abs=1e-5
+        )
 
 
 def test_the_hard_queries_tau_and_regret_follow_from_the_saved_scores():

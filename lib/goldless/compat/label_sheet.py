@@ -62,8 +62,8 @@ def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) 
     """
     strata = _strata(answers, seed)
     turns = [
-        own.groupby("id", sort=False).ngroup() // (DIFFERING if differ else 1) - differ / 2
-        for differ, own in strata.items()
+        stratum.groupby("id", sort=False).ngroup() // (DIFFERING if differ else 1) - differ / 2
+        for differ, stratum in strata.items()
     ]
     rows = answers.loc[pd.concat(turns).sort_values(kind="stable").index[:size]]
     shown = [
@@ -77,8 +77,10 @@ def to_label(answers: pd.DataFrame, size: int, known: pd.Series, seed: int = 0) 
 
 def skipped(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> int:
     """How many rows of the random order were passed over before the last marked one."""
-    places = (own.index.isin(known.index).nonzero()[0] for own in _strata(answers, seed).values())
-    return sum(int(own.max(initial=-1)) + 1 - len(own) for own in places)
+    places = (
+        stratum.index.isin(known.index).nonzero()[0] for stratum in _strata(answers, seed).values()
+    )
+    return sum(int(marked.max(initial=-1)) + 1 - len(marked) for marked in places)
 
 
 def plain_draw(answers: pd.DataFrame, known: pd.Series, seed: int = 0) -> pd.Series:
@@ -149,7 +151,7 @@ def matched(marks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
             raise InputError(f"{mark.place}: {_misfit(mark, alike[keys[0]])}")
         rows.append(found[0].Index)
     turn = answers.groupby("id").cumcount()  # several systems may answer one question
-    names = answers["id"] + turn.map(lambda number: f", answer {number + 1}" * bool(number))
+    names = answers["id"] + turn.map(lambda number: f", answer {number + 1}" if number else "")
     require_unique(names[rows], list(marks["place"]))
     return pd.Series(marks["correct"].to_numpy(bool), rows)
 

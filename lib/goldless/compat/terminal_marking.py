@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import click
 
 from goldless.errors import InputError
+from goldless.marks.terminal import _read_key
 
 Marks = list[bool | None]
 KEYS = "y yes, n no, u undo, w whole text, q stop"
@@ -28,9 +29,13 @@ def printable(text: str) -> str:
 def highlighted(text: str, start: int, end: int, reach: int | None) -> str:
     """Show a stretch between brackets, with up to `reach` characters on each side."""
     first, last = (0, len(text)) if reach is None else (max(start - reach, 0), end + reach)
-    before, own, after = map(printable, (text[first:start], text[start:end], text[end:last]))
-    marked = click.style(f"[[{own}]]", reverse=True) if own else ""
-    return "…" * (first > 0) + before + marked + after + "…" * (last < len(text))
+    before, span, after = map(printable, (text[first:start], text[start:end], text[end:last]))
+    marked = click.style(f"[[{span}]]", reverse=True) if span else ""
+    if first > 0:
+        before = f"…{before}"
+    if last < len(text):
+        after = f"{after}…"
+    return before + marked + after
 
 
 def mark(
@@ -44,7 +49,7 @@ def mark(
     When all are marked, `more` may add items.
     No item can be skipped: marks that pass over the hard ones are no random sample.
     """
-    made = [at for at, own in enumerate(marks) if own is not None]
+    made = [at for at, verdict in enumerate(marks) if verdict is not None]
     key = ""
     while key != "q":
         if None not in marks:
@@ -52,10 +57,10 @@ def mark(
         if None in marks:
             at = marks.index(None)
             click.echo(f"\n--- {at + 1} of {len(marks)} ---\n{describe(at, key == 'w')}\n({KEYS})")
-            key = _key("ynuwq")
+            key = _read_key("ynuwq")
         else:
             click.echo(f"\nAll {len(marks)} are marked. (u undo, q stop)")
-            key = _key("uq\r\n" if sys.stdin.isatty() else "uq").strip() or "q"
+            key = _read_key("uq\r\n" if sys.stdin.isatty() else "uq").strip() or "q"
         if key in "yn":
             marks[at] = key == "y"
             made.append(at)
@@ -63,14 +68,3 @@ def mark(
         elif key == "u" and made:
             marks[made.pop()] = None
             save()
-
-
-def _key(allowed: str) -> str:
-    """Ctrl-C, Ctrl-D and the end of piped input all mean stop."""
-    try:
-        while key := (click.getchar() if sys.stdin.isatty() else sys.stdin.read(1)).lower():
-            if key in list(allowed):
-                return key
-    except (KeyboardInterrupt, EOFError):
-        pass
-    return "q"

@@ -130,11 +130,11 @@ def test_only_the_checker_sees_questions_without_an_answer():
     assert one.table["p_answerable"].isna().all() and one.summary["checker"] is None
     assert both.summary["estimated_accuracy"] < 0.6
 
-    own = goldless.assess_answers(
+    abstaining = goldless.assess_answers(
         table, model=both.summary["checker"]["name"], checker="none"
     ).table
-    assert own["answer"][:8].ne("").sum() >= 4 and own["answer"][8:].eq("").sum() >= 6
-    assert (own.loc[own["answer"] == "", "p_correct"] > 0.5).all()
+    assert abstaining["answer"][:8].ne("").sum() >= 4 and abstaining["answer"][8:].eq("").sum() >= 6
+    assert (abstaining.loc[abstaining["answer"] == "", "p_correct"] > 0.5).all()
 
 
 def test_without_the_default_checker_a_run_goes_on_and_says_so(tiny, monkeypatch, capsys):

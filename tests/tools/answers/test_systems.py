@@ -50,9 +50,9 @@ def test_spans_sentences_and_refusals_are_judged_by_what_they_say():
     ]
     result = goldless.assess_answers(rows, answers="mine")
     table = result.table.set_index("id")
-    assert (table["p_correct"] > 0.5).to_dict() == {id_: own[2] for id_, own in cases.items()}
-    assert list(table["p_answerable"] > 0.5) == [own[0] == when for own in cases.values()]
-    assert list(table["answer"]) == [own[1] for own in cases.values()]
+    assert (table["p_correct"] > 0.5).to_dict() == {id_: case[2] for id_, case in cases.items()}
+    assert list(table["p_answerable"] > 0.5) == [case[0] == when for case in cases.values()]
+    assert list(table["answer"]) == [case[1] for case in cases.values()]
     assert list(table.index[table["start"].notna()]) == ["span", "wrong span", "guess"]
     assert context[table.loc["span", "start"] : table.loc["span", "end"]] == "1987"
     assert set(table["system"]) == {"mine"} and result.summary["calibrated"]
@@ -68,11 +68,11 @@ def test_the_default_judges_name_a_far_better_system_and_not_an_equal_one():
 def test_a_column_a_predictions_file_and_a_table_give_the_same(tmp_path, quick):
     table, by_id = TABLE.head(6), dict(zip(TABLE["id"], TABLE["good"], strict=True))
     (tmp_path / "a=b.json").write_text(json.dumps(by_id), "utf-8-sig")
-    own = table[::-1][["id", "good"]].set_axis(["QID", "Prediction"], axis=1)
-    own.assign(answer="the gold one").to_csv(
+    frame = table[::-1][["id", "good"]].set_axis(["QID", "Prediction"], axis=1)
+    frame.assign(answer="the gold one").to_csv(
         tmp_path / "c.csv", sep=";", index=False, encoding="utf-16"
     )
-    sources = ["good", str(tmp_path / "a=b.json"), f"x={tmp_path}/c.csv", own, {"x": by_id}]
+    sources = ["good", str(tmp_path / "a=b.json"), f"x={tmp_path}/c.csv", frame, {"x": by_id}]
     results = [goldless.assess_answers(table, answers=source, **quick) for source in sources]
     assert [r.summary["system"] for r in results] == ["good", "a=b", "x", "answers", "x"]
     assert all(r.table["p_correct"].equals(results[0].table["p_correct"]) for r in results)
@@ -117,9 +117,9 @@ def test_the_sheet_asks_where_systems_differ_and_its_marks_decide(tmp_path, quic
 
     result = goldless.assess_answers(TABLE, tmp_path, labels=sheet, **options)
     assert result.summary["best"] == "good" and not result.summary["notes"]
-    for own, truth in zip(result.summary["systems"], [0.6, 0.9], strict=True):
-        assert own["measured"]["accuracy"] == pytest.approx(truth)
-        assert own["interval"][0] < truth < own["interval"][1] < own["interval"][0] + 0.25
+    for system, truth in zip(result.summary["systems"], [0.6, 0.9], strict=True):
+        assert system["measured"]["accuracy"] == pytest.approx(truth)
+        assert system["interval"][0] < truth < system["interval"][1] < system["interval"][0] + 0.25
     both = result.table.merge(sheet, on=["id", "answer"])
     assert len(both) == 120 and both["accept"].equals(both["correct"])
 
@@ -140,8 +140,8 @@ def test_label_marks_a_comparison_and_the_report_shows_it(tmp_path, tiny, monkey
     assert main(["label", str(tmp_path / "out")]) == 0
     assert "Is it right to give no answer?" in capsys.readouterr().out
     summary = goldless.AnswerAssessment.load(tmp_path / "out").summary
-    assert [own["interval"] for own in summary["systems"]] == [[0, 0], [1, 1]]
-    parts = [(own["value"], own["questions"]) for own in summary["breakdown"]]
+    assert [system["interval"] for system in summary["systems"]] == [[0, 0], [1, 1]]
+    parts = [(group["value"], group["questions"]) for group in summary["breakdown"]]
     assert parts == [("no", 1), ("no", 1), ("", 3), ("", 3)]
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "good is the best" in page and "By is_impossible" in page and "<i>" not in page
@@ -165,7 +165,7 @@ def test_a_mark_serves_only_its_own_wording_and_a_group_without_marks_is_open(tm
     parts = goldless.assess_answers(table, labels=marked(tmp_path)[:2], **options).summary[
         "breakdown"
     ]
-    assert [own["interval"] for own in parts if not own["labels"]] == [[0, 1]] * 4
+    assert [group["interval"] for group in parts if not group["labels"]] == [[0, 1]] * 4
 
 
 def test_the_sheet_shows_the_part_of_a_long_context_that_a_sentence_rests_on(tmp_path):

@@ -17,7 +17,7 @@ from goldless.search.data import corpora, trec
 
 BEIR = SAMPLE / "documents"
 REAL = trec.read_topics(BEIR / "queries.jsonl", BEIR / "qrels/test.tsv")
-RIGHT = {REAL.queries[query]: list(own) for query, own in REAL.qrels.items()}
+RIGHT = {REAL.queries[query]: list(grades) for query, grades in REAL.qrels.items()}
 DOCUMENTS = pd.DataFrame([{"id": d.id, "text": d.text} for d in corpora.load(str(BEIR))])
 
 
@@ -57,9 +57,9 @@ def test_rounds_of_marks_overturn_the_generated_queries(tmp_path):
     assert (summary["basis"], summary["recommended"]) == ("judgments", "mine")
     assert summary["final_ranking"][0] == "mine" and summary["judgments"]["settled"]
     assert "Use mine" in str(result) and "unlikely to change" in str(result)
-    own = result.differences.query("system == 'mine' and rank == 1")
-    assert all(d in RIGHT[q] for q, d in zip(own["query"], own["document_id"], strict=True))
-    assert len(own) == 20
+    firsts = result.differences.query("system == 'mine' and rank == 1")
+    assert all(d in RIGHT[q] for q, d in zip(firsts["query"], firsts["document_id"], strict=True))
+    assert len(firsts) == 20
 
 
 @pytest.mark.parametrize("count", [3, 60])
