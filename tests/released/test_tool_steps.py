@@ -1,13 +1,13 @@
 """A program that goes through the tools' steps itself. It also passes on release 0.2."""
 
 import pandas as pd
+from goldless.tools.answers.inputs import Inputs
+from goldless.tools.answers.panel import choose
 
 import goldless
 from goldless.io.output_folder import Folder
 from goldless.search.data.trec import Topics
 from goldless.tools.answers import judgement, label_sheet
-from goldless.tools.answers.inputs import Inputs
-from goldless.tools.answers.panel import choose
 from goldless.tools.corpus import conclusion, sources
 from goldless.tools.corpus.candidates import Candidates
 from goldless.tools.corpus.searching import Searches
