@@ -159,3 +159,9 @@ def test_a_name_is_one_persons_however_its_accent_is_encoded():
     table = [{"id": "b", "correct": "yes", "marker": name} for name in ("Zo\u00eb", "Zoe\u0308")]
     (marks,) = sheets.read_given(table, LAYOUT, None, None, [])
     assert marks[0].marker == marks[1].marker
+
+
+def test_ratings_of_only_0_and_1_are_cut_at_1_and_that_is_stated():
+    notes = []
+    (marks,) = sheets.read_given([{"id": "a", "rating": 1}], LAYOUT, None, None, notes)
+    assert marks[0].verdict and "One of 1 or more counts as yes" in notes[0]

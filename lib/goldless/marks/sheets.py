@@ -131,8 +131,8 @@ def read_given(
     sheets = []
     for table, name in zip(tables, names, strict=True):
         cut = None
-        if table.top_grade > 1 or (has_grades and table.is_headed_as_grades):
-            cut = table.cut(min_grade)
+        if table.top_grade > 1 or (table.is_headed_as_grades and table.numbers):
+            cut = table.cut(min_grade) if has_grades else 1
             notes.append(
                 f"{table.name} holds grades. One of {cut:g} or more counts as yes: --min-grade "
                 "sets that cut."
