@@ -26,7 +26,7 @@ def estimate(summary: Summary) -> list[str]:
     if summary.get("waiting"):
         lines = [_NO_ESTIMATE]
     elif summary["labels"] and low == high:
-        lines.append("Every answer is marked, so the figure is exact.")
+        lines.append("Every answer is marked, so the figure is exact if the marks are right.")
     accepted = f"Accepted: {summary['accepted']:,}. {summary['acceptance']}"
     return [*lines, *_on_systems_and_people(summary), accepted]
 
