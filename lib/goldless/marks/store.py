@@ -232,7 +232,7 @@ def _renamed(sheet: Sequence[Row], given: Sequence[Sequence[Row]]) -> set[str]:
     for marks in given:
         in_given = {(row.check, row.verdict) for row in marks if row.check}
         shorter_names = {PurePath(row.marker).name for row in marks if "/" in row.marker}
-        for name in {UNNAMED, *shorter_names}:
+        for name in {UNNAMED, *shorter_names} - {row.marker for row in marks}:
             if {(row.check, row.verdict) for row in sheet if row.marker == name} <= in_given:
                 renamed.add(name)
     return renamed
