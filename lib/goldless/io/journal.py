@@ -6,16 +6,15 @@ deleted. Until it exists nothing has changed, and once it does, the next command
 
 import json
 import re
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from goldless.errors import InputError
 from goldless.io.files import read_json
-from goldless.io.storage import file_digest, write_files
+from goldless.io.storage import _beside, file_digest, write_files
 
 JOURNAL, FORMAT = ".goldless.journal.json", 1
-_PART = re.compile(r"\..+\.[0-9a-f]{32}\.part")
+_PART = re.compile(r"\..+\.[0-9a-f]{32}\.part")  # the names that `_beside` gives
 
 
 def replace_together(folder: Path, files: dict[str, bytes], to_delete: Iterable[str]) -> None:
@@ -24,7 +23,7 @@ def replace_together(folder: Path, files: dict[str, bytes], to_delete: Iterable[
     try:
         for name, data in files.items():
             path = folder / name
-            part = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
+            part = _beside(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             part.write_bytes(data)
             steps[name]["part"] = part.name

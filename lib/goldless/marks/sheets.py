@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -206,10 +206,7 @@ def _tables_in(source: object, layout: Layout) -> Sequence[object]:
 def _marker_names(
     sources: Sequence[object], layout: Layout, folders_sheet: Path | None
 ) -> list[str]:
-    """Each file is one person's, and gives them its name.
-
-    If it still has the sheet's name, or shares its name with another, its folder's comes first.
-    """
+    """Each source is one person's. Return their names, for the marks that carry none."""
     paths = {
         position: Path(source).expanduser().resolve()
         for position, source in enumerate(sources)
@@ -223,16 +220,19 @@ def _marker_names(
         elif folders_sheet and path == folders_sheet.resolve():
             names.append(UNNAMED)
         else:
-            stem = _stem(path)
-            namesakes = {one for one in paths.values() if _stem(one).casefold() == stem.casefold()}
-            folders = Counter(one.parent.name.casefold() for one in namesakes)
-            if folders[path.parent.name.casefold()] > 1:
-                names.append(str(path))
-            elif len(namesakes) > 1 or stem == Path(layout.file).stem:
-                names.append(f"{path.parent.name}/{stem}")
-            else:
-                names.append(stem)
-    return list(map(as_name, names))
+            names.append(as_name(_name_of_file(path, set(paths.values()), layout)))
+    return names
+
+
+def _name_of_file(path: Path, given: set[Path], layout: Layout) -> str:
+    """Enough of a file's path to say whose it is: "ana", "ana/to_label", or else all of it."""
+    stem = _stem(path)
+    namesakes = [other for other in given - {path} if _stem(other).casefold() == stem.casefold()]
+    if any(other.parent.name.casefold() == path.parent.name.casefold() for other in namesakes):
+        return str(path)
+    if namesakes or stem == Path(layout.file).stem:
+        return f"{path.parent.name}/{stem}"
+    return stem
 
 
 def _stem(path: Path) -> str:
@@ -269,7 +269,7 @@ class _Table:
         is_graded = bool(_GRADE_HEADING.search(headings.get(layout.verdict, "")))
         return cls(name, layout, records, is_graded)
 
-    @property
+    @cached_property
     def numbers(self) -> list[tuple[str, float]]:
         """The marks that are written as numbers, each with its place."""
         grades = ((place, _grade(cells[self.layout.verdict])) for place, cells in self.records)

@@ -25,7 +25,7 @@ from goldless.marks.sheets import KEPT, UNNAMED, Row
 from goldless.progress import tell
 
 PAGE, SHARES = "mark.html", "shares/"
-IN_COMMON = 0.2  # of the rows that are shared out, to be marked by everyone
+_IN_COMMON = 0.2  # of the rows that are shared out, to be marked by everyone
 _MAX_SHARES = 100
 
 
@@ -48,15 +48,21 @@ class Store(Generic[Key]):
         seed: int = 0,
     ) -> None:
         self.items, self._layout = items, items.layout
-        self._folder = folder
         self._sheet: list[Row] = []
+        self._reading_error = ""
         kept: list[Row] = []
         if folder:
-            self._sheet = sheets.read_stored(folder.path / self._layout.file, self._layout)
+            sheet_path = folder.path / self._layout.file
+            try:
+                self._sheet = sheets.read_stored(sheet_path, self._layout, strictly=True)
+            except InputError as error:
+                self._sheet = sheets.read_stored(sheet_path, self._layout)
+                self._reading_error = str(error)
             kept = sheets.read_stored(folder.path / KEPT, self._layout)
         self._had_kept_marks = bool(kept)
         renamed = _renamed(self._sheet, given)
         in_sheet = [row for row in self._sheet if row.marker not in renamed]
+        # A mark that was already kept under no name may be someone else's, so it stays.
         kept = [row for row in kept if row.marker not in renamed - {UNNAMED}]
         self._before = Tally([kept, in_sheet], items, seed)
         self.tally = Tally([kept, in_sheet, *given], items, seed) if given else self._before
@@ -119,7 +125,7 @@ class Store(Generic[Key]):
         if not waiting:
             tell("Every row of the sheet is marked, so there is nothing to share out.")
             return {}
-        common = waiting[: math.ceil(IN_COMMON * len(waiting))]
+        common = waiting[: math.ceil(_IN_COMMON * len(waiting))]
         for key in waiting[len(common) :]:  # the answers to one question stay together
             if turns[key] != turns[common[-1]]:
                 break
@@ -143,13 +149,10 @@ class Store(Generic[Key]):
 
     def not_given(self, used: Tally[Key]) -> int:
         """How many marks fit an item and are in the folder, but not among those `used`."""
-        return sum(
-            len(marks.keys() - used.marks.get(key, {}).keys())
-            for key, marks in self.tally.marks.items()
-        )
+        return len(self._marks_outside(used))
 
     @property
-    def replaced(self) -> Counter[str]:
+    def reversed_marks(self) -> Counter[str]:
         """By marker, how many of the folder's marks the given sheets have reversed."""
         return Counter(
             mark.marker
@@ -161,37 +164,46 @@ class Store(Generic[Key]):
 
     def notes(self, used: Tally[Key]) -> list[str]:
         """Say what this run does to the folder's marks, where the user may not expect it."""
-        if not self._folder:
-            return []
         file, notes = self._layout.file, []
-        try:
-            sheets.read_stored(self._folder.path / file, self._layout, strictly=True)
-        except InputError as error:
-            notes.append(f"Not all of the folder's sheet could be read. {error}")
-        if replaced := self.replaced:
+        if self._reading_error:
+            notes.append(f"Not all of the folder's sheet could be read. {self._reading_error}")
+        if reversed_marks := self.reversed_marks:
             notes.append(
-                f"Marks in {file} that the given sheets reverse: {replaced.total():,}, under the "
-                f"name {' or '.join(replaced)}. A copy of it as it was is beside it. If the marks "
-                "are different people's, name them under 'marker'."
+                f"Marks in {file} that the given sheets reverse: {reversed_marks.total():,}, under "
+                f"the name {' or '.join(reversed_marks)}. A copy of it as it was is beside it. If "
+                "the marks are different people's, name them under 'marker'."
             )
-        items_of, is_cut_here = defaultdict(set), False
-        for key, marks in self.tally.marks.items():
-            for person, mark in marks.items():
-                items_of[mark.marker].add(key)
-                is_cut_here |= mark.is_graded and person not in used.marks.get(key, {})
-        if is_cut_here:
+        if any(mark.is_graded for mark in self._marks_outside(used)):
             notes.append(
                 f"{file} held grades, and now has a yes for each of {sheets.DEFAULT_MIN_GRADE} or "
                 "more. For another cut, give the copy that is beside it, with --min-grade."
             )
-        before, now = _markers(self._before), _markers(used)
-        for old, new in itertools.product(sorted(before - now), sorted(now - before)):
-            if items_of[old] and items_of[old] <= items_of[new]:
-                notes.append(
-                    f"{new} has marked every row that {old} did, and the folder holds them as two "
-                    f"people. If they are one, delete {old}'s rows from {file} and {KEPT}."
-                )
+        for old, new in self._possible_renames(used):
+            notes.append(
+                f"{new} has marked every row that {old} did, and the folder holds them as two "
+                f"people. If they are one, delete {old}'s rows from {file} and {KEPT}."
+            )
         return notes
+
+    def _marks_outside(self, used: Tally[Key]) -> list[Row]:
+        return [
+            mark
+            for key, marks in self.tally.marks.items()
+            for person, mark in marks.items()
+            if person not in used.marks.get(key, {})
+        ]
+
+    def _possible_renames(self, used: Tally[Key]) -> list[tuple[str, str]]:
+        """Pairs of a marker who is only in the folder, and a new one who marked all their items."""
+        items_of = defaultdict(set)
+        for key, marks in self.tally.marks.items():
+            for mark in marks.values():
+                items_of[mark.marker].add(key)
+        before, now = _markers(self._before), _markers(used)
+        pairs = itertools.product(sorted(before - now), sorted(now - before))
+        return [
+            (old, new) for old, new in pairs if items_of[old] and items_of[old] <= items_of[new]
+        ]
 
     def _as_file(self, rows: Sequence[Row]) -> bytes:
         return as_csv(sheets.as_table(rows, self._layout), for_excel=True)

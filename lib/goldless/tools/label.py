@@ -37,7 +37,8 @@ def label(folder: str | Path, marker: str = UNNAMED) -> str:
 
 def label_answers(folder: str | Path, marker: str = UNNAMED) -> str:
     """Mark to_label.csv, then run `goldless qa` again as it was called, with those marks."""
-    out, summary = Folder(folder, "qa"), Folder(folder, "qa").summary()
+    out = Folder(folder, "qa")
+    summary = out.summary()
     options, sheet = _options_of_qa(out.path), out.path / answers.LAYOUT.file
     seed = options["seed"] if options else 0
     default_rubric = answers.default_rubric(summary["criterion"], "documents" in summary)

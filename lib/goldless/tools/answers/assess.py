@@ -113,7 +113,7 @@ def assess_answers(
                     "marks_elsewhere": 0,
                 }
                 files[marking.OPTIONS] = as_json(record)
-            store.write(folder, files, LAYOUT, copy_sheet=bool(all_marks.replaced))
+            store.write(folder, files, LAYOUT, copy_sheet=bool(all_marks.reversed_marks))
             if report:
                 write_report(folder, "your_questions")
     return result

@@ -146,12 +146,12 @@ def compare_search(
         result = _label_free(searches, styles, len(documents), about)
         log = searches.pooled(styles, documents)
         marking_files: dict[str, bytes] = {}
-        are_marks_replaced = False
+        are_marks_reversed = False
         if has_log:
             all_marks = Store(folder, ResultItems(log), given_marks, seed)
             result, asked = _with_marks(result, log, all_marks, given_marks, to_judge)
             result.summary["rubric"] = rubric_text
-            are_marks_replaced = bool(all_marks.replaced)
+            are_marks_reversed = bool(all_marks.reversed_marks)
             if folder:
                 marking_files = marking.files(all_marks, asked, share, rubric_text)
                 marking_files[query_log.FILE] = log.as_file()
@@ -163,7 +163,7 @@ def compare_search(
             if not has_log and (not_given := store.count_marks(folder, LAYOUT)):
                 result.summary["marks_not_given"] = not_given
             files = write.files(result, held, styles, searches.runs) | marking_files
-            store.write(folder, files, LAYOUT, copy_sheet=are_marks_replaced)
+            store.write(folder, files, LAYOUT, copy_sheet=are_marks_reversed)
             if report:
                 write_report(folder, "your_corpus")
     return result
