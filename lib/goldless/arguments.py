@@ -11,6 +11,7 @@ BENCHMARKS = (
     "answers",
     "long",
     "host",
+    "prose",
     "encoder",
     "search",
     "bm25",
@@ -63,7 +64,7 @@ def parser() -> argparse.ArgumentParser:
         ("calibrate", "fit a calibrator for another reader, or to your labelled files", _calibrate),
         ("search", "choose a search system for your documents", _search),
         ("label", "mark answers or search results, one key each, and update the results", _label),
-        ("compare", "say whether two runs agree, claim by claim", _compare),
+        ("compare", "say if a tool's new results are worse, or if two study runs agree", _compare),
         ("site", "render a run as HTML pages that read offline", _site),
         ("fetch", "gather a profile's models and data for use offline", _fetch),
         ("cache", "show the cache's size, or prune it", _cache),
@@ -145,7 +146,12 @@ def _marks(add: Any, option: str, sheet: str) -> None:
         metavar="FILE",
         help=f"a marked {sheet}, what mark.html saved, or a folder of those; may be repeated",
     )
-    add("--rubric", type=Path, metavar="FILE", help="text that tells people what counts as a yes")
+    add(
+        "--rubric",
+        type=Path,
+        metavar="FILE",
+        help="text that tells people and judges what counts as a yes",
+    )
     add("--share", type=int, metavar="N", help="also deal the sheet out to N people, in shares/")
     add("--min-grade", type=float, metavar="G", help="the lowest grade that is a yes (default: 2)")
 
@@ -159,8 +165,29 @@ def _qa(add: Any) -> None:
         "--answers",
         action="append",
         metavar="[NAME=]SOURCE",
-        help="judge these answers: a column of FILE, a SQuAD predictions file, or a table of id "
-        "and answer; repeat it to compare systems",
+        help="judge these answers: a column of FILE, a table of id and answer, TABLE#COLUMN, or a "
+        "RAG tool's export; repeat it to compare systems",
+    )
+    add(
+        "--judge",
+        dest="judges",
+        action="append",
+        metavar="[NAME=]SOURCE",
+        help="add a judge: a column of FILE, a table of id and score, or a chat endpoint as "
+        "URL#MODEL; may be repeated",
+    )
+    add(
+        "--grounding",
+        choices=["full", "words", "none"],
+        default="full",
+        help="what judges prose: word counts and an entailment model (the default), word counts "
+        "alone, which then judge every answer, or the readers",
+    )
+    add(
+        "--fail-under",
+        type=float,
+        metavar="P",
+        help="exit with status 3 unless the interval's low end reaches P",
     )
     add("--corpus", metavar="PATH", help="documents to search, for questions that have no context")
     add("--by", action="append", metavar="COLUMN", help="break the result down by this column")
@@ -274,8 +301,8 @@ def _label(add: Any) -> None:
 
 
 def _compare(add: Any) -> None:
-    add("first", type=Path, metavar="RUN_A")
-    add("second", type=Path, metavar="RUN_B")
+    add("first", type=Path, metavar="OLD", help="a run of the study, or the --out of qa or search")
+    add("second", type=Path, metavar="NEW", help="another of the same kind")
 
 
 def _site(add: Any) -> None:

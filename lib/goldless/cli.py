@@ -10,7 +10,10 @@ from goldless.errors import InputError, NotebookError
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Return 0, or 2 after a user's mistake, or 1 if a notebook fails or two runs disagree."""
+    """Return 0, or 2 after a user's mistake, or 3 if a result is below `--fail-under`.
+
+    Return 1 if a notebook fails, two runs of the study disagree, or a tool's new results are worse.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a letter
     gc.set_threshold(100_000)  # importing torch makes millions of objects that all stay
@@ -44,6 +47,8 @@ def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _dispatch(command: str, options: dict[str, Any]) -> int:
+    from goldless.io.output_folder import tool_of
+
     match command:
         case "run":
             from goldless.study import runner
@@ -60,7 +65,9 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
             import goldless
 
             tool = goldless.assess_answers if command == "qa" else goldless.compare_search
-            print(f"{tool(**options)}\n\nThe results are in {options['out']}")
+            result = tool(**options)
+            print(f"{result}\n\nThe results are in {options['out']}")
+            return 0 if result.summary.get("passed", True) else 3
         case "calibrate":
             from goldless.tools.answers.calibrate import calibrate
 
@@ -69,6 +76,12 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
             from goldless.tools.label import label
 
             print(label(**options))
+        case "compare" if tool_of(options["first"]) or tool_of(options["second"]):
+            from goldless.tools.changes import compare_results
+
+            change = compare_results(options["first"], options["second"])
+            print(change)
+            return 1 if change.is_worse else 0
         case "compare":
             from goldless.study.comparison import compare
 

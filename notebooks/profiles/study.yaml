@@ -28,6 +28,12 @@ label_counts: [50, 100, 200]
 simulations: 500
 precision: 0.9
 
+answer_sets: ["ragtruth:qa", "ragtruth:summary", mtrag, faithbench]
+verdict_sets: [nq301, triviaqa]
+check_gold_scoring: true
+marking_draws: 2000
+batch_trials: 1000
+
 corpus: stj
 max_documents: 200
 thesaurus: libreoffice-pt

@@ -26,8 +26,8 @@ from goldless.search.evaluation.collection_scores import CollectionScores
 from goldless.search.querying import central, paraphrase, recipe, styles
 from goldless.search.querying.recipe import hold_out
 from goldless.search.replication import lineup, top_k
-from goldless.search.text.sentences import sentence_table
 from goldless.search.tuning import sts
+from goldless.text.sentences import sentence_table
 
 
 @pytest.fixture

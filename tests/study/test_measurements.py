@@ -13,9 +13,9 @@ import pandas as pd
 import pytest
 
 from goldless import InputError
-from goldless.search.text import excerpts
 from goldless.study import manifest, measurements, origin, reuse
 from goldless.study.notebook import Run
+from goldless.text import excerpts
 
 NOTEBOOK = '''
 import pandas as pd

@@ -12,7 +12,7 @@ from goldless.benchmarks.timing import TURNS, Routes, load_collection, time_in_t
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.retrievers import CLUSTERS_SEARCHED, Bm25, best_first, faiss_index
 from goldless.search.engines.systems import Systems
-from goldless.search.text.language import ENCODERS, MINILM
+from goldless.text.language import ENCODERS, MINILM
 
 DEPTH = 10  # results per query
 

@@ -17,7 +17,7 @@ from goldless.benchmarks.timing import load_collection, load_examples, qa_tool, 
 from goldless.search.data.corpora import Document
 from goldless.search.querying import central
 from goldless.search.querying.recipe import hold_out
-from goldless.search.text.sentences import sentence_table
+from goldless.text.sentences import sentence_table
 from goldless.tools.corpus.compare import compare_search
 
 _GOLDLESS = [sys.executable, "-m", "goldless"]

@@ -1,4 +1,4 @@
-"""Release 0.2's steps of `goldless qa` that took marks in its own form."""
+"""Release 0.2's steps of `goldless qa` that took marks, or gave answers, in its own form."""
 
 from typing import Any
 
@@ -6,10 +6,12 @@ import pandas as pd
 
 from goldless.marks import sheets
 from goldless.marks.people import Tally
+from goldless.qa.data.question_files import Entry
 from goldless.tools.answers import draw, marking
 from goldless.tools.answers.estimate import AcceptanceRule
-from goldless.tools.answers.judge import Answers, Panel
+from goldless.tools.answers.judge import Answers, OtherAnswers, Panel
 from goldless.tools.answers.summary import summarise
+from goldless.tools.answers.systems import read_systems
 
 
 def judge(
@@ -27,6 +29,13 @@ def judge(
     summary = summarise(answers, panel, sample, wanted, by)
     summary["notes"] += tally.notes()
     return summary, sample.marked
+
+
+def read_answers(named: dict[str, Any], entries: list[Entry]) -> tuple[OtherAnswers, list[str]]:
+    """Return each system's answers in the questions' order, and notes on ids that do not pair."""
+    notes: list[str] = []
+    systems = read_systems(named, entries, notes)
+    return {name: system.answers for name, system in systems.items()}, notes
 
 
 def whole_questions(table: pd.DataFrame, known: pd.Series) -> pd.Series:

@@ -15,7 +15,7 @@ from goldless.io.tables import read_path_or_table
 from goldless.marks import spreadsheet_changes
 from goldless.qa.data.golds import YES_OR_NO
 from goldless.search.evaluation.pooling import Pair
-from goldless.search.text.excerpts import GAP
+from goldless.text.excerpts import GAP
 from goldless.tools.corpus.query_log import QueryLog
 
 SHEET = "to_judge.csv"

@@ -77,7 +77,7 @@ def read_path_or_table(
     `name` is the argument by which the user passed it, for error messages.
     """
     if isinstance(source, pd.DataFrame):
-        return frame_records(source, columns)
+        return frame_records(source, columns, unnest)
     if isinstance(source, list | tuple):
         return _object_records(_numbered(f"The {name}, item", source), columns, unnest)
     path = as_path(source, name, "a path, a DataFrame or a list of dictionaries")

@@ -47,11 +47,12 @@ ANSWERS = Diagram(
         "cosines": Box(2, 0, "Measure how its\ntokens cluster", "03"),
         "tests": Box(3, 0, "Compare right and\nwrong answers", "04"),
         "classifier": Box(4, 0, "Train a classifier:\nright or wrong?", "05"),
-        "judge": Box(2, 1, "No gold answer: ask\na second reader", "06", True),
-        "estimate": Box(3, 1, "Estimate accuracy,\nwith 0 or 100 labels", "07", True),
-        "others": Box(4, 1, "Judge any other\nsystem's answers", "07b", True),
+        "judge": Box(1, 1, "No gold answer: ask\na second reader", "06", True),
+        "estimate": Box(2, 1, "Estimate accuracy,\nwith 0 or 100 labels", "07", True),
+        "others": Box(3, 1, "Judge any other\nreader's answers", "07b", True),
+        "prose": Box(4, 1, "Judge a chatbot's\nparagraphs", "07c", True),
     },
-    ["data reader cosines tests classifier", "reader judge estimate others"],
+    ["data reader cosines tests classifier", "reader judge estimate others prose"],
 )
 SEARCH = Diagram(
     "search pipeline",
@@ -74,7 +75,7 @@ STUDY = Diagram(
     "The study has two halves: question answering, and search",
     {
         "qa": Box(0, 0, "Question answering:\nrebuild the paper", "01 to 05"),
-        "trust": Box(1, 0, "Try it with no gold,\nand with 100 labels", "06 to 07b", True),
+        "trust": Box(1, 0, "Try it with no gold,\nand with 100 labels", "06 to 07c", True),
         "search": Box(0, 1, "Search:\nrebuild the paper", "08 to 10"),
         "choose": Box(1, 1, "Try it on real queries,\nand with 100 labels", "11 and 11b", True),
         "findings": Box(2, 0.5, "What holds?", "12", True),
@@ -93,6 +94,19 @@ TWO_READERS = Diagram(
         "right": Box(3, 0.5, "The chance that\nthe answer is right"),
     },
     ["question reader support right", "question checker null right", "checker support"],
+)
+GROUNDING = Diagram(
+    "grounding",
+    "The grounding judge counts the new words of each statement that its evidence does not entail",
+    {
+        "answer": Box(0, 0.5, "An answer, cut\ninto statements"),
+        "words": Box(1.5, 0, "Count each one's\nnew words"),
+        "evidence": Box(1, 1, "Find its three most\nalike sentences"),
+        "doubt": Box(2, 1, "Doubt: do they fail\nto entail it?"),
+        "product": Box(3, 0.5, "Add up new words\ntimes doubt"),
+        "chance": Box(4, 0.5, "The chance that\nit is all supported"),
+    },
+    ["answer words product chance", "answer evidence doubt product"],
 )
 TRAININGS = Diagram(
     "recipe",

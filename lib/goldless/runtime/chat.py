@@ -1,6 +1,7 @@
 """A client for any OpenAI-compatible chat endpoint."""
 
 import os
+import re
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -15,6 +16,8 @@ TIMEOUT_SECONDS = 120
 BACKOFF_SECONDS = 1.0  # doubles with each retry, unless the server says how long to wait
 RETRIES = 6
 TRIES_IF_EMPTY = 3
+# What a reply with status 400 holds if one prompt is refused, and the next may not be.
+_REFUSED_PROMPT = re.compile("content_filter|invalid_prompt|context.(length|size|window)", re.I)
 
 
 class Endpoint:
@@ -54,26 +57,31 @@ class Endpoint:
         body: dict[str, Any] = {"model": self.model, "messages": messages}
         send = partial(self._session.post, self.url, json=body, timeout=TIMEOUT_SECONDS)
         response = with_retries(send, self.url, RETRIES, BACKOFF_SECONDS)
-        if response.status_code == 400 and "content_filter" in response.text:
-            return ""  # this prompt is refused, and the next may not be
+        if response.status_code == 400 and _REFUSED_PROMPT.search(response.text):
+            return ""
         if not response.ok:
-            remedy = f" Check {KEY_VARIABLE}." if response.status_code in (401, 403) else ""
+            remedies = dict.fromkeys([401, 403], f" Check {KEY_VARIABLE}.")
+            remedies[404] = f" Check the address, and that it serves the model {self.model!r}."
+            remedy = remedies.get(response.status_code, "")
             raise InputError(f"{self.url} answered with status {response.status_code}.{remedy}")
         try:
-            return without_thinking(_message_text(response.json()))
+            return without_thinking(message_text(response.json()))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"{self.url} did not answer as a chat endpoint does.") from None
 
 
-def _message_text(completion: Any) -> str:
-    """The text of the first choice. Its content is a string, or a list of typed parts."""
+def message_text(completion: Any) -> str:
+    """The text of a chat completion's first choice."""
     choices = completion["choices"]
-    if not choices:
-        return ""
-    content = choices[0].get("message", {}).get("content") or ""
+    return content_as_text(choices[0].get("message", {}).get("content")) if choices else ""
+
+
+def content_as_text(content: Any) -> str:
+    """A message's content is a string, nothing, or a list of typed parts."""
     if isinstance(content, list):
-        return "".join(part["text"] for part in content if part["type"] == "text")
-    return content
+        kinds = ("text", "input_text", "output_text")
+        return "".join(part["text"] for part in content if part["type"] in kinds)
+    return content or ""
 
 
 def without_thinking(reply: str) -> str:

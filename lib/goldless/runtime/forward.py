@@ -1,7 +1,7 @@
 """The forward pass under every model: many windows or texts in, logits or vectors out.
 
 A kind of model says how it is loaded, batched and called. The route is chosen here: torch on the
-CPU, 8-bit integers on the CPU, or batches in half precision on a GPU.
+CPU, in 32 bits or in bfloat16, 8-bit integers on the CPU, or batches in half precision on a GPU.
 """
 
 from abc import ABC, abstractmethod
@@ -21,6 +21,8 @@ from goldless.runtime.hardware import (
     Result,
     backend,
     device,
+    for_inference,
+    has_bfloat16,
     lazily_across_cores,
     raise_if_cancelled,
 )
@@ -188,6 +190,32 @@ class ForwardPass(ABC):
         with closing(lazily_across_cores(work_within_memory, groups)) as results_by_group:
             for results in results_by_group:
                 yield from results
+
+
+class Bfloat16Pass(ForwardPass):
+    """A model that cannot be converted to 8 bits, and whose results bear rounding to bfloat16.
+
+    It runs in bfloat16 on a CPU that has the instructions for it, and otherwise as any other.
+    """
+
+    fast = False
+
+    @cached_property
+    def route(self) -> Route:
+        if has_bfloat16():
+            return Route("torch, bfloat16, cpu", self.cpu_tokens)
+        return super().route
+
+    @cached_property
+    def network(self) -> Any:
+        model = self.load_model()
+        if has_bfloat16():
+            for weights in model.parameters():  # buffers, such as rotary frequencies, stay exact
+                weights.data = weights.data.bfloat16()
+        return for_inference(model)
+
+    def as_input(self, text: str) -> Any:
+        raise TypeError("This kind of model is never converted.")
 
 
 def _group_by_tokens(

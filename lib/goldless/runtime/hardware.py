@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Model families whose linear layers can be replaced by `_PackedLinear`: they only call those
 # layers, and never read the weights themselves.
-PACKABLE = ("bert", "distilbert", "roberta", "xlm-roberta")
+PACKABLE = ("bert", "deberta-v2", "distilbert", "llama", "roberta", "xlm-roberta")
 QUEUED_PER_WORKER = 16  # items that may be done while an earlier, longer one is awaited
 _worker = threading.local()
 
@@ -47,8 +47,8 @@ def backend() -> str:
     return f"torch, float32, {device()}"
 
 
-def trains_in_bfloat16() -> bool:
-    """Whether the CPU has bfloat16 instructions, with which a training takes half the time."""
+def has_bfloat16() -> bool:
+    """Whether models run on a CPU with bfloat16 instructions, which halve the time."""
     return device() == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
@@ -128,7 +128,7 @@ def for_inference(model: Any) -> Any:
     """Move a model to the device. On x86, also lay its weights out as the processor reads them.
 
     Otherwise every product repacks them, which is a fifth of its time for one short window.
-    The operators are those that torch.compile emits, and the arithmetic is still 32-bit.
+    The operators are those that torch.compile emits, and the arithmetic keeps its precision.
     """
     model = model.to(device()).eval()
     if device() == "cpu" and model.config.model_type in PACKABLE and can_pack():

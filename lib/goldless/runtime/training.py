@@ -19,7 +19,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 from goldless.errors import InputError
 from goldless.io.storage import folder_digest, write_files
 from goldless.runtime.cache import step_folder
-from goldless.runtime.hardware import backend, device, trains_in_bfloat16
+from goldless.runtime.hardware import backend, device, has_bfloat16
 from goldless.runtime.provenance import used
 
 STAGES = 5  # after each, a checkpoint is written and any dev loss is measured
@@ -48,7 +48,7 @@ def train_once(
     `train` is given a folder, and saves the model in its subfolder `model`. A second process that
     asks for the same training waits for the first.
     """
-    folder = step_folder(step, [settings, backend(), trains_in_bfloat16()])
+    folder = step_folder(step, [settings, backend(), has_bfloat16()])
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if record := _finished_record(folder):
@@ -128,7 +128,7 @@ def fit(
         weight_decay=0.01,
         optim="adamw_torch_fused",
         fp16=device() == "cuda",
-        bf16=trains_in_bfloat16(),  # the products only: the weights stay in 32 bits
+        bf16=has_bfloat16(),  # the products only: the weights stay in 32 bits
         use_cpu=device() == "cpu",
         dataloader_pin_memory=device() == "cuda",
         remove_unused_columns=False,

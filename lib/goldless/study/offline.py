@@ -9,13 +9,14 @@ from huggingface_hub import snapshot_download
 from goldless.errors import InputError
 from goldless.io.storage import copy_folder, write_files
 from goldless.progress import tell
-from goldless.qa.data import published_answers
+from goldless.qa.data import generated_answers, published_answers
+from goldless.qa.grounding.judge import GroundingJudge
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.runtime import models
 from goldless.runtime.provenance import used
-from goldless.search.text.language import ENCODERS
 from goldless.study import preflight, steps
 from goldless.study.parameters import checked, declared_by, load_profile
+from goldless.text.language import ENCODERS
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHT_FILES = ["*.safetensors", "pytorch_model*.bin"]  # in order of preference
@@ -50,7 +51,12 @@ def gather(profile: str | None, to: Path) -> str:
 def _locate_default_models() -> None:
     calibrator = Calibrator.load(SHIPPED)
     readers = [calibrator.reader["name"], calibrator.checker["name"]]
-    for model in [*readers, *ENCODERS["en"], *ENCODERS["pt"]]:
+    for model in [
+        *readers,
+        GroundingJudge.load().entailment_model,
+        *ENCODERS["en"],
+        *ENCODERS["pt"],
+    ]:
         models.locate(model)
 
 
@@ -60,6 +66,8 @@ def _locate_optional_inputs(values: dict[str, Any]) -> None:
         published_answers.financebench()
         for source in list(used.data):
             published_answers.load(source)
+    if values.get("check_gold_scoring"):
+        generated_answers.evouna()
     for model in values.get("optional_encoders", []):
         try:
             models.locate(model)

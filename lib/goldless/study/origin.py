@@ -12,6 +12,7 @@ from goldless.paths import CHECKOUT, PACKAGE
 # What `goldless publish` copies from the published run into the library.
 SHIPPED_COPIES = {
     "tables/calibrator.json": PACKAGE / "qa/trust/calibrator.json",
+    "tables/grounding_judge.json": PACKAGE / "qa/grounding/grounding_judge.json",
     "tables/track_record.json": PACKAGE / "search/evaluation/track_record.json",
 }
 SAME_CODE = PACKAGE / "study/same_code.json"  # it writes this too: see `measurements.same_code`

@@ -36,6 +36,7 @@ Model = Annotated[str, Field(min_length=1)]
 ModelOrNone = str
 Questions = Annotated[str, Field(min_length=1)]
 QuestionsOrNone = str
+JudgedAnswers = Annotated[str, Field(min_length=1)]
 Corpus = Annotated[str, Field(min_length=1)]
 Collection = Annotated[str, Field(min_length=1)]
 Pairs = Annotated[str, Field(min_length=1)]

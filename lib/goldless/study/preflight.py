@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from goldless.errors import InputError
-from goldless.qa.data import datasets
+from goldless.qa.data import datasets, generated_answers
 from goldless.runtime import models
 from goldless.search.data import corpora
 from goldless.search.evaluation import judged_collections
@@ -36,6 +36,7 @@ def _find_file(name: str) -> None:
 FINDERS: dict[str, Callable[[str], object]] = {
     "Model": models.locate,
     "Questions": datasets.load,
+    "JudgedAnswers": generated_answers.load,
     "Corpus": corpora.load,
     "Collection": partial(judged_collections.load, max_rulings=1),
     "Pairs": _find_pairs,

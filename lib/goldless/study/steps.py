@@ -21,6 +21,7 @@ NEEDS: dict[str, list[str]] = {
     "06_confidence": ["01_qa_data", "02_finetuning", "03_representations"],
     "07_accuracy_estimation": ["06_confidence"],
     "07b_other_systems": ["01_qa_data", "02_finetuning", "06_confidence"],
+    "07c_generated_answers": [],
     "08_queries": [],
     "09_encoders": ["08_queries"],
     "10_faiss_vs_bm25": ["08_queries", "09_encoders"],
@@ -33,6 +34,7 @@ NEEDS: dict[str, list[str]] = {
         "06_confidence",
         "07_accuracy_estimation",
         "07b_other_systems",
+        "07c_generated_answers",
         "09_encoders",
         "10_faiss_vs_bm25",
         "11_search_validity",
@@ -40,7 +42,7 @@ NEEDS: dict[str, list[str]] = {
     ],
 }
 # These came after release 0.1, whose runs lack them, and whose notebooks save too little for them.
-ADDED = {"07b_other_systems", "11b_search_marks"}
+ADDED = {"07b_other_systems", "07c_generated_answers", "11b_search_marks"}
 # A notebook, and a need that it can do without.
 OPTIONAL = {("10_faiss_vs_bm25", "09_encoders"), *(("12_findings", name) for name in ADDED)}
 # These run from earlier notebooks' tables alone, whatever their parameters.

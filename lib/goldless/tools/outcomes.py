@@ -13,6 +13,7 @@ import pandas as pd
 from goldless.errors import InputError
 from goldless.io.files import read_json, read_text
 from goldless.io.output_folder import Folder, unguarded
+from goldless.judges.scores import JUDGE
 from goldless.marks import people
 from goldless.marks.cards import printable
 from goldless.reporting.display import inert
@@ -45,12 +46,13 @@ def _as_html(lines: list[str], table: pd.DataFrame) -> str:
 
 @dataclass(frozen=True, eq=False)
 class AnswerAssessment:
-    """`table` is answers.jsonl, `summary` is summary.json, and `examples` is examples.json."""
+    """`table` is answers.jsonl, `summary` is summary.json, and the others are their JSON files."""
 
     table: pd.DataFrame = field(repr=False)
     summary: dict[str, Any]
     examples: pd.DataFrame = field(repr=False)
     index: pd.Index | None = field(default=None, repr=False)  # of the DataFrame that was given
+    doubted: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
 
     @property
     def aligned(self) -> pd.DataFrame:
@@ -62,16 +64,23 @@ class AnswerAssessment:
         """Open what `goldless qa` wrote."""
         summary, path = Folder(folder, "qa").summary(), Path(folder).expanduser()
         rows = pd.DataFrame(map(json.loads, read_text(path / "answers.jsonl").splitlines()))
-        numbers = dict.fromkeys(rows.columns.intersection(["max_prob", "p_answerable"]), float)
-        table = rows.astype({"start": "Int64", "end": "Int64"} | numbers)
-        return cls(table, summary, pd.DataFrame(read_json(path / "examples.json")))
+        types = {"start": "Int64", "end": "Int64", "mark": "boolean"}
+        types |= dict.fromkeys(["max_prob", "p_answerable", *rows.filter(like=JUDGE)], "float")
+        table = rows.astype({column: types[column] for column in rows if column in types})
+        doubted = read_json(path / "doubted.json")["answers"] if "judges" in summary else []
+        examples = pd.DataFrame(read_json(path / "examples.json"))
+        return cls(table, summary, examples, doubted=pd.DataFrame(doubted))
 
     def _lines(self) -> list[str]:
         summary = self.summary
         lines = wording.estimate(summary) + wording.against_gold(summary)
         if taken := summary.get("columns"):
             lines.append(columns_line(taken | summary.get("measured", {}).get("columns", {})))
-        return [*lines, *summary["notes"], *filter(None, [summary.get("next_step")])]
+        for system, column in summary.get("answer_columns", {}).items():
+            if column != system:
+                lines.append(f"The answers of {system} are those under {column!r}.")
+        closing = [summary.get("next_step"), wording.gate(summary)]
+        return [*lines, *summary["notes"], *filter(None, closing)]
 
     def __str__(self) -> str:
         tables = wording.tables(self.summary).items()

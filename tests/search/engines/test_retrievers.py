@@ -10,7 +10,7 @@ from goldless.search.data import corpora
 from goldless.search.engines import retrievers
 from goldless.search.engines.retrievers import Bm25, Semantic, faiss_index, fuse
 from goldless.search.replication import top_k
-from goldless.search.text.language import analyzer
+from goldless.text.language import analyzer
 
 
 class Vectors:

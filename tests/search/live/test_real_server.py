@@ -16,7 +16,7 @@ from goldless.search.engines.retrievers import Bm25, Semantic
 from goldless.search.evaluation import leaderboard
 from goldless.search.live import sentence_index
 from goldless.search.live.engine import Engine
-from goldless.search.text.sentences import sentence_table
+from goldless.text.sentences import sentence_table
 
 BEIR = SAMPLE / "documents"
 DOCUMENTS = corpora.load(str(BEIR))

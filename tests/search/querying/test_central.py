@@ -5,7 +5,7 @@ import pytest
 from goldless import InputError
 from goldless.search.data.corpora import Document
 from goldless.search.querying import central
-from goldless.search.text.sentences import sentence_table
+from goldless.text.sentences import sentence_table
 
 CLAIM = "The tenant must repair any harm done to the roof during the lease."
 

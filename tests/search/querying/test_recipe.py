@@ -12,7 +12,7 @@ from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.passages import cut, passages
 from goldless.search.querying import recipe
 from goldless.search.querying.recipe import HeldOut, blank_out, hold_out
-from goldless.search.text.sentences import split
+from goldless.text.sentences import split
 
 DOCUMENTS = corpora.load("sample:documents")
 

@@ -6,7 +6,7 @@ from goldless import InputError
 from goldless.reporting import nb10_faiss_vs_bm25, search_paper
 from goldless.search.data.corpora import Document
 from goldless.search.querying import styles
-from goldless.search.text.language import analyzer
+from goldless.text.language import analyzer
 
 CORPUS = ["court rules rent", "court rules lease", "court hears tenant", "court rules", "roof"]
 RANKER = styles.KeywordRanker(CORPUS, "en")

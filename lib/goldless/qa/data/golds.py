@@ -17,7 +17,8 @@ Golds = tuple[str, ...] | None  # empty if the question has no answer; None if t
 ROLES = {
     "answers": "ground_truth ground_truths "
     "| answer gold gold_answer gold_answers reference answer_text "
-    "| answers_text expected_answer correct_answer reference_answer true_answer golden_answers",
+    "| answers_text expected_answer correct_answer reference_answer true_answer golden_answers "
+    "| expected_output",
     "is_impossible": "impossible | is_unanswerable | unanswerable",
     "answer_start": "",
     "answer_end": "",

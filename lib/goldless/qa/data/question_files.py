@@ -18,9 +18,11 @@ from goldless.io.columns import Columns
 from goldless.io.tables import read_path_or_table
 from goldless.paths import SAMPLE
 from goldless.progress import tell
+from goldless.qa.data import exports
 from goldless.qa.data import golds as gold_answers
 from goldless.qa.data.examples import NO_GOLD, Example, Gold, Question
 from goldless.qa.data.formats import occurrences
+from goldless.qa.data.generated_answers import SAMPLES
 from goldless.qa.data.golds import Golds
 
 MAX_BYTES = 250 * 10**6
@@ -28,9 +30,9 @@ MAX_CHARACTERS = 10**6  # of a question or context
 COLUMNS = Columns(
     {
         "id": "qid question_id uid key",
-        "question": "query q questions question_text pergunta | user_input",
+        "question": "query q questions question_text pergunta | user_input | input",
         "context": "passage paragraph text document doc content body review contexts contexto "
-        "| retrieved_contexts passages",
+        "| retrieved_contexts retrieval_context source_documents | passages",
         **gold_answers.ROLES,
     },
     required=("question", "context"),
@@ -67,7 +69,7 @@ def read_entries(source: object, roles: Columns) -> list[Entry]:
     `roles` is `COLUMNS`, or a copy with further roles. A row with no id is known by its number.
     """
     if isinstance(source, str | PathLike):
-        bundled = {f"sample:{path.stem}": path for path in SAMPLE.glob("*.json")}
+        bundled = {f"sample:{path.stem}": path for path in SAMPLE.glob("*.json")} | SAMPLES
         source = bundled.get(str(source), source)
     entries: list[Entry] = []
     places: list[str] = []
@@ -128,7 +130,7 @@ def _asked_question(
     row: dict[str, Any], number: int, place: str, contexts: dict[str, str]
 ) -> AskedQuestion:
     """Take a row's id, question and context. A context that is in `contexts` is shared."""
-    row["context"] = _join_passages(row.get("context"))
+    row["context"] = exports.join_passages(row.get("context"))
     for role in ("id", "question", "context"):
         if not isinstance(row.get(role), str) and hasattr(row.get(role), "__len__"):
             raise InputError(f"{place}: the {role} must be text, not a list or an object.")
@@ -136,14 +138,6 @@ def _asked_question(
     question = Question(text, contexts.setdefault(context, context))
     id_ = as_cell(row.get("id", number)).strip() or f"row-{number}"
     return AskedQuestion(id_, question, why_unreadable(question))
-
-
-def _join_passages(context: Any) -> Any:
-    """A list of retrieved passages becomes one context, with a blank line between them."""
-    passages = gold_answers.parse_cell(context)
-    if isinstance(passages, list | tuple) and all(isinstance(text, str) for text in passages):
-        return "\n\n".join(passages)
-    return context
 
 
 def _unnest(place: str, record: Any) -> Iterator[tuple[str, Any]]:
@@ -168,7 +162,7 @@ def _unnest(place: str, record: Any) -> Iterator[tuple[str, Any]]:
     elif isinstance(record.get("data"), dict) and not COLUMNS.count(list(fields)):
         yield place, _flatten_label_studio_task(record)
     elif list(fields) != ["header"]:  # MRQA's first line holds no question
-        yield place, record
+        yield from exports.flatten(place, record)
 
 
 def _flatten_label_studio_task(task: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,10 @@ _SOURCE = r"(context|passage|text|document|information|article|paragraph|excerpt
 _NOT = r"( not|n't)"
 _CANNOT = r"(can ?not|can't|could not|couldn't|unable to|not able to)"
 _GIVEN = r"(found|stated|mentioned|specified|provided|given|known|available)"
+# What follows "no information" and "cannot be determined" in a refusal, and not in "no information
+# is lost" or "cannot be determined by X-ray".
+_ABOUT_WHAT = rf"\W*$|[,;]| (about|on|in|regarding|to|for|as|(is |was )?{_GIVEN})\b"
+_FROM_WHAT = rf"\W*$|[,;]| (here|wh\w+|if|how|because|as|since)\b|( \w+){{1,5}} {_SOURCE}\b"
 # A refusal only if it is the whole first sentence: "N/A", "unknown", "not stated".
 BARE_REFUSAL = re.compile(
     r"\W*(n/?a|none|null|unknown|unanswerable|no[ _]?answer|cannot ?answer|answernotfound"
@@ -30,13 +34,20 @@ REFUSAL = re.compile(
     rf"|(^|(?<=i )|(?<=i'm )|(?<=i am )){_CANNOT} (answer|tell|find|say|determine|provide)"
     rf"|{_SOURCE}( \w+){{0,3}} (do|does){_NOT} (\w+ly )?(say|state|mention|specify|contain|provide"
     rf"|include|give|answer|indicate)|(information|answer) is{_NOT} {_GIVEN}"
-    r"|(not enough|insufficient|no)( relevant)? information|there is no (answer|mention)"
-    rf"|not (\w+ ){{0,2}}in the (\w+ )?{_SOURCE}|{_CANNOT} be (answered|determined))\b",
+    rf"|(not enough|insufficient|no)( relevant)? information(?={_ABOUT_WHAT})"
+    rf"|there is no (answer|mention)|not (\w+ ){{0,2}}in the (\w+ )?{_SOURCE}"
+    rf"|{_CANNOT} be (answered|determined)(?={_FROM_WHAT}))\b",
     re.IGNORECASE,
 )
 # What may come before a refusal: "Answer:", "Sorry,".
 PREAMBLE = re.compile(r"^(\W|answer\W*:|(i'm |i am )?sorry\b|i apologi[sz]e\b)*", re.IGNORECASE)
 CLAUSE_END = re.compile(r"[,;(\u2014]|\b(but|(al)?though)\b", re.IGNORECASE)
+# What a sentence sets against its answer: "X, not Y", "X rather than Y", "not Y but X".
+_CONTRAST = re.compile(
+    r"\bnot (?!only|just)[^,.;]{1,80},? but( rather)?\b"
+    r"|(,|\(| and| but) ?not (?!only|just)[^,.;)]*|\b(rather than|instead of) [^,.;]*",
+    re.IGNORECASE,
+)
 # A marker such as [1] or [^2, 3], or one in the thick brackets that some chat models write.
 CITATION = re.compile(r"\[\^?\d+(, ?\d+)*\]|\u3010[^\u3011]*\u3011")
 # One character of a script that has no spaces, or a number, or a word.
@@ -92,24 +103,37 @@ def is_sentence(answer: str, context: str) -> bool:
     return (is_punctuated and is_long) or not located(answer, context)
 
 
+def word_count(text: str) -> int:
+    """In a script without spaces, two characters count as a word."""
+    unspaced = sum(map(len, UNSPACED.findall(text)))
+    return len(UNSPACED.sub(" ", text).split()) + unspaced // 2
+
+
 def contains(sentence: str, span: str) -> bool:
     """Whether the span's words stand together in the sentence."""
     return bool(_terms(span)) and f" {_terms(span)} " in f" {_terms(sentence)} "
+
+
+def asserted(answer: str) -> str:
+    """The answer without what it sets against itself, such as ", not Y" in "X, not Y"."""
+    return _CONTRAST.sub(" ", answer)
 
 
 def span_within(answer: str, question: Question, spans: Sequence[str]) -> str | None:
     """Return the first of `spans` that the sentence `answer` asserts, or None.
 
     A span that only repeats the question says nothing, unless the question offers a choice. Nor
-    does one that the sentence denies, unless the question or the context has a denial too.
+    does one that the sentence denies, unless the question or the context has a denial too. Of
+    "X, not Y", only X is asserted.
     """
     offers_a_choice = " or " in question.text
     for span in spans:
-        if not contains(answer, span):
+        statement = answer if _CONTRAST.search(span) else asserted(answer)
+        if not contains(statement, span):
             continue
         if contains(question.text, span) and not offers_a_choice:
             continue
-        if not _denies(answer, span) or _is_negated_at_source(span, question):
+        if not _denies(statement, span) or _is_negated_at_source(span, question):
             return span
     return None
 

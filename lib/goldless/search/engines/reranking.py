@@ -20,7 +20,7 @@ from goldless.runtime.forward import Features, ForwardPass, Outputs
 from goldless.runtime.hardware import for_inference
 from goldless.search.engines import conventions
 from goldless.search.engines.base import System
-from goldless.search.text.excerpts import Excerpts
+from goldless.text.excerpts import Excerpts
 
 Pair = tuple[str, str]  # a query and a text
 RERANKED = 20  # results of each query

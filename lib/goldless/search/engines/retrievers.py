@@ -15,7 +15,7 @@ import pandas as pd
 from goldless.io.storage import digest
 from goldless.progress import tell
 from goldless.search.engines.encoders import Encoder
-from goldless.search.text.language import STEMMER_AND_STOP_WORDS, analyzer, words
+from goldless.text.language import STEMMER_AND_STOP_WORDS, analyzer, words
 
 GPU_MAX_DEPTH = 2048  # FAISS's limit
 MIN_APPROXIMATE = 10_000  # below this many vectors, clusters save nothing

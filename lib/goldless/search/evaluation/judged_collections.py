@@ -13,7 +13,7 @@ from goldless.search.data.benchmarks import BEIR_FILES, Collection
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.querying.recipe import blank_out
-from goldless.search.text.sentences import split
+from goldless.text.sentences import split
 
 DEVELOPED_ON = ("Cranfield", "CISI")  # the collections on which the hard queries were chosen
 PUBLIC = (*benchmarks.NAMED, "stj")

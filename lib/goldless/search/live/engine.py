@@ -16,7 +16,7 @@ from goldless.search.data.trec import Topics, resolve_judged
 from goldless.search.engines.base import System
 from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.live.server import Server
-from goldless.search.text.language import words
+from goldless.text.language import words
 
 ADDRESS = re.compile(
     r"(?P<server>[^/]*//[^#]+?)"

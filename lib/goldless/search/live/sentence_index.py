@@ -14,7 +14,7 @@ from goldless.errors import InputError
 from goldless.search.engines.encoders import Encoder
 from goldless.search.engines.retrievers import Retriever
 from goldless.search.live.server import Server
-from goldless.search.text.language import analyzer
+from goldless.text.language import analyzer
 
 BATCH = 500  # sentences in one request
 # Each product's script for the cosine. A score may not be negative, so 1 is added. OpenSearch has

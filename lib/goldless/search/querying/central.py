@@ -24,7 +24,7 @@ from goldless.io.output_folder import unguarded
 from goldless.io.storage import digest
 from goldless.io.tables import read_records
 from goldless.search.data.corpora import Document
-from goldless.search.text.language import analyzer, words
+from goldless.text.language import analyzer, words
 
 FORMAT = 1  # of saved queries and paraphrases
 SAVED = ["document", "start", "end", "checksum"]  # the columns of saved queries

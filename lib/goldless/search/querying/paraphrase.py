@@ -7,6 +7,7 @@ from typing import Any
 
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
+from goldless.io.named_sources import is_address
 from goldless.io.storage import digest
 from goldless.paths import SAMPLE
 from goldless.runtime import models
@@ -77,7 +78,7 @@ def paraphraser(source: str) -> Paraphraser:
     `source` is "bundled", a CSV file, URL#MODEL, a model's name or folder, or empty for none.
     A sentence that the source has no paraphrase for gets "".
     """
-    if source.lower().startswith(("http://", "https://")):
+    if is_address(source):
         return partial(_generate, Endpoint(source))
     path = Path(source).expanduser()
     if source == "":

@@ -27,8 +27,8 @@ from goldless.io.storage import digest
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.querying.central import centrality, is_copy
-from goldless.search.text.language import analyzer, words
-from goldless.search.text.sentences import split
+from goldless.text.language import analyzer, words
+from goldless.text.sentences import split
 
 TITLE, SENTENCE = "title", "sentence"  # the kinds of held-out query
 HARD = "hard"  # the style of query on which systems are ranked

@@ -28,7 +28,7 @@ from goldless.paths import SAMPLE
 from goldless.runtime.downloads import GITHUB, fetch, public_file
 from goldless.runtime.provenance import used
 from goldless.search.data.corpora import Document
-from goldless.search.text.language import analyzer, words
+from goldless.text.language import analyzer, words
 
 SENTENCE, PARAPHRASE, SUMMARY = "sentence", "paraphrase", "summary"
 WORD = re.compile(r"[^\W\d_]{3,}")  # three letters or more: only such a word is picked or swapped

@@ -1,8 +1,9 @@
 """`goldless qa`: read the questions, judge the answers, estimate the accuracy, write the folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,20 +17,23 @@ from goldless.marks.people import Tally
 from goldless.marks.store import Store
 from goldless.progress import tell
 from goldless.qa.data import squad_metrics
-from goldless.tools.answers import draw, marking, write
+from goldless.tools.answers import draw, judge_quality, marking, write
 from goldless.tools.answers.estimate import AcceptanceRule
 from goldless.tools.answers.judge import choose_panel
 from goldless.tools.answers.marking import LAYOUT, AnswerItems
+from goldless.tools.answers.names import READERS
 from goldless.tools.answers.read import QuestionInputs, from_anywhere
+from goldless.tools.answers.scoring import MODES, Scored, score_answers
 from goldless.tools.answers.summary import summarise
 from goldless.tools.outcomes import AnswerAssessment
 from goldless.tools.report import write_report
 
 Table: TypeAlias = str | Path | pd.DataFrame | Sequence[Mapping[str, Any]]
 FORMAT = 1
+MOST = 0.9  # of the answers. Marks on so many, with no sheet behind them, may be a model's
 COLUMNS = ["id", "question", "answer", "start", "end", "max_prob", "p_correct", "accept", "note"]
 FILES = ["summary.json", "answers.jsonl", "answers.csv", "accepted.json", "examples.json"]
-FILES += [LAYOUT.file, sheets.KEPT, store.PAGE]
+FILES += ["doubted.json", LAYOUT.file, sheets.KEPT, store.PAGE]
 
 
 def assess_answers(
@@ -54,18 +58,24 @@ def assess_answers(
     rubric: str | Path | None = None,
     share: int | None = None,
     min_grade: float | None = None,
+    judges: Table | Callable[..., Any] | Sequence[Any] | Mapping[str, Any] | None = None,
+    grounding: str = "full",
+    fail_under: float | None = None,
 ) -> AnswerAssessment:
     """Answer each question, or take other systems' `answers`, and judge them without gold ones.
 
     The arguments are the options of `goldless qa`. `columns` maps a role to a column's name,
     `labels` is a marked sheet, a folder or a list of them, and `rubric` is a file or the text
-    itself. Files, the report among them, are written only with `out`.
+    itself. One of the `judges` may be a function. It is given a list of dictionaries, each with an
+    answer's `id`, `system`, `question`, `context` and `answer`, and returns a score for each.
+    Files, the report among them, are written only with `out`.
     """
     # Read.
     require_count(to_label=to_label)
     store.require_shares(share, has_folder=out is not None)
     rule = _acceptance_rule(criterion, precision, threshold, seed)
-    inputs = QuestionInputs(questions, columns, answers, corpus, by)
+    _require_usable(grounding, fail_under)
+    inputs = QuestionInputs(questions, columns, answers, corpus, by, judges)
     rubric_text = sheets.read_rubric(rubric, marking.default_rubric(criterion, has_value(corpus)))
     folder = Folder(out, "qa") if out is not None else None
     folders_sheet = folder.path / LAYOUT.file if folder else None
@@ -73,20 +83,21 @@ def assess_answers(
 
     with folder.held(FILES + REPORT if report else FILES) if folder else nullcontext():
         # Judge.
-        panel = choose_panel(model, calibrator, checker, bool(inputs.other_answers), fast)
-        judged = inputs.answered(panel, criterion)
-        table = judged.table
+        load_panel = partial(choose_panel, model, calibrator, checker, bool(inputs.systems), fast)
+        scored = score_answers(inputs, load_panel, criterion, grounding, rubric_text)
+        table = scored.answers.table
 
         # Estimate.
         draw.number_items(table)
         items = AnswerItems.of_table(table)
         tally = Tally(given_marks, items, seed)
         sample = marking.sample_of(table, tally)
-        summary: dict[str, Any] = {"format": FORMAT}
-        summary |= summarise(judged, panel, sample, rule, inputs.by)
-        summary |= write.models(panel) | {"markers": tally.summary(), "rubric": rubric_text}
-        summary["notes"] += _on_marks(tally) + write.fast_notes(panel.reader, judged.skimmed)
+        summary = _summary(scored, sample, rule, inputs.by)
+        summary |= {"markers": tally.summary(), "rubric": rubric_text}
+        summary["notes"] += _on_marks(tally, table)
         inputs.describe(summary, table)
+        if fail_under is not None:
+            summary |= {"fail_under": fail_under, "passed": summary["interval"][0] >= fail_under}
         result = _result(table, summary, questions)
 
         # Write.
@@ -105,6 +116,7 @@ def assess_answers(
                 models = {"model": model, "calibrator": calibrator, "checker": checker}
                 options |= {name: from_anywhere(value) for name, value in models.items()}
                 options |= asdict(rule) | {"report": report, "fast": fast}
+                options |= {"grounding": grounding, "fail_under": fail_under}
                 if has_value(rubric):
                     options["rubric"] = rubric_text
                 record = {
@@ -133,13 +145,47 @@ def _acceptance_rule(
     return AcceptanceRule(criterion, precision, threshold, seed)
 
 
-def _on_marks(tally: Tally[int]) -> list[str]:
+def _require_usable(grounding: str, fail_under: float | None) -> None:
+    if grounding not in MODES:
+        raise InputError(f"grounding must be one of {', '.join(MODES)}, not {grounding!r}.")
+    if fail_under is not None and not (
+        isinstance(fail_under, float | int) and 0 <= fail_under <= 1
+    ):
+        raise InputError(f"--fail-under takes a share from 0 to 1, as 0.8 is, not {fail_under!r}.")
+
+
+def _summary(
+    scored: Scored, sample: draw.Sample, rule: AcceptanceRule, by: dict[str, list[str]]
+) -> dict[str, Any]:
+    """Combine the judges, estimate from them and the marks, and say how good each judge was."""
+    table, panel = scored.answers.table, scored.panel
+    judge_quality.learn_from_marks(scored, sample)
+    if len(sample.marked):
+        table["mark"] = sample.marked.astype("boolean")
+    readers_judged_all = table.loc[table["note"] == "", "judged_by"].eq(READERS).all()
+    summary: dict[str, Any] = {"format": FORMAT}
+    summary |= summarise(scored.answers, panel if readers_judged_all else None, sample, rule, by)
+    summary |= write.models(panel, scored.entailment)
+    judge_quality.describe(summary, scored, sample)
+    if panel:
+        summary["notes"] += write.fast_notes(panel.reader, scored.answers.skimmed)
+    return summary
+
+
+def _on_marks(tally: Tally[int], table: pd.DataFrame) -> list[str]:
     notes = tally.notes()
     rows = [row for marks in tally.marks.values() for row in marks.values()]
     if unchecked := sum(not (row.check or row.cells["answer"]) for row in rows):
         notes.append(
             f"{unchecked:,} marks have no answer or check beside them, so nothing shows that they "
             "were made for these answers."
+        )
+    items = table.loc[table["note"] == "", "item"].nunique()
+    if len(tally.marks) >= MOST * items and rows and not any(row.check for row in rows):
+        notes.append(
+            "These marks cover the whole file, and were not made on a sheet of this tool. If a "
+            "model made them, they are its opinion, and this interval does not hold: give them as "
+            "--judge instead."
         )
     return notes
 
@@ -152,4 +198,6 @@ def _result(table: pd.DataFrame, summary: dict[str, Any], questions: Table) -> A
         index = questions.index[table["row"]] if "systems" in summary else questions.index
     leaders_rows = table[table["note"].eq("") & table["system"].eq(summary.get("system", ""))]
     examples = write.examples(leaders_rows)
-    return AnswerAssessment(write.shown(table, COLUMNS), summary, examples, index)
+    return AnswerAssessment(
+        write.shown(table, COLUMNS), summary, examples, index, write.doubted(table)
+    )

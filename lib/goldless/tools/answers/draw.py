@@ -32,9 +32,16 @@ _DRAW = re.compile(r"seed(?P<seed>-?\d+)(/(?P<share>[1-9]\d*)of(?P<shares>[1-9]\
 
 
 def same_answer(table: pd.DataFrame) -> pd.Series:
-    """Number the rows, so that the systems which give a question one answer share a number."""
+    """Number the rows, so that the systems which give a question one answer share a number.
+
+    Those that brought different passages do not, since a person is shown the passages too.
+    """
     plain = table["answer"].map(lambda text: " ".join(text.casefold().split()).rstrip("."))
-    return table.groupby([table["row"], plain], sort=False).ngroup()
+    own_passages = (
+        table["context"].where(table["own_passages"], "") if "own_passages" in table else ""
+    )
+    keys = pd.DataFrame({"row": table["row"], "answer": plain, "passages": own_passages})
+    return keys.groupby(list(keys), sort=False).ngroup()
 
 
 def differing(table: pd.DataFrame) -> pd.Series:

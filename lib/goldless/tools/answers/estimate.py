@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from goldless.judges.scores import JUDGE
 from goldless.qa.trust import with_labels
 from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.stats import paired_difference
+from goldless.tools.answers.names import READERS
 
 if TYPE_CHECKING:  # notebook 07b's report uses this module, and does not wait for torch
     from goldless.tools.answers.judge import Panel
@@ -39,42 +41,53 @@ class AcceptanceRule:
 # The accuracy
 
 
-def as_arrays(rows: pd.DataFrame, known: pd.Series) -> Labelled:
+def as_arrays(rows: pd.DataFrame, known: pd.Series, column: str = "p_correct") -> Labelled:
+    """The scores are those of `column`, or of `p_correct` if the table lacks that."""
     marks = known[known.index.isin(rows.index)]
-    return rows["p_correct"].to_numpy(), rows.index.get_indexer(marks.index), marks.to_numpy(bool)
+    scores = rows.get(column, rows["p_correct"])
+    return scores.to_numpy(float), rows.index.get_indexer(marks.index), marks.to_numpy(bool)
 
 
 def accuracy(
     rows: pd.DataFrame,
     known: pd.Series,
-    panel: "Panel",
+    panel: "Panel | None",
     criterion: str,
     gaps: pd.Index | None = None,
 ) -> AccuracyEstimate:
     """The share of `rows` that is right. Once there are marks, a part with none may be anything.
 
     People skip the hard rows, so a gap cannot be taken to be like the marks. The interval's low
-    end counts every gap as wrong, and its high end as right.
+    end counts every gap as wrong, and its high end as right. `panel` is None unless the readers
+    judged every answer.
     """
     if known.empty:
         return _without_marks(rows, panel, criterion)
-    estimate = _with_marks(rows, known)
+    estimate = with_marks(rows, known)
     if gaps is None or not gaps.isin(rows.index).any():
         return estimate
-    low = _with_marks(rows, pd.concat([known, pd.Series(False, gaps)])).low
-    high = _with_marks(rows, pd.concat([known, pd.Series(True, gaps)])).high
+    low = with_marks(rows, pd.concat([known, pd.Series(False, gaps)])).low
+    high = with_marks(rows, pd.concat([known, pd.Series(True, gaps)])).high
     return AccuracyEstimate(float(np.clip(estimate.accuracy, low, high)), low, high)
 
 
-def _with_marks(rows: pd.DataFrame, known: pd.Series) -> AccuracyEstimate:
-    return with_labels.stratified([as_arrays(part, known) for _, part in rows.groupby("differs")])
+def with_marks(rows: pd.DataFrame, known: pd.Series) -> AccuracyEstimate:
+    """The marks' estimate, helped by the judges' `combined` score if there is one."""
+    strata = [as_arrays(part, known, "combined") for _, part in rows.groupby("differs")]
+    return with_labels.stratified(strata)
 
 
-def _without_marks(rows: pd.DataFrame, panel: "Panel", criterion: str) -> AccuracyEstimate:
+def as_the_readers_see_it(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rules that need no marks were tested on the readers' `p_correct`, with no other judge."""
+    return rows.assign(p_correct=rows.get(JUDGE + READERS, rows["p_correct"]))
+
+
+def _without_marks(rows: pd.DataFrame, panel: "Panel | None", criterion: str) -> AccuracyEstimate:
     """An answer that the readers cannot check may be right or wrong, and widens the interval."""
+    if not (panel and panel.calibrator and panel.calibrated):
+        return AccuracyEstimate(float(rows["p_correct"].mean()), 0, 1)
+    rows = as_the_readers_see_it(rows)
     p, is_unchecked = rows["p_correct"].to_numpy(), ~rows["checkable"].to_numpy()
-    if not (panel.calibrator and panel.calibrated):
-        return AccuracyEstimate(float(p.mean()), 0, 1)
     if panel.judge:
         estimate = panel.judge.estimate(rows, criterion)
     else:
@@ -88,10 +101,11 @@ def _without_marks(rows: pd.DataFrame, panel: "Panel", criterion: str) -> Accura
     return AccuracyEstimate(estimate.accuracy, max(float(low), 0), min(float(high), 1))
 
 
-def unanswerable(rows: pd.DataFrame, panel: "Panel") -> float | None:
+def unanswerable(rows: pd.DataFrame, panel: "Panel | None") -> float | None:
     """The share of the questions that seem to have no answer, if anything can tell."""
-    if rows["p_answerable"].isna().any():
+    if not panel or rows["p_answerable"].isna().any():
         return None
+    rows = as_the_readers_see_it(rows)
     chances = panel.judge.adjusted_p_answerable(rows) if panel.judge else rows["p_answerable"]
     return float(1 - chances.mean())
 
@@ -125,7 +139,7 @@ def best_by_marks(
 
 def best_without_marks(table: pd.DataFrame, leader: str) -> str | None:
     """The leader, if its mean `p_correct` passes each rival's by `MARGIN`, beyond chance."""
-    p = table.pivot(index="row", columns="system", values="p_correct")
+    p = as_the_readers_see_it(table).pivot(index="row", columns="system", values="p_correct")
     leads = p.drop(columns=leader).rsub(p[leader], axis=0)
     is_clear = np.all(leads.mean() - 1.96 * leads.sem() > MARGIN)
     return leader if is_clear and table["checkable"].mean() > 1 - MARGIN else None
@@ -137,11 +151,13 @@ def best_without_marks(table: pd.DataFrame, leader: str) -> str | None:
 def accept(
     rows: pd.DataFrame, drawn: pd.Series, precision: float, threshold: float | None
 ) -> tuple[float, dict[str, Any]]:
-    """Return the `p_correct` from which to accept, and the summary's entries about it.
+    """Return the `score` from which to accept, and the summary's entries about it.
 
     `drawn` are marks of a plain random sample. A `threshold` from an earlier batch wins over them.
+    The `score` is `p_correct` as it was before any marks, so it means the same in the next batch.
     """
-    scores, marked, correct = as_arrays(rows, drawn)
+    scores, marked, correct = as_arrays(rows, drawn, "score")
+    name = "a score" if "combined" in rows else "p_correct"
     vouched_cut = best_precision = None
     if len(marked):
         vouched_cut = with_labels.threshold(scores, marked, correct, precision, CONFIDENCE)
@@ -149,12 +165,12 @@ def accept(
     if threshold is not None:
         cut = threshold
         promise = (
-            f"Accepted means p_correct of {threshold:g} or more. What that threshold promised "
+            f"Accepted means {name} of {threshold:g} or more. What that threshold promised "
             "holds if these questions are like the ones that set it."
         )
     elif vouched_cut is None:
         cut = precision
-        promise = f"Accepted means p_correct of {precision} or more, which promises nothing."
+        promise = f"Accepted means {name} of {precision} or more, which promises nothing."
     elif math.isfinite(vouched_cut):
         cut = vouched_cut
         promise = (

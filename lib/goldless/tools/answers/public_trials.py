@@ -1,4 +1,4 @@
-"""Run `goldless qa` itself on public data, and keep only its numbers: notebook 07b's tests.
+"""Run `goldless qa` itself on public data, and keep only its numbers, for notebooks 07b and 07c.
 
 A trial's table has a row for each answer: `id`, `system`, `p_correct`, the system's `estimate` of
 accuracy with its interval from `low` to `high`, the `criterion`, whether the answer is `correct`,
@@ -47,17 +47,21 @@ def published_systems(
         }
         for criterion in CRITERIA:
             questions = _question_table(asked)
-            result = assess_answers(questions, answers=answers, criterion=criterion, **options)
+            result = assess_answers(
+                questions, answers=answers, criterion=criterion, grounding="none", **options
+            )
             yield _graded(result, asked).assign(data_set=trial)
 
 
 def financebench(**options: Any) -> pd.DataFrame:
-    """Judge language models' answers. What is right is what the benchmark's authors marked so."""
+    """Have the readers judge prose. What is right is what the benchmark's authors marked so."""
     rows = published_answers.financebench()
     by_system = rows.groupby("system", sort=False)
     answers = {str(system): its_rows[["id", "answer"]] for system, its_rows in by_system}
     questions = rows[["id", "question", "context"]].drop_duplicates()
-    predictions = _predictions(assess_answers(questions, answers=answers, **options))
+    predictions = _predictions(
+        assess_answers(questions, answers=answers, grounding="none", **options)
+    )
     truth = rows[["id", "system", "correct"]].assign(context=rows["context"].map(_context_hash))
     return predictions.merge(truth).assign(data_set=FINANCE)
 
@@ -117,3 +121,10 @@ def _graded(result: AnswerAssessment, examples: list[Example]) -> pd.DataFrame:
         correct=list(map(is_right, result.table["answer"], row_examples)),
         context=[_context_hash(example.question.context) for example in row_examples],
     )
+
+
+def readers_on_prose(answers: pd.DataFrame) -> pd.Series:
+    """The two readers' `p_correct` for rows of `generated_answers`. NaN if there is no passage."""
+    rows = answers[["question", "context", "answer"]].rename(columns={"answer": "response"})
+    result = assess_answers(rows.reset_index(drop=True), answers="response", grounding="none")
+    return result.table["p_correct"].set_axis(answers.index)

@@ -1,6 +1,7 @@
 """`--corpus`: find passages for questions that have no context, and keep the best reading."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,11 +12,12 @@ from goldless.qa.data.question_files import AskedQuestion, why_unreadable
 from goldless.search.data import corpora
 from goldless.search.engines.passages import cut
 from goldless.search.engines.retrievers import Bm25
-from goldless.search.text.language import detect
+from goldless.text.language import detect
 from goldless.tools.answers.judge import OtherAnswers
 from goldless.writing_systems import UNSPACED
 
 PASSAGES = 3  # read for each question
+PROSE_PASSAGES = 5  # by which a paragraph is judged
 WORDS = 200  # in a passage at most, so that it usually fits one window
 # In a script without spaces, each character counts as a word.
 WORD = re.compile(rf"{UNSPACED.pattern.removesuffix('+')}|\S{{1,30}}")
@@ -33,6 +35,8 @@ class Retrieved:
 
     asked: list[AskedQuestion]
     places: pd.DataFrame
+    engine: Bm25 | None = None  # over all the corpus's `passages`
+    passages: Sequence[tuple[str | None, int, str]] = ()  # each one's document, offset and text
 
     @classmethod
     def of(cls, asked: list[AskedQuestion], documents: list[corpora.Document]) -> Self:
@@ -57,7 +61,18 @@ class Retrieved:
                 with_passages.append(replace(item, question=Question(query, text), note=note))
                 places.append((row, document_id, offset))
         columns = ["row", "document", "offset"]
-        return cls(with_passages, pd.DataFrame(places, columns=columns, dtype=object))
+        return cls(
+            with_passages, pd.DataFrame(places, columns=columns, dtype=object), engine, passages
+        )
+
+    def passages_for(self, queries: list[str]) -> list[tuple[str | None, str]]:
+        """For each query, its best passage's document, and its `PROSE_PASSAGES` best, joined."""
+        assert self.engine
+        found = []
+        for positions in self.engine.search(queries, PROSE_PASSAGES):
+            hits = [self.passages[position] for position in positions]
+            found.append((hits[0][0] if hits else None, "\n\n".join(text for *_, text in hits)))
+        return found
 
     def repeated(self, other_answers: OtherAnswers) -> OtherAnswers:
         """Repeat each answer for each of its question's passages, to line up with `asked`."""

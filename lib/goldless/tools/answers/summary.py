@@ -19,12 +19,17 @@ _HOW_TO_MARK = "Open mark.html, or run goldless label"
 
 
 def summarise(
-    answers: Answers, panel: Panel, sample: Sample, rule: AcceptanceRule, by: dict[str, list[str]]
+    answers: Answers,
+    panel: Panel | None,
+    sample: Sample,
+    rule: AcceptanceRule,
+    by: dict[str, list[str]],
 ) -> dict[str, Any]:
     """Return the summary, and set the column `accept` of the table of answers.
 
     With several systems, the summary's own figures are the leader's. `by` has each question's value
-    in the columns by which the result is broken down.
+    in the columns by which the result is broken down. `panel` is None unless the readers judged
+    every answer.
     """
     table = answers.table
     table["accept"] = False
@@ -35,7 +40,9 @@ def summarise(
         if name in sample.waiting:
             plain_marks = plain_marks[:0]
         cut, acceptance = estimate.accept(rows, plain_marks, rule.precision, rule.threshold)
-        is_accepted = sample.marked.reindex(rows.index).fillna(rows["p_correct"] >= cut)
+        is_accepted = sample.marked.reindex(rows.index).fillna(
+            rows.get("score", rows["p_correct"]) >= cut
+        )
         table.loc[rows.index, "accept"] = is_accepted.astype(bool)
         figures = _accuracy(rows, sample, panel, rule) | {"accepted": int(is_accepted.sum())}
         systems.append({"name": name, **figures, **acceptance})
@@ -48,7 +55,7 @@ def summarise(
         "answered": len(leaders_rows),
         "criterion": rule.criterion,
         "method": method(panel, labels_used, bool(table["differs"].any())),
-        "calibrated": panel.calibrated,
+        "calibrated": bool(panel and panel.calibrated),
         "labels": int(table["item"][sample.marked.index].nunique()),
         "precision": rule.precision,
         **{key: value for key, value in leader.items() if key != "name"},
@@ -60,24 +67,26 @@ def summarise(
         summary["system"] = leader["name"]
     if len(systems) > 1:
         summary |= {"systems": systems, "differing": int(leaders_rows["differs"].sum())}
-        summary["best"] = _best(answered, sample, leader["name"], panel.calibrated)
+        summary["best"] = _best(answered, sample, leader["name"], summary["calibrated"])
     if by:
         summary["breakdown"] = _breakdown(table[table["note"] == ""], by, sample, panel, rule)
     summary["next_step"] = _next_step(summary, sample)
-    summary["notes"] = _on_questions(summary)
-    if sample.known.empty and not sample.waiting:
+    summary["notes"] = _on_questions(summary, leaders_rows)
+    if panel and sample.known.empty and not sample.waiting:
         summary["notes"] += _on_the_judges(answers, panel)
     summary["notes"] += _on_the_sample(table, sample)
     return summary
 
 
-def method(panel: Panel, marks: int, is_stratified: bool) -> str:
+def method(panel: Panel | None, marks: int, is_stratified: bool) -> str:
     """Say how the estimate was made."""
     if marks:
         source = f"{marks} labels"
         if is_stratified:
             source += ", with the questions on which the systems differ counted apart"
         return f"prediction-powered, from {source}; a 95% confidence interval"
+    if not panel:
+        return "the judges' mean score, which nothing bounds"
     if not (panel.calibrator and panel.calibrated):
         return f"mean {'p_correct' if panel.calibrator else 'MaxProb'}, uncalibrated"
     basis = "trend of accuracy on mean MaxProb" if panel.calibrator.trends else "mean of p_correct"
@@ -93,7 +102,7 @@ def method(panel: Panel, marks: int, is_stratified: bool) -> str:
 
 
 def _accuracy(
-    rows: pd.DataFrame, sample: Sample, panel: Panel, rule: AcceptanceRule
+    rows: pd.DataFrame, sample: Sample, panel: Panel | None, rule: AcceptanceRule
 ) -> dict[str, Any]:
     """The entries on the accuracy of one system's `rows`. Nothing bounds one that is waiting."""
     entries: dict[str, Any] = {}
@@ -118,7 +127,7 @@ def _breakdown(
     answered: pd.DataFrame,
     by: dict[str, list[str]],
     sample: Sample,
-    panel: Panel,
+    panel: Panel | None,
     rule: AcceptanceRule,
 ) -> list[dict[str, Any]]:
     """A row per column, value and system. The rarest values of a column share one."""
@@ -146,23 +155,26 @@ def _next_step(summary: dict[str, Any], sample: Sample) -> str:
         if "systems" in summary and summary["best"] is None and high > low:
             return "Marking more, with --to-label, may tell the systems apart."
         return ""
-    rough = f"Without marks this is rough. {_HOW_TO_MARK}, to mark to_label.csv:"
+    rough = f"{_HOW_TO_MARK}, to mark to_label.csv:"
+    if high - low < 1:
+        rough = f"Without marks this is rough. {rough}"
     if "systems" in summary:
         return f"{rough} it asks mostly where the systems differ, which is what decides."
     if count <= SIZE:
         return f"{rough} its {count} marks would give the exact figure."
     likely_marks = np.arange(SIZE) < SIZE * summary["estimated_accuracy"]
     with_marks = with_labels.labels_alone(likely_marks, count)
-    return (
-        f"{rough} {SIZE} marks would give a 95% confidence interval about "
-        f"{100 * (with_marks.high - with_marks.low):.0f} points wide. This range spans "
-        f"{100 * (high - low):.0f}."
-    )
+    width = f"about {100 * (with_marks.high - with_marks.low):.0f} points wide."
+    if high - low < 1:
+        width += f" This range spans {100 * (high - low):.0f}."
+    return f"{rough} {SIZE} marks would give a 95% confidence interval {width}"
 
 
-def _on_questions(summary: dict[str, Any]) -> list[str]:
+def _on_questions(summary: dict[str, Any], rows: pd.DataFrame) -> list[str]:
+    """If the answers are not spans, "no answer" from the checker may only mean "no span"."""
     notes = []
-    if (summary["unanswerable"] or 0) >= MANY_UNANSWERABLE:
+    are_spans = (rows["start"].notna() | rows["abstains"]).mean() >= 0.5
+    if are_spans and (summary["unanswerable"] or 0) >= MANY_UNANSWERABLE:
         notes.append(
             f"About {summary['unanswerable']:.0%} of the questions seem to have no answer in their "
             "context: see p_answerable. Text that is strange to the checker can also look so."

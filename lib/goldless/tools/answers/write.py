@@ -7,16 +7,21 @@ import numpy as np
 import pandas as pd
 
 from goldless.io.output_folder import as_csv, as_json
+from goldless.judges.scores import JUDGE, PASS_MARK
 from goldless.qa.data import squad_metrics
 from goldless.qa.data.formats import as_squad
 from goldless.qa.data.golds import Golds
 from goldless.qa.reading.reader import Reader
-from goldless.qa.trust import prose
+from goldless.qa.trust.prose_gold import states_gold
+from goldless.runtime.forward import ForwardPass
 from goldless.tools.answers.judge import Panel
+from goldless.tools.answers.names import READERS
 from goldless.tools.outcomes import AnswerAssessment
 
 EXAMPLES = 5  # of the least trusted answers, and of the most
 AROUND = 300  # characters on each side of an example
+DOUBTED_FORMAT = 1
+DOUBTED_CONTEXT = 6000  # characters of the passages beside each
 
 
 def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dict[str, Any]:
@@ -26,7 +31,7 @@ def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dic
     has no answer, and None if its cell is blank: then it is counted, but not scored.
     """
     abstains = table.get("abstains", table["answer"] == "")
-    answers = table["answer"].mask(abstains, "")
+    answers = table.get("stated", table["answer"]).mask(abstains, "")
     is_usable = table["note"] == ""
     has_gold = np.array([gold is not None for gold in golds], dtype=bool)
     scored = [
@@ -49,8 +54,14 @@ def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dic
         "f1": float(f1.mean()),
     }
     if (table["start"].isna() & answers.ne("")).any():  # sentences, which F1 underrates
-        contains_gold = [any(prose.contains(text, one) for one in gold) for text, gold in scored]
-        measured["right_or_contains_gold"] = float((correct | contains_gold).mean())
+        rows = table[is_usable & has_gold]
+        states = [
+            states_gold(*pair, asked) for pair, asked in zip(scored, rows["question"], strict=True)
+        ]
+        lenient = correct | (states & rows["start"].isna().to_numpy())
+        measured["right_or_contains_gold"] = float(lenient.mean())
+        if rows["start"].isna().mean() > 0.5:
+            correct, measured["is_prose"] = lenient, True
     if declined := int(answers[is_blank].eq("").sum()):
         measured["blank_and_declined"] = declined
     accepted = np.array(table["accept"][is_usable & has_gold].tolist())
@@ -58,18 +69,21 @@ def against_gold(table: pd.DataFrame, golds: list[Golds], criterion: str) -> dic
     return {"measured": measured}
 
 
-def models(panel: Panel) -> dict[str, Any]:
-    """The summary's record of which models read, and how they were run."""
+def models(panel: Panel | None, entailment: ForwardPass | None = None) -> dict[str, Any]:
+    """The summary's record of which models ran, and how. `model` is the reader, if one did."""
 
-    def version(reader: Reader) -> dict[str, str]:
-        return {"name": reader.version.name, "revision": reader.version.revision}
+    def version(model: ForwardPass) -> dict[str, str]:
+        return {"name": model.version.name, "revision": model.version.revision}
 
-    return {
-        "model": version(panel.reader),
-        "checker": version(panel.checker) if panel.checker else None,
-        "fast": panel.reader.fast,
-        "route": panel.reader.route.name,
-    }
+    record: dict[str, Any] = {"model": {"name": "", "revision": ""}, "checker": None}
+    record |= {"fast": False, "route": ""}
+    if entailment:
+        record |= {"entailment": version(entailment), "route": entailment.route.name}
+    if panel:
+        record["model"] = version(panel.reader)
+        record["checker"] = version(panel.checker) if panel.checker else None
+        record |= {"fast": panel.reader.fast, "route": panel.reader.route.name}
+    return record
 
 
 def fast_notes(reader: Reader, skimmed: int) -> list[str]:
@@ -117,14 +131,37 @@ def _in_context(row: Any) -> dict[str, str]:
     return {"before": "", "answer": row.answer or "(no answer)", "after": f" The context: {after}"}
 
 
+def doubted(table: pd.DataFrame) -> pd.DataFrame:
+    """The doubted answers that the readers did not judge, least trusted first, with their passages.
+
+    One is doubted if it is marked wrong, or if it has no mark and a `p_correct` below a half.
+    """
+    rows = table[table["note"].eq("") & table["judged_by"].ne(READERS)]
+    is_doubted = rows["p_correct"] < PASS_MARK
+    if "mark" in rows:
+        is_doubted = ~rows["mark"].fillna(~is_doubted).astype(bool)
+    rows = rows[is_doubted].sort_values("p_correct", kind="stable")
+    if rows.empty:
+        return pd.DataFrame()
+    is_long = rows["context"].str.len() > DOUBTED_CONTEXT
+    contexts = rows["context"].mask(is_long, rows["context"].str[:DOUBTED_CONTEXT] + " …")
+    columns = ["id", "system", "question", "answer", "unsupported", "p_correct"]
+    return rows[columns].assign(context=contexts).reset_index(drop=True)
+
+
 def shown(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """The rows of answers.jsonl: `columns`, `p_answerable`, and any `system` and `document`.
+    """The rows of answers.jsonl: `columns`, `p_answerable`, and those that only some runs have.
 
     With a corpus, `start` and `end` count from the start of the document, not of the passage.
     """
     columns = [*columns, "p_answerable"]
     if table["system"].any():
         columns.append("system")
+    judges = [column for column in table if column.startswith(JUDGE)]
+    if judges not in ([], [JUDGE + READERS]):
+        columns += ["score", *judges, *table.columns.intersection(["judged_by", "unsupported"])]
+    if "mark" in table:
+        columns.append("mark")
     if "document" in table:
         columns.append("document")
         offset = table["offset"]
@@ -144,8 +181,22 @@ def files(result: AnswerAssessment, table: pd.DataFrame) -> dict[str, bytes]:
     rows = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
     return {
         "answers.jsonl": "".join(json.dumps(row) + "\n" for row in rows).encode(),
-        "answers.csv": as_csv(result.table, for_excel=True),
+        "answers.csv": as_csv(_for_a_spreadsheet(result.table), for_excel=True),
         "accepted.json": json.dumps(as_squad(_accepted(table))).encode(),
         "examples.json": as_json(result.examples.to_dict("records")),
+        "doubted.json": as_json(
+            {"format": DOUBTED_FORMAT, "answers": result.doubted.to_dict("records")}
+        ),
         "summary.json": as_json(result.summary),
     }
+
+
+def _for_a_spreadsheet(table: pd.DataFrame) -> pd.DataFrame:
+    """There, `unsupported` holds the sentences themselves, a line for each."""
+    if "unsupported" not in table:
+        return table
+    sentences = [
+        "\n".join(answer[start:end] for start, end in spans)
+        for answer, spans in zip(table["answer"], table["unsupported"], strict=True)
+    ]
+    return table.assign(unsupported=sentences)

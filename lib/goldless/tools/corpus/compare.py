@@ -24,7 +24,7 @@ from goldless.search.engines.systems import PLAIN_BM25
 from goldless.search.evaluation.pooling import Pair
 from goldless.search.querying import paraphrase, recipe
 from goldless.search.querying.recipe import HARD, HeldOut, hold_out
-from goldless.search.text.language import LANGUAGES
+from goldless.text.language import LANGUAGES
 from goldless.tools.corpus import candidates, estimate, marking, query_log, read, write
 from goldless.tools.corpus.candidates import Candidates, expected_time
 from goldless.tools.corpus.marking import LAYOUT, ResultItems

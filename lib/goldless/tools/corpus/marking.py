@@ -20,8 +20,8 @@ from goldless.marks.store import Store
 from goldless.qa.data.golds import YES_OR_NO
 from goldless.search.evaluation.few_marks import ROUND, NdcgEstimate
 from goldless.search.evaluation.pooling import Pair
-from goldless.search.text.excerpts import GAP
-from goldless.search.text.language import words
+from goldless.text.excerpts import GAP
+from goldless.text.language import words
 from goldless.tools.corpus.query_log import QueryLog
 
 LAYOUT = Layout(

@@ -12,7 +12,7 @@ from goldless.io.files import read_json
 from goldless.search.data.trec import Rankings
 from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.evaluation.pooling import SEEN, Pair, Pool
-from goldless.search.text.excerpts import Excerpts
+from goldless.text.excerpts import Excerpts
 
 FILE = ".goldless.pool.json"
 FORMAT = 2  # 1 had no `formatted`

@@ -19,7 +19,7 @@ from goldless.search.data import corpora, logs, trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.querying.recipe import HARD
-from goldless.search.text.language import OTHER, detect
+from goldless.text.language import OTHER, detect
 
 GIVEN = "given"  # the style of the user's real queries, as against the generated ones
 Run = str | Path | Mapping[Any, Any]  # a TREC file, or per query its documents or their scores

@@ -14,7 +14,7 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Qrels, Rankings, Topics
 from goldless.search.engines.base import HYBRID, System
 from goldless.search.querying.recipe import HARD, HeldOut
-from goldless.search.text.language import words
+from goldless.text.language import words
 from goldless.tools.corpus.candidates import Candidates
 from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.corpus.read import GIVEN, require_known

@@ -16,7 +16,7 @@ from goldless.search.data.trec import Rankings, Topics
 from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.evaluation.pooling import Pair
 from goldless.search.querying.recipe import HeldOut
-from goldless.search.text.excerpts import Excerpts
+from goldless.text.excerpts import Excerpts
 from goldless.tools.corpus.estimate import Runs
 from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.outcomes import SearchComparison

@@ -1,6 +1,6 @@
 import pytest
 
-from goldless.search.text.excerpts import Excerpts
+from goldless.text.excerpts import Excerpts
 
 FILLER = "Nothing of note happened on that day. " * 60
 

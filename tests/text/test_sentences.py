@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldless.search.text.sentences import split
+from goldless.text.sentences import split
 
 
 @pytest.mark.parametrize(

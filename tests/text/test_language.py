@@ -3,7 +3,7 @@ import Stemmer
 
 from goldless.search.data import corpora
 from goldless.search.engines.retrievers import Bm25
-from goldless.search.text import language, sentences
+from goldless.text import language, sentences
 
 
 def test_every_language_of_pystemmer_is_known_by_its_own_code():

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from goldless.search.text.language import analyzer
+from goldless.text.language import analyzer
 
 GAP = "…"  # stands for the text that is left out
 SIZE = 1000  # characters in a window

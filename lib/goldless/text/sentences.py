@@ -2,16 +2,16 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Protocol
 
 import pandas as pd
 from sentence_splitter import SentenceSplitter
 
-from goldless.search.data.corpora import Document
-from goldless.search.text.language import LANGUAGES, SENTENCE_RULES
+from goldless.text.language import LANGUAGES, SENTENCE_RULES
 
 # Abbreviations of legal and scholarly writing that the splitter's lists lack.
 ABBREVIATIONS = {
@@ -28,7 +28,15 @@ STOPS = "\u3002\uff01\uff1f\u0964\u061f\u0589"
 BLOCK_END = re.compile(rf"\n[^\S\n]*\n|(?<=[:;])[^\S\n]*\n|(?<=[{STOPS}])|\Z")
 
 
-def sentence_table(documents: list[Document], language: str) -> pd.DataFrame:
+class _Document(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def text(self) -> str: ...
+
+
+def sentence_table(documents: Iterable[_Document], language: str) -> pd.DataFrame:
     """Return a row per sentence: `document`, `start`, `end`, and its `text` on one line."""
     rows = [
         (document.id, start, end, " ".join(document.text[start:end].split()))

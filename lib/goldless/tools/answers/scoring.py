@@ -1,0 +1,296 @@
+"""Give each answer its judges' scores: the readers' for a span, the grounding judge's for prose.
+
+To the columns of `judge.Answers.table`, this adds:
+
+    stated       the answer without any reasoning, echo or disclaimer round it
+    judged_by    READERS, GROUNDING or WORD_COUNTS; or "" if it has no passages to be judged by
+    unsupported  the start and end, in `answer`, of each sentence that its passages do not support
+    judge:NAME   each judge's score, from 0 to 1, or NaN. Those that are built in come first
+    score        the mean of the judges' scores. No mark ever changes it
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from goldless.errors import InputError
+from goldless.judges.scores import JUDGE, rescaled, scale_of
+from goldless.progress import tell
+from goldless.qa.data.examples import Question
+from goldless.qa.data.question_files import AskedQuestion, why_unreadable
+from goldless.qa.grounding import signals
+from goldless.qa.grounding.entailment import EntailmentModel
+from goldless.qa.grounding.judge import GroundingJudge
+from goldless.qa.grounding.statements import Exchange, statements_of
+from goldless.qa.trust import combining, prose, replies
+from goldless.text.language import detect
+from goldless.tools.answers.judge import BLANK, TYPES, UNPAIRED, Answers, Panel, answer
+from goldless.tools.answers.names import BUILT_IN, GROUNDING, READERS, WORD_COUNTS
+from goldless.tools.answers.read import QuestionInputs
+
+MODES = ("full", "words", "none")  # of --grounding
+PARAGRAPH_WORDS = 20  # from which one sentence counts as a paragraph
+SPAN_WORDS = 30  # up to which a quotation from the context counts as a span
+PROSE_SHARE = 1 / 3  # of paragraphs, from which a system's short sentences count as prose too
+MIN_LETTERS = 100  # from which a system's language is told. Fewer are taken for English
+_ANY_CONTEXT = "any context"
+
+
+@dataclass
+class Scored:
+    """The judged answers, and what judged them."""
+
+    answers: Answers
+    panel: Panel | None  # the readers, if any answer went to them
+    entailment: EntailmentModel | None = None  # the grounding judge's model, if it ran
+    kinds: dict[str, str] = field(default_factory=dict)  # by judge: "built in", "column", …
+    scales: dict[str, tuple[float, float]] = field(default_factory=dict)  # by outside judge
+    notes: list[str] = field(default_factory=list)
+
+
+def score_answers(
+    inputs: QuestionInputs,
+    load_panel: Callable[[], Panel],
+    criterion: str,
+    grounding: str,
+    rubric: str,
+) -> Scored:
+    """Run the judges. The user's own go first if they can, since they are likelier to fail."""
+    if clash := inputs.judges.keys() & set(BUILT_IN):
+        raise InputError(f"A built-in judge is called {min(clash)!r}. Name yours NAME=SOURCE.")
+    if inputs.systems:
+        table = _given_answers(inputs, grounding)
+        scored = Scored(Answers(table, np.zeros(1)), panel=None)
+        _by_outside_judges(scored, inputs, rubric)
+        _by_readers(scored, inputs, load_panel, criterion)
+        _by_grounding(scored, inputs)
+    else:
+        panel = load_panel()
+        scored = Scored(inputs.answered(panel, criterion), panel)
+        table = scored.answers.table
+        table["stated"] = table["answer"]
+        table["judged_by"] = np.where(table["note"] == "", READERS, "")
+        _by_outside_judges(scored, inputs, rubric)
+
+    built_in = [name for name in BUILT_IN if table["judged_by"].eq(name).any()]
+    for name in built_in:
+        table[JUDGE + name] = table["p_correct"].where(table["judged_by"] == name)
+    scored.kinds = dict.fromkeys(built_in, "built in") | scored.kinds
+    answered = table[table["note"] == ""]
+    if len(answered) and not scored.kinds:
+        raise InputError(" ".join(["No judge gave any verdict.", *scored.notes]))
+    if len(answered):
+        table.loc[answered.index, "p_correct"] = combining.plain_mean(scores_of(answered)).round(6)
+    table["score"] = table["p_correct"]
+    return scored
+
+
+def scores_of(rows: pd.DataFrame) -> np.ndarray:
+    """(answers, judges) scores. The built-in judges share a column: each answer has one of them."""
+    scores = rows[[column for column in rows if column.startswith(JUDGE)]]
+    built_in = scores.columns.intersection([JUDGE + name for name in BUILT_IN])
+    merged = scores.drop(columns=built_in).assign(built_in=scores[built_in].max(axis=1))
+    return merged.dropna(axis=1, how="all").to_numpy(float)
+
+
+# Which judge gets which answer
+
+
+def _given_answers(inputs: QuestionInputs, grounding: str) -> pd.DataFrame:
+    """The table of other systems' answers, before any is judged."""
+    parts = []
+    for name, system in inputs.systems.items():
+        contexts = system.contexts or [asked.question.context for asked in inputs.asked]
+        rows = []
+        for asked, context, text in zip(inputs.asked, contexts, system.answers, strict=True):
+            reply = text or ""
+            start, end = replies.answer_within(reply, Question(asked.question.text, context))
+            row = {"id": asked.id, "question": asked.question.text, "context": context}
+            rows.append(row | {"answer": reply, "stated": reply[start:end], "stated_start": start})
+        part = pd.DataFrame(rows, dtype=object).assign(system=name)
+        part["own_passages"] = bool(system.contexts)
+        part["has_row"] = pd.notna(system.answers)
+        part["judged_by"] = _judges_for(part, grounding)
+        parts.append(part)
+    table = pd.concat(parts).sort_index(kind="stable").reset_index(names="row")
+    table = table.assign(abstains=False, checkable=True, **dict.fromkeys(TYPES, np.nan))
+    table["note"] = _notes(table, inputs)
+    is_searched = ~table["own_passages"] & bool(inputs.retrieved)
+    has_passages = table["context"].str.contains(r"[^\W_]") | is_searched
+    if inputs.judges:
+        table.loc[~has_passages, "judged_by"] = ""
+    else:  # with nothing to read, the readers cannot judge, and nothing is supported
+        table.loc[~has_passages & table["judged_by"].eq(READERS), "judged_by"] = WORD_COUNTS
+    table.loc[table["note"] != "", "judged_by"] = ""
+    table["unsupported"] = [[] for _ in range(len(table))]
+    if inputs.retrieved:
+        table = table.assign(document=None, offset=0)
+    return table.astype(TYPES)
+
+
+def _judges_for(rows: pd.DataFrame, grounding: str) -> np.ndarray:
+    """The built-in judge for each of one system's answers.
+
+    A span goes to the readers, and a paragraph to the grounding judge. What is neither, such as a
+    short sentence or a refusal, goes with the kind that the system is given to writing.
+    """
+    if grounding != "full":
+        return np.full(len(rows), WORD_COUNTS if grounding == "words" else READERS)
+    is_span, is_paragraph = np.zeros((2, len(rows)), bool)
+    for position, row in enumerate(rows.itertuples()):
+        length = prose.word_count(row.stated)
+        if length <= SPAN_WORDS and not prose.is_sentence(row.stated, row.context):
+            is_span[position] = True
+        elif not _declines(row.stated, row.context):
+            is_paragraph[position] = length >= PARAGRAPH_WORDS or _has_two_sentences(row.stated)
+    writes_prose = is_paragraph.sum() >= max(PROSE_SHARE * rows["has_row"].sum(), 1)
+    return np.where(~is_span if writes_prose else is_paragraph, GROUNDING, READERS)
+
+
+def _has_two_sentences(text: str) -> bool:
+    lengths = [prose.word_count(statement.text) for statement in statements_of(text, "en")]
+    return sum(length > prose.MIN_SENTENCE_WORDS for length in lengths) > 1
+
+
+def _declines(text: str, context: str) -> bool:
+    """Whether the answer is a refusal, with at most one more sentence."""
+    return prose.is_no_answer(text, context) and len(statements_of(text, "en")) <= 2
+
+
+def _notes(table: pd.DataFrame, inputs: QuestionInputs) -> pd.Series:
+    """Why each row's question is left out, or "". The reason holds for all of its systems.
+
+    An answer for which nothing was retrieved still counts, unless only readers could judge it.
+    """
+    retrieved = inputs.retrieved
+    not_found = {}
+    if retrieved:
+        not_found = dict(zip(retrieved.places["row"], retrieved.asked, strict=True))
+    needs_passages = table["judged_by"].eq(READERS).groupby(table["row"]).transform("all")
+    notes = []
+    for row, is_needed in zip(table.itertuples(), needs_passages, strict=True):
+        may_be_empty = bool(inputs.judges) or not is_needed
+        context = _ANY_CONTEXT if may_be_empty and not row.context.strip() else row.context
+        note = why_unreadable(Question(row.question, context))
+        if retrieved and not row.own_passages:
+            note = not_found[row.row].note
+        notes.append(note or ("" if row.has_row else UNPAIRED))
+    return pd.Series(notes, table.index).groupby(table["row"]).transform("max")
+
+
+# The judges
+
+
+def _by_outside_judges(scored: Scored, inputs: QuestionInputs, rubric: str) -> None:
+    table = scored.answers.table
+    if inputs.judges and inputs.systems:
+        _find_passages(table, table["note"] == "", inputs)
+    rows = table[table["note"] == ""]
+    for name, judge in inputs.judges.items():
+        scores = np.array(list(judge.score(rows, rubric)), float)
+        missing = int(np.isnan(scores).sum())
+        if missing:
+            remedy = " Its replies must say yes or no." if judge.kind == "endpoint" else ""
+            scored.notes.append(
+                f"The judge {name} gave no verdict on {missing:,} of {len(rows):,} answers.{remedy}"
+            )
+        if missing == len(rows):
+            continue
+        low, high = scored.scales[name] = scale_of(scores)
+        if (low, high) != (0, 1):
+            scored.notes.append(
+                f"The judge {name} is taken to score from {low:g} to {high:g}, and to pass an "
+                f"answer from {(low + high) / 2:g} on."
+            )
+        table[JUDGE + name] = pd.Series(rescaled(scores, (low, high)), rows.index).round(6)
+        scored.kinds[name] = judge.kind
+
+
+def _by_readers(
+    scored: Scored, inputs: QuestionInputs, load_panel: Callable[[], Panel], criterion: str
+) -> None:
+    """The systems that share their passages are read for at once, and each of the others alone."""
+    table = scored.answers.table
+    theirs = table[table["judged_by"] == READERS]
+    if theirs.empty:
+        return
+    panel = scored.panel = load_panel()
+    for owner, rows in theirs.groupby(theirs["system"].where(theirs["own_passages"], "")):
+        texts = rows.pivot(index="row", columns="system", values="stated").fillna("")
+        texts = texts.reindex(range(len(inputs.entries))).astype(object)
+        answers = texts.where(texts.notna(), None).to_dict("list")  # None spares that question
+        if owner:
+            asked = [
+                AskedQuestion(row.id, Question(row.question, row.context), "")
+                for row in table[table["system"] == owner].itertuples()
+            ]
+            read = answer(panel.reader, panel.model(criterion), asked, panel, answers)
+        else:
+            read = inputs.answered(panel, criterion, answers)
+        scored.answers = replace(read, table=table)
+        results = rows[["row", "system"]].merge(read.table).set_axis(rows.index)
+        columns = [*BLANK.keys() - {"answer"}, *TYPES, "context", "document", "offset"]
+        for column in results.columns.intersection(columns):
+            table.loc[rows.index, column] = results[column]
+
+
+def _by_grounding(scored: Scored, inputs: QuestionInputs) -> None:
+    table = scored.answers.table
+    is_prose = table["judged_by"].isin([GROUNDING, WORD_COUNTS])
+    if not is_prose.any():
+        return
+    judge = GroundingJudge.load()
+    if not inputs.judges:
+        _find_passages(table, is_prose, inputs)
+    languages = pd.Series("en", table.index)
+    for system, rows in table[is_prose].groupby("system", sort=False):
+        language, passages_language = _language(rows["stated"]), _language(rows["context"])
+        languages[rows.index] = language
+        if language != "en":
+            table.loc[rows.index, "judged_by"] = WORD_COUNTS
+            scored.notes.append(
+                f"{system} does not write English, so word counts alone judge its prose. They were "
+                "tested only in English: mark a sample, or add a --judge that reads its language."
+            )
+        if language != passages_language and rows["context"].str.len().sum() >= MIN_LETTERS:
+            scored.notes.append(
+                f"{system}'s answers and passages seem to be in different languages, in which case "
+                "no built-in judge can see what they share. Add a --judge."
+            )
+    if table["judged_by"].eq(GROUNDING).any():
+        try:
+            scored.entailment = EntailmentModel(judge.entailment_model)
+        except InputError as error:  # as on a machine that is offline
+            tell(f"Going on with word counts alone. {error}")
+            scored.notes.append("The grounding judge's model could not be loaded.")
+            table["judged_by"] = table["judged_by"].replace(GROUNDING, WORD_COUNTS)
+
+    for (name, language), rows in table[is_prose].groupby(["judged_by", languages]):
+        exchanges = [Exchange(row.question, row.context, row.stated) for row in rows.itertuples()]
+        model = scored.entailment if name == GROUNDING else None
+        statements = signals.statement_table(exchanges, str(language), model)
+        chances = judge.probability(signals.answer_signals(statements, len(rows)))
+        table.loc[rows.index, "p_correct"] = np.where(rows["stated"] == "", 0, chances).round(6)
+        table.loc[rows.index, "abstains"] = [
+            _declines(row.answer, row.context) for row in exchanges
+        ]
+        for row in statements[signals.is_unsupported(statements)].itertuples():
+            label = rows.index[row.answer]
+            shift = table.at[label, "stated_start"]
+            table.at[label, "unsupported"].append([row.start + shift, row.end + shift])
+
+
+def _language(texts: pd.Series) -> str:
+    if sum(map(str.isalpha, "".join(texts.head(100)))) < MIN_LETTERS:
+        return "en"
+    return detect(texts)
+
+
+def _find_passages(table: pd.DataFrame, is_wanted: pd.Series, inputs: QuestionInputs) -> None:
+    """With a corpus, give these answers the passages that match them and their questions."""
+    rows = table[is_wanted & ~table["own_passages"]]
+    if inputs.retrieved and len(rows):
+        found = inputs.retrieved.passages_for(list(rows["question"] + " " + rows["stated"]))
+        table.loc[rows.index, ["document", "context"]] = found
