@@ -4,11 +4,13 @@ import functools
 import gc
 import http.server
 import io
+import json
 import os
 import shutil
 import threading
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -140,6 +142,71 @@ def cross_encoder(tiny, tmp_path_factory):
         return folder
 
     return build
+
+
+@pytest.fixture(scope="session")
+def tiny_entailment(cross_encoder, tmp_path_factory):
+    folder = shutil.copytree(cross_encoder(3), tmp_path_factory.mktemp("e") / "entailment")
+    config = transformers.AutoConfig.from_pretrained(folder)
+    config.id2label = {0: "contradiction", 1: "ENTAILMENT", 2: "neutral"}
+    config.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_chat_model(tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chat")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny("roberta", head=False))
+    tokenizer.chat_template = "User: {{ messages[0].content }}\nAssistant:"
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(
+        vocab_size=len(tokenizer), num_hidden_layers=3, initializer_range=0.2, **sizes
+    )
+    torch.manual_seed(0)
+    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def chat_endpoint():
+    """Return a function that serves `reply(prompt)` on loopback, and gives its address and prompts.
+
+    A reply is a text, or a status and a body.
+    """
+    servers = []
+
+    def serve(reply):
+        prompts = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                prompts.append(body["messages"][-1]["content"])
+                result = reply(prompts[-1])
+                if isinstance(result, str):
+                    result = 200, {"choices": [{"message": {"content": result}}]}
+                self.send_response(result[0])
+                self.end_headers()
+                self.wfile.write(json.dumps(result[1]).encode())
+
+            def log_message(self, *arguments):
+                pass
+
+        servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=servers[-1].serve_forever, args=[0.02], daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}/v1#critic", prompts
+
+    yield serve
+    for running in servers:
+        running.shutdown()
+        running.server_close()
+
+
+@pytest.fixture
+def chatbot():
+    """The bundled chatbot's answers, with the model-made labels under `good`."""
+    return pd.read_csv(SAMPLE / "chatbot.csv", keep_default_na=False)
 
 
 @pytest.fixture

@@ -35,6 +35,8 @@ def imported_by(path):
         ("io", "qa search reporting study tools"),
         ("runtime", "qa search reporting study tools"),
         ("marks", "qa search study tools"),
+        ("text", "qa search reporting study tools"),
+        ("judges", "qa search marks reporting study tools"),
         ("study", "tools"),
     ],
 )

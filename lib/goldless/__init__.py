@@ -13,6 +13,7 @@ from goldless.errors import InputError
 
 if TYPE_CHECKING:
     from goldless.tools.answers.assess import assess_answers
+    from goldless.tools.changes import compare_results
     from goldless.tools.corpus.compare import compare_search
     from goldless.tools.outcomes import AnswerAssessment, SearchComparison
 
@@ -20,7 +21,14 @@ old_names.install()
 # Our bars are plain text, but other libraries' ask for Jupyter widgets as they are imported.
 warnings.filterwarnings("ignore", message="IProgress not found")
 
-__all__ = ["AnswerAssessment", "InputError", "SearchComparison", "assess_answers", "compare_search"]
+__all__ = [
+    "AnswerAssessment",
+    "InputError",
+    "SearchComparison",
+    "assess_answers",
+    "compare_results",
+    "compare_search",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -28,6 +36,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'goldless' has no attribute {name!r}")
     homes = {"assess_answers": "answers.assess", "compare_search": "corpus.compare"}
+    homes["compare_results"] = "changes"
     return getattr(import_module(f"goldless.tools.{homes.get(name, 'outcomes')}"), name)
 
 

@@ -42,7 +42,7 @@ def release(request, tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.mark.whole
 def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
-    release, tiny, tmp_path, capsys
+    release, tiny, tiny_entailment, tiny_chat_model, tmp_path, capsys
 ):
     files = [f"{role}_{split}" for role in ("source", "target") for split in ("train", "test")]
     values = {name: write_questions(tmp_path / f"{name} é.json", name) for name in files}
@@ -77,6 +77,10 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     values |= {"checker": str(tiny("bert")), "further_sets": "[]", "system_questions": "0"}
     values |= {"corpus_questions": "4", "simulated_people": "2"}
     values |= {} if release == "0.1" else {"english_rerankers": "[]"}
+    values |= {"answer_sets": json.dumps([str(SAMPLE / "helpdesk.csv"), "sample:chatbot"])}
+    values |= {"entailment_model": str(tiny_entailment), "language_model": str(tiny_chat_model)}
+    values |= {"verdict_sets": "[]", "check_gold_scoring": "false"}
+    values |= {"marking_draws": "5", "batch_trials": "5"}
     out = tmp_path / "a $run"
     arguments = [part for name, value in values.items() for part in ("-p", name, value)]
 

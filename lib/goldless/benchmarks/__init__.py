@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from goldless.arguments import BENCHMARKS
-from goldless.benchmarks import answering, retrieval, scaling
+from goldless.benchmarks import answering, prose, retrieval, scaling
 from goldless.runtime.cache import results_in
 from goldless.study.manifest import environment
 
@@ -14,6 +14,7 @@ PARTS = {
     "answers": answering.fast_answer_quality,
     "long": answering.long_contexts,
     "host": answering.speed_without_network,
+    "prose": prose.grounding_speed,
     "encoder": retrieval.encoder_speed,
     "search": retrieval.fast_search_quality,
     "bm25": retrieval.bm25,

@@ -17,10 +17,9 @@ from goldless.qa.grounding.with_marks import ALL_SYSTEMS, EVERY_JUDGE, RECORDED
 from goldless.qa.trust.graded_answers import RESERVED
 from goldless.reporting import claim
 from goldless.reporting.claim import NamedClaim
-from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of, points, side
+from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of, side
 from goldless.reporting.figures import curves
 
-COVERAGE_GOAL = 0.93
 KINDS = {
     "a baseline": PALETTE[7],
     "a rival": PALETTE[1],
@@ -156,8 +155,11 @@ def on_hidden_states(areas: pd.DataFrame) -> str:
 
 def auroc_title(areas: pd.DataFrame) -> str:
     tested = _tested(areas)
-    is_ahead = tested.loc[tested["judge"] == GROUNDING, "gain"] > 0
-    return f"The grounding judge sorts better than word counts on {out_of(is_ahead, 'data sets')}"
+    ours = tested[tested["judge"] == GROUNDING]
+    return (
+        f"The grounding judge leads word counts on {out_of(ours['gain'] > 0, 'data sets')}, and "
+        f"beyond chance on {(ours['gain_low'] > 0).sum()}"
+    )
 
 
 def layers_figure(layers: pd.DataFrame) -> Figure:
@@ -208,12 +210,17 @@ def bias_figure(biases: pd.DataFrame) -> Figure:
 
 
 def on_bias(biases: pd.DataFrame) -> str:
+    """The median bias of each data set's judges, and the median range of one judge's."""
+    typical = 100 * biases["bias"].abs().groupby(biases["data_set"]).median()
     by_judge = biases.groupby(["data_set", "judge"])["bias"]
-    spreads = (by_judge.max() - by_judge.min())[by_judge.size() > 1]
-    typical = f"A judge's pass rate is typically {points(biases['bias'].abs().median())} off"
+    spreads = 100 * (by_judge.max() - by_judge.min())[by_judge.size() > 1]
+    text = (
+        f"A judge's pass rate is typically {typical.min():.0f} to {typical.max():.0f} points off, "
+        "depending on the data set"
+    )
     if spreads.empty:
-        return typical
-    return f"{typical}, and that error varies by {points(spreads.median())} between systems"
+        return text
+    return f"{text}. One judge's error varies by {spreads.median():.0f} points between systems"
 
 
 def worth_figure(marking: pd.DataFrame) -> Figure:
@@ -246,6 +253,7 @@ def worth_table(marking: pd.DataFrame) -> pd.DataFrame:
     groups = marking.groupby(["data_set", "judge"], sort=False)
     table = groups.agg(
         worth=("worth", "first"),
+        worth_by_error=("worth_by_error", "first"),
         least_worth=("worth", "min"),
         most_worth=("worth", "max"),
         least_coverage=("coverage", "min"),
@@ -279,7 +287,7 @@ def together_table(marking: pd.DataFrame) -> pd.DataFrame:
         if len(together := worth.filter([RECORDED, EVERY_JUDGE])):
             alone = worth.drop([RECORDED, EVERY_JUDGE, WORD_COUNTS], errors="ignore")
             rows.append((name, len(alone), alone.median(), alone.max(), together.iloc[-1]))
-    columns = ["data_set", "judges", "the_median_judge", "the_best,_in_hindsight", "all_together"]
+    columns = ["data_set", "judges", "the_median_judge", "the_best_in_hindsight", "all_together"]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -150,6 +150,7 @@ def test_label_marks_a_comparison_and_the_report_shows_it(tmp_path, tiny, monkey
 def test_free_wording_leaves_the_estimate_unbounded():
     row = {"question": "What is the margin?", "context": "Sales were 50 and profit was 10."}
     result = goldless.assess_answers([row | {"a": "That makes 20%."}], answers="a", checker="none")
+    assert "is not yet known" in str(result) and "Estimated" not in str(result)
     assert result.summary["interval"] == [0, 1] and "cannot check 100%" in str(result)
 
 

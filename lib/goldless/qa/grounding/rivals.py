@@ -145,8 +145,8 @@ def aurocs(answers: pd.DataFrame, baseline: str, seed: int = 0) -> pd.DataFrame:
             for judge, area in areas.items():
                 figures = [*_with_interval(area), *_with_interval(area - areas[baseline])]
                 table.append((name, len(rows), judge, scope, *figures))
-    figures = ["AUROC", "low", "high", "gain", "gain_low", "gain_high"]
-    return pd.DataFrame(table, columns=["data_set", "answers", "judge", "scope", *figures])
+    columns = ["AUROC", "low", "high", "gain", "gain_low", "gain_high"]
+    return pd.DataFrame(table, columns=["data_set", "answers", "judge", "scope", *columns])
 
 
 def _area(rows: pd.DataFrame, judge: str, parts: np.ndarray, weights: np.ndarray) -> np.ndarray:

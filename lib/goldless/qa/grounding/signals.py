@@ -95,9 +95,10 @@ def answer_signals(statements: pd.DataFrame, answers: int) -> pd.DataFrame:
 
 
 def is_unsupported(statements: pd.DataFrame) -> pd.Series:
-    """Which statements to show to someone who checks the answer."""
+    """Which statements to show to someone who checks the answer. "I hope this helps" is none."""
     if "entailed" in statements:
-        return (1 - statements["entailed"]) * _share(statements, "pairs") > UNSUPPORTED_PAIRS
+        doubted_pairs = (1 - statements["entailed"]) * _share(statements, "pairs")
+        return (doubted_pairs > UNSUPPORTED_PAIRS) & (statements["terms"] > 0)
     return _share(statements, "terms") >= UNSUPPORTED_TERMS
 
 

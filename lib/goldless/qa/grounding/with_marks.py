@@ -44,7 +44,7 @@ def simulate(answers: pd.DataFrame, marks: int, draws: int, seed: int = 0) -> pd
     The file is made of copies of one system's answers, or of a whole data set's. There is a row for
     each of those and each judge, alone or `combining.combined`. `coverage` is how often the 95%
     interval held the truth. `worth` is marks * (mean width alone / mean width)^2: the marks that
-    would do as well with no judge.
+    would do as well with no judge. `worth_by_error` is the same for the estimate's squared error.
     """
     table = []
     for name, system, rows in _files(answers):
@@ -64,9 +64,13 @@ def simulate(answers: pd.DataFrame, marks: int, draws: int, seed: int = 0) -> pd
             ]
             coverage = np.mean([one.low <= good.mean() <= one.high for one in estimates])
             worth = marks * (_mean_width(alone) / _mean_width(estimates)) ** 2
-            table.append((name, system, judge, good.mean(), marks, draws, coverage, worth))
+            errors = [_squared_error(some, good.mean()) for some in (alone, estimates)]
+            by_error = marks * errors[0] / errors[1] if errors[1] else math.nan
+            table.append(
+                (name, system, judge, good.mean(), marks, draws, coverage, worth, by_error)
+            )
     columns = ["data_set", "system", "judge", "truth", "marks", "draws", "coverage", "worth"]
-    return pd.DataFrame(table, columns=columns)
+    return pd.DataFrame(table, columns=[*columns, "worth_by_error"])
 
 
 def _files(answers: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -90,6 +94,10 @@ def _line_ups(rows: pd.DataFrame) -> dict[str, list[str]]:
 
 def _mean_width(estimates: list[with_labels.AccuracyEstimate]) -> float:
     return float(np.mean([estimate.high - estimate.low for estimate in estimates]))
+
+
+def _squared_error(estimates: list[with_labels.AccuracyEstimate], truth: float) -> float:
+    return float(np.mean([(estimate.accuracy - truth) ** 2 for estimate in estimates]))
 
 
 def agreement(answers: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from goldless.judges.scores import PASS_MARK
 from goldless.qa.trust import with_labels
 from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.tools.answers import estimate
@@ -143,6 +144,8 @@ def _breakdown(
             group["questions"] = len(rows)
             group["labels"] = int(rows.index.isin(sample.known.index).sum())
             group |= _accuracy(rows, sample, panel, rule)
+            if not panel:
+                group["pass_rate"] = float(rows["score"].ge(PASS_MARK).mean())
             groups.append(group | {"accepted": int(rows["accept"].sum())})
     return groups
 

@@ -49,7 +49,7 @@ def on_judges(summary: Summary) -> list[str]:
         return []
     return [
         f"In the opinion of {_judge_in_words(judge['name'])}, {judge['pass_rate']:.0%} of the "
-        f"{judge['answers']:,} answers that it judged pass. That is not an accuracy."
+        f"{judge['answers']:,} answers pass. That is not an accuracy."
         for judge in summary["judges"]
     ]
 
@@ -242,6 +242,8 @@ def _figures(entry: Summary) -> dict[str, Any]:
         "range": "{:.0%} to {:.0%}".format(*entry["interval"]),
         "accepted": entry["accepted"],
     }
+    if "pass_rate" in entry:
+        figures["judges pass"] = f"{entry['pass_rate']:.0%}"
     if measured := entry.get("measured"):  # a sentence is right if it contains a gold answer
         figures["by gold"] = f"{measured.get('right_or_contains_gold', measured['accuracy']):.1%}"
     return figures

@@ -1,0 +1,121 @@
+"""The files that chat APIs and evaluation tools write, as questions and as answers."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import goldless
+from goldless import InputError
+
+QUESTIONS = [
+    {"id": id_, "question": "When?", "context": "It opened in 1987."} for id_ in ("q1", "q2")
+]
+
+
+def judged(questions, answers, **options):
+    return goldless.assess_answers(questions, answers=answers, grounding="words", **options)
+
+
+def written(path, *records):
+    path.write_text("\n".join(map(json.dumps, records)))
+    return path
+
+
+@pytest.mark.parametrize("name", ["chat.jsonl", "openai_batch.jsonl", "promptfoo.json"])
+def test_an_export_as_answers(faults, name):
+    assert list(judged(QUESTIONS, faults / "exports" / name).table["answer"]) == ["1987"] * 2
+
+
+@pytest.mark.parametrize("name", ["chat.jsonl", "promptfoo.json"])
+def test_an_export_as_questions(faults, name):
+    result = judged(faults / "exports" / name, "response", judges=lambda items: [1] * len(items))
+    assert set(zip(result.table["question"], result.table["answer"], strict=True)) == {
+        ("When?", "1987")
+    }
+
+
+def test_deepeval_is_judged_by_what_was_retrieved(faults):
+    path, contexts = faults / "exports/deepeval.json", []
+
+    def spy(items):
+        contexts.append(items[0]["context"])
+        return [1]
+
+    assert judged(path, "actual_output", judges=spy).summary["measured"]["accuracy"] == 1
+    assert (
+        judged([{"question": "When did it open?"}], path, judges=spy).table["answer"][0] == "1987"
+    )
+    assert contexts == ["It opened in 1987.\n\nIt is in Leeds."] * 2
+
+
+def test_langchains_documents_are_passages(faults):
+    assert (
+        judged(faults / "exports/lc_docs.jsonl", {"a": {"1": "1987"}}).table["p_correct"][0] > 0.5
+    )
+
+
+def test_a_conversation_gives_its_last_exchange_and_what_its_tools_found(tmp_path):
+    turns = [("user", "Hello"), ("assistant", "Hi"), ("user", "When?"), ("assistant", None)]
+    turns += [("tool", "It opened in 1987."), ("assistant", [{"type": "text", "text": "In 1987."}])]
+    path = written(
+        tmp_path / "c.jsonl", {"messages": [{"role": r, "content": c} for r, c in turns]}
+    )
+    (row,) = judged(path, "response").table.itertuples()
+    assert (row.question, row.answer, row.p_correct > 0.5) == ("When?", "In 1987.", True)
+
+
+def test_a_failed_request_of_a_batch_counts_for_no_system(tmp_path):
+    output = [
+        {"type": "reasoning"},
+        {"type": "message", "content": [{"type": "output_text", "text": "1987"}]},
+    ]
+    done = {
+        "custom_id": "q1",
+        "response": {"status_code": 200, "body": {"output": output}},
+        "error": None,
+    }
+    failed = {"custom_id": "q2", "response": None, "error": {"code": "expired"}}
+    result = judged(QUESTIONS, written(tmp_path / "b.jsonl", done, failed))
+    assert result.summary["answered"] == 1 and "no row for 1 questions" in str(result)
+    done["response"]["body"] = {"data": []}
+    with pytest.raises(InputError, match="no chat model's reply"):
+        judged(QUESTIONS, written(tmp_path / "b.jsonl", done, failed))
+
+
+def test_promptfoos_providers_are_systems(tmp_path):
+    results = [
+        {"vars": {"query": "When?"}, "provider": {"id": name}, "response": {"output": text}}
+        for name, text in [("small", "1990"), ("large", "1987")]
+    ]
+    table = judged(
+        QUESTIONS[:1], written(tmp_path / "p.json", {"results": {"results": results}})
+    ).table
+    assert dict(zip(table["system"], table["answer"], strict=True)) == {
+        "small": "1990",
+        "large": "1987",
+    }
+
+
+def test_a_gold_column_is_never_taken_for_the_systems(faults, tmp_path):
+    result = judged(QUESTIONS, faults / "answers/missing_prediction.jsonl")
+    assert list(result.table["answer"]) == ["1990", ""] and "under 'prediction'" in str(result)
+    pd.DataFrame({"id": ["q1"], "answer": "1987", "bot v2": "1990"}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert "such as 'bot v2', give --answers FILE#COLUMN" in str(
+        judged(QUESTIONS, tmp_path / "a.csv")
+    )
+    chosen = judged(QUESTIONS, f"{tmp_path}/a.csv#bot v2")
+    assert chosen.table["answer"][0] == "1990" and chosen.summary["system"] == "bot v2"
+    with pytest.raises(InputError, match="no column 'bot v3'"):
+        judged(QUESTIONS, f"{tmp_path}/a.csv#bot v3")
+
+
+def test_a_column_of_responses_that_was_not_judged_is_pointed_out(tiny):
+    rows = [
+        {"user_input": "When?", "retrieved_contexts": ["It opened in 1987."], "response": "1987"}
+    ]
+    assert "add --answers response" in str(
+        goldless.assess_answers(rows, model=tiny(), checker="none")
+    )
