@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from goldless.errors import InputError
 from goldless.progress import bar
 from goldless.runtime import models
 from goldless.runtime.cache import Row, cached_rows
+from goldless.runtime.deberta import with_near_positions_only
 from goldless.runtime.forward import Bfloat16Pass, Features, Outputs
 
 Pair = tuple[str, str]  # a premise and a statement
@@ -47,10 +49,14 @@ class EntailmentModel(Bfloat16Pass):
         chance_of = dict(zip(by_length, rows["entailed"], strict=True))
         return np.array([chance_of[pair] for pair in pairs])
 
-    # The next three methods override those of `ForwardPass`.
+    # The next four methods override those of `ForwardPass`.
 
     def load_model(self) -> Any:
         return self.version.load(AutoModelForSequenceClassification, dtype=torch.float32)
+
+    @cached_property
+    def network(self) -> Any:
+        return with_near_positions_only(super().network)
 
     def collate(self, inputs: list[Pair]) -> Features:
         return dict(self._tokenize(inputs, padding=True, return_tensors="pt"))
