@@ -11,6 +11,7 @@ from goldless.paths import CHECKOUT
 
 README = (CHECKOUT / "README.md").read_text("utf-8")
 FINDINGS = README.split("## Findings")[1].split("\n## ")[0].split("\n- ")[1:]
+INTERVAL = r"interval from (-?\d+\.\d) to (-?\d+\.\d)"
 SESSIONS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", README, re.S)
 
 
@@ -20,6 +21,7 @@ CLAIMS = [
     ["/qa-headline/raw-cosines-add/SQuAD/logistic"],
     [f"checked/overlap/{method}" for method in ("two readers", "agreement")],
     [f"estimate/overlap/{method}" for method in ("two readers", "agreement")],
+    ["prose/grounding judge", "prose/word counts", "prose-gain/grounding judge"],
     [f"label-free-regret/{method}" for method in ("hard queries", "a fixed order")],
     ["marks-regret/100/chosen pairs", "label-free-regret/a log, judged as the hard queries teach"],
 ]
@@ -34,6 +36,10 @@ def _whole(id_):
 )
 def test_each_figure_is_its_own_claim_from_the_notebook_that_it_cites(finding, ids):
     claims = pd.read_csv(CHECKOUT / "outputs/published/claims.csv", index_col="id")
+    for low, high in re.findall(INTERVAL, finding):  # that of the last claim
+        ends = 100 * claims.loc[_whole(ids[-1]), ["low", "high"]]
+        assert [low, high] == [f"{end:.1f}" for end in ends]
+    finding = re.sub(INTERVAL, "", finding)
     figures = re.findall(r"(-?\d+\.(\d+))(%| points)?", finding)
     assert f"{claims.loc[_whole(ids[0]), 'notebook']}.ipynb" in finding
     for (figure, decimals, hundredths), id_ in zip(figures, ids, strict=True):
@@ -59,7 +65,7 @@ def test_each_command_prints_what_is_shown(command, shown, tmp_path, monkeypatch
 def test_the_other_commands_are_those_that_ci_and_the_tests_run():
     blocks = "".join(re.findall(r"```sh\n(.*?)```", README, re.S))
     commands = [line.partition("#")[0].strip() for line in blocks.splitlines()]
-    assert commands == ["./run_all.sh", "./run_all.sh test"] and len(SESSIONS) == 2
+    assert commands == ["./run_all.sh", "./run_all.sh test"] and len(SESSIONS) == 3
     script = (CHECKOUT / ".ci/run").read_text()
     assert "./run_all.sh --out" in script and "\n./run_all.sh test || status=1\n" in script
 

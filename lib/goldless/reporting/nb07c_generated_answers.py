@@ -107,7 +107,9 @@ def gains_table(areas: pd.DataFrame) -> pd.DataFrame:
             by_judge = its.set_index("judge")
             baseline = by_judge.loc[by_judge.loc[_BASELINES, "AUROC"].idxmax()]
             lead = _as_gain(-baseline["gain"], -baseline["gain_high"], -baseline["gain_low"])
-            added = _as_gain(*by_judge.loc[WITH_SHIFT, ["gain", "gain_low", "gain_high"]])
+            added = "not run"
+            if WITH_SHIFT in by_judge.index:
+                added = _as_gain(*by_judge.loc[WITH_SHIFT, ["gain", "gain_low", "gain_high"]])
             rows.append((scope, name, by_judge.at[GROUNDING, "AUROC"], baseline.name, lead, added))
     columns = ["scope", "data_set", "its_AUROC", "strongest_baseline", "lead_over_that"]
     return pd.DataFrame(rows, columns=[*columns, "shift_and_gain_add"])
@@ -144,6 +146,8 @@ def on_sorting(areas: pd.DataFrame) -> str:
 def on_hidden_states(areas: pd.DataFrame) -> str:
     """How the shift does alone, and whether it adds to the grounding judge."""
     means = _tested(areas).groupby("judge")["AUROC"].mean()
+    if SHIFT not in means:
+        return "The judges of hidden states were **not run**. See `read_hidden_states`."
     alone, added = _mean_gain(areas, SHIFT, WORD_COUNTS), _mean_gain(areas, WITH_SHIFT, GROUNDING)
     verdict = side(*alone[1:], "better than", "worse than", "within chance of")
     return (
@@ -351,7 +355,11 @@ def gold_table(scored: pd.DataFrame) -> pd.DataFrame:
 def sorting_claims(areas: pd.DataFrame) -> Iterator[NamedClaim]:
     """Ours, from prose_auroc.csv: each judge beats guessing, and what the models add."""
     tested = _tested(areas)
-    for judge in (GROUNDING, WORD_COUNTS, SHIFT):
+    judges, pairs = [GROUNDING, WORD_COUNTS], [(GROUNDING, WORD_COUNTS)]
+    if tested["judge"].eq(SHIFT).any():
+        judges.append(SHIFT)
+        pairs += [(SHIFT, WORD_COUNTS), (WITH_SHIFT, GROUNDING)]
+    for judge in judges:
         rows = tested[tested["judge"] == judge]
         text = f"Ours: on generated answers, the mean AUROC of {judge} is above 0.5"
         yield claim.threshold(text, _mean_over_sets(rows), 0.5).named(claim.OURS, "prose", judge)
@@ -359,11 +367,7 @@ def sorting_claims(areas: pd.DataFrame) -> Iterator[NamedClaim]:
         text = f"Ours: {row.data_set}: the grounding judge's AUROC is above 0.5"
         above_chance = claim.threshold(text, (row.AUROC, row.low, row.high), 0.5)
         yield above_chance.named(claim.OURS, "prose", GROUNDING, row.data_set)
-    for judge, baseline in [
-        (GROUNDING, WORD_COUNTS),
-        (SHIFT, WORD_COUNTS),
-        (WITH_SHIFT, GROUNDING),
-    ]:
+    for judge, baseline in pairs:
         text = f"Ours: on generated answers, {judge} has a higher mean AUROC than {baseline}"
         overall, within = (
             claim.direction(text, _mean_gain(areas, judge, baseline, scope))

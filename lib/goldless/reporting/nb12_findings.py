@@ -48,6 +48,12 @@ OUR_METHODS = [
         "checked/overlap/(MaxProb|agreement|one reader)",
     ),
     (
+        "Sort a chatbot's paragraphs, with no labels",
+        "AUROC (higher is better)",
+        "prose/grounding judge",
+        "prose/word counts",
+    ),
+    (
         "State an accuracy, with no labels",
         "mean error (lower is better)",
         "estimate/overlap/two readers",

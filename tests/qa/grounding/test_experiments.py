@@ -56,10 +56,14 @@ def test_a_users_table_needs_both_verdicts(tmp_path, chatbot):
 
 
 def test_no_judge_learns_from_its_own_set_or_from_one_that_is_barred(made_up):
-    before = rivals.with_scores(made_up).filter(like="judge:")
+    def scores(table):
+        answers = rivals.with_scores(table.drop(columns=["shift", "gain"]))
+        return rivals.with_state_scores(answers, table[["shift", "gain"]]).filter(like="judge:")
+
+    before = scores(made_up)
     for flipped, unchanged in [("a", ["a"]), ("c", ["a", "b", "c"])]:
         table = made_up.assign(good=made_up["good"] ^ made_up["data_set"].eq(flipped))
-        is_same = rivals.with_scores(table).filter(like="judge:").eq(before).all(axis=1)
+        is_same = scores(table).eq(before).all(axis=1)
         assert list(made_up.loc[is_same, "data_set"].unique()) == unchanged
 
 

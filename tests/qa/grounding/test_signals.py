@@ -12,7 +12,8 @@ CONTEXT = "The bridge opened in 1987. Gulls nest on the bridge. Ana Ruiz designe
 
 
 def test_an_answer_is_cut_at_sentences_and_items_without_its_markup():
-    answer = "## Steps\nAccording to passage 2, it is **old** [1]. Dr. Ruiz built it.\n1. Pay 3.5 now\n- Go"
+    answer = "## Steps\nAccording to passage 2, it is **old** [1]. Dr. Ruiz built it."
+    answer += "\n1. Pay 3.5 now\n- Go"
     statements = statements_of(answer, "en")
     texts = ["Steps", "it is old .", "Dr. Ruiz built it.", "Pay 3.5 now", "Go"]
     assert [statement.text for statement in statements] == texts

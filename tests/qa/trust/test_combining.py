@@ -22,16 +22,14 @@ def test_no_mark_has_a_say_in_the_scores_of_its_own_question():
         before, after = (
             method(given, ROWS, marks, systems, questions) for marks in (TRUTH[ROWS], flipped)
         )
-        assert after[:2] == pytest.approx(
-            before[:2], abs=0.01 if method is combining.combined else 0
-        )
+        assert after[:2] == pytest.approx(before[:2], abs=1e-12)
         assert not np.allclose(after[100:], before[100:])
 
 
 @pytest.mark.parametrize("others", [NOISE[:, :3], -SHARP], ids=["noise", "backwards"])
 def test_a_good_judge_is_not_drowned_by_bad_ones(others):
     combined = combining.combined(np.c_[SHARP, others], ROWS, TRUTH[ROWS])
-    assert np.corrcoef(combined, SHARP)[0, 1] > 0.95 or np.ptp(combined) == 0
+    assert np.corrcoef(combined, SHARP)[0, 1] > 0.95 and combined.std() > 0.3
 
 
 def test_many_useless_judges_do_not_narrow_the_interval():

@@ -40,7 +40,7 @@ def test_what_surrounds_the_answer_is_left_out(reply):
         "I do not have access to that.",
         "A: it is green",  # a span
         "1987. Source: the archive",
-        f"It is as the passage says. {CONTEXT}",
+        "It is as the passage says. The Linden Bridge opened in 1987.",
         "You asked: When did it open? It was in 1987.",
         "Open source: that is how it was planned in 1987.",
         "",

@@ -89,7 +89,8 @@ def test_promptfoos_providers_are_systems(tmp_path):
         for name, text in [("small", "1990"), ("large", "1987")]
     ]
     table = judged(
-        QUESTIONS[:1], written(tmp_path / "p.json", {"results": {"results": results}})
+        QUESTIONS[:1],
+        written(tmp_path / "p.json", {"evalId": "e", "results": {"results": results}}),
     ).table
     assert dict(zip(table["system"], table["answer"], strict=True)) == {
         "small": "1990",

@@ -58,7 +58,7 @@ def test_a_column_a_table_and_a_function_give_the_same(tmp_path):
     ("options", "message"),
     [
         ({"judges": "lenint"}, "no column 'lenint'"),
-        ({"judges": "question"}, "Question q0: 'why 0\\?' is no score"),
+        ({"judges": "remark"}, "Question q0: 'so-so' is no score"),
         ({"judges": {"j": {"other": 1}}}, "no score for any answer"),
         ({"judges": [[{"id": "q0", "score": 1}] * 2]}, "occurs twice"),
         ({"judges": [[{"id": "q0", "stars": 1}]]}, "FILE#COLUMN"),
@@ -74,7 +74,7 @@ def test_a_column_a_table_and_a_function_give_the_same(tmp_path):
 )
 def test_a_judge_that_cannot_be_used_is_refused(options, message):
     with pytest.raises(InputError, match=message):
-        goldless.assess_answers(TABLE.head(3), **OPTIONS | options)
+        goldless.assess_answers(TABLE.head(3).assign(remark="so-so"), **OPTIONS | options)
 
 
 def test_marks_remove_a_judges_bias_and_say_what_it_was_worth(tmp_path):

@@ -20,11 +20,12 @@ def asked(**answers):
     return [{"id": "q", "question": "Tell me about the bridge.", "context": CONTEXT, **answers}]
 
 
+def refuse(*arguments):
+    raise AssertionError("a model was loaded")
+
+
 @pytest.fixture
 def no_model(monkeypatch):
-    def refuse(*arguments):
-        raise AssertionError("a model was loaded")
-
     monkeypatch.setattr(assess, "choose_panel", refuse)
     monkeypatch.setattr(scoring, "EntailmentModel", refuse)
 
@@ -37,7 +38,7 @@ def tiny_judges(monkeypatch, tiny, tiny_entailment):
 
 
 def test_the_default_judge_sorts_the_sample_and_headlines_no_accuracy(chatbot, monkeypatch):
-    monkeypatch.setattr(assess, "choose_panel", None)  # no reader is needed
+    monkeypatch.setattr(assess, "choose_panel", refuse)  # no reader is needed
     result = goldless.assess_answers(chatbot.head(30), answers="response")
     assert roc_auc_score(chatbot["good"].head(30) == "yes", result.table["p_correct"]) > 0.7
     summary, said = result.summary, str(result)
@@ -64,7 +65,8 @@ def test_spans_keep_the_readers_and_short_sentences_go_with_their_system(tiny_ju
 
 
 def test_the_report_marks_the_unsupported_sentence_beside_the_passages(tmp_path, no_model):
-    answer = f"<think>Hm, {INVENTED}</think>\n{TRUE} {INVENTED} <script>Nobody</script> paid $5 or $6 tolls."
+    answer = f"<think>Hm, {INVENTED}</think>\n{TRUE} {INVENTED}"
+    answer += " <script>Nobody</script> paid $5 or $6 tolls."
     result = goldless.assess_answers(asked(a=answer), tmp_path, answers="a", grounding="words")
     (spans,) = result.table["unsupported"]
     assert answer[slice(*spans[0])].startswith(INVENTED) and spans[0][0] > answer.index(TRUE)
@@ -72,7 +74,7 @@ def test_the_report_marks_the_unsupported_sentence_beside_the_passages(tmp_path,
     assert f"<mark>{INVENTED}" in page and CONTEXT in page and "<script>Nobody" not in page
     assert pd.read_csv(tmp_path / "answers.csv")["unsupported"][0].startswith(INVENTED)
     again = goldless.AnswerAssessment.load(tmp_path)
-    assert again.doubted.equals(result.doubted) and str(again) == str(result)
+    assert again.doubted.to_dict() == result.doubted.to_dict() and str(again) == str(result)
 
 
 def test_each_system_is_judged_by_its_own_passages(tmp_path, no_model):
@@ -120,9 +122,12 @@ def test_an_answer_with_nothing_retrieved_or_nothing_said_still_counts(no_model)
 
 
 def test_another_language_gets_word_counts_and_a_note(no_model):
-    context = "A ponte foi inaugurada em 1987 pela câmara municipal. A obra custou dois milhões e demorou três anos a ficar pronta, segundo o arquivo da cidade."
-    true = "A câmara municipal inaugurou a ponte em 1987. A obra demorou três anos e custou dois milhões."
-    false = "O rei mandou erguer quatro torres douradas. Os pescadores protestaram durante todo o inverno."
+    context = "A ponte foi inaugurada em 1987 pela câmara municipal. A obra custou dois milhões "
+    context += "e demorou três anos a ficar pronta, segundo o arquivo da cidade."
+    true = "A câmara municipal inaugurou a ponte em 1987. "
+    true += "A obra demorou três anos e custou dois milhões."
+    false = "O rei mandou erguer quatro torres douradas. "
+    false += "Os pescadores protestaram durante todo o inverno."
     table = pd.DataFrame({"question": "Fala-me da ponte.", "context": context, "a": [true, false]})
     result = goldless.assess_answers(table, answers="a")
     assert list(result.table["p_correct"] > 0.5) == [True, False]

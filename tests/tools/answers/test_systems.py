@@ -99,7 +99,7 @@ def test_a_judged_column_is_not_gold_and_a_missing_row_counts_for_no_system(quic
         ({"x": {"other": "a"}}, "none of its ids is a question's"),
         ({"x": {TABLE["id"][0]: ["a"]}}, "must be text"),
         ([{"id": "1", "text": "a"}], "no column 'answer' or 'prediction'"),
-        ([{"id": "1", "answer": "a"}] * 2, "occurs twice"),
+        ([{"id": TABLE["id"][0], "answer": "a"}] * 2, "occurs twice"),
         ({str(n): "a" for n in range(30)}, "give one system's answers by id"),
     ],
 )

@@ -95,29 +95,38 @@ def left_out_splits(answers: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndar
 
 
 def with_scores(answers: pd.DataFrame) -> pd.DataFrame:
-    """Add the judges that follow from the signals of `by_statements` and `by_hidden_states`."""
-    table = answers.assign(log_shift=np.log(answers["shift"].clip(1e-6)))
-    log_words, good = np.log1p(table["words"]), table["good"].to_numpy(bool)
+    """Add the judges that follow from the signals of `by_statements`."""
     scores = {
-        LENGTH: -table["words"],
-        NEW_TERMS: -table["new_terms"],
-        NEW_SHARE: -table["new_share"],
-        ENTAILMENT: table["entailed"].fillna(1),
-        SHIFT: table["shift"],
-        GAIN: table["gain"],
+        LENGTH: -answers["words"],
+        NEW_TERMS: -answers["new_terms"],
+        NEW_SHARE: -answers["new_share"],
+        ENTAILMENT: answers["entailed"].fillna(1),
     }
-    table = table.assign(**{JUDGE + name: values for name, values in scores.items()})
+    table = answers.assign(**{JUDGE + name: values for name, values in scores.items()})
+    good = table["good"].to_numpy(bool)
+    for is_training, is_left_out in left_out_splits(table):
+        judge = GroundingJudge.fit(table[is_training], good[is_training])
+        test = as_evidence(table[is_left_out])
+        for name, model in {WORD_COUNTS: judge.by_words, GROUNDING: judge.in_full}.items():
+            table.loc[is_left_out, JUDGE + name] = model.probability(test)
+    return table
+
+
+def with_state_scores(answers: pd.DataFrame, states: pd.DataFrame) -> pd.DataFrame:
+    """Add the table of `by_hidden_states`, and the judges that follow from it."""
+    table = answers.join(states)
+    table[JUDGE + SHIFT], table[JUDGE + GAIN] = table["shift"], table["gain"]
+    table["log_shift"] = np.log(table["shift"].clip(1e-6))
+    log_words, good = np.log1p(table["words"]), table["good"].to_numpy(bool)
     for _, rows in table.groupby("data_set"):  # this uses no label
         line = np.polyfit(log_words[rows.index], rows["log_shift"], 1)
         residuals = rows["log_shift"] - np.polyval(line, log_words[rows.index])
         table.loc[rows.index, JUDGE + SHIFT_LESS_LENGTH] = residuals
+    columns = [*FULL_SIGNALS, "log_shift", "gain"]
     for is_training, is_left_out in left_out_splits(table):
-        training, test = table[is_training], as_evidence(table[is_left_out])
-        judge = GroundingJudge.fit(training, good[is_training])
-        with_shift = regression(training, good[is_training], [*FULL_SIGNALS, "log_shift", "gain"])
-        models = {WORD_COUNTS: judge.by_words, GROUNDING: judge.in_full, WITH_SHIFT: with_shift}
-        for name, model in models.items():
-            table.loc[is_left_out, JUDGE + name] = model.probability(test)
+        model = regression(table[is_training], good[is_training], columns)
+        test = as_evidence(table[is_left_out])
+        table.loc[is_left_out, JUDGE + WITH_SHIFT] = model.probability(test)
     return table
 
 

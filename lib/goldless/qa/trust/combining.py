@@ -41,21 +41,21 @@ def combined(
 
         |y - z w|^2 + PRIOR_MARKS * |w - the best equal weights|^2,    with no weight below 0
 
-    The result has the `plain_mean`'s spread, and its mean in each system.
+    The result has the `plain_mean`'s mean in each system, and the judges' average spread.
     """
     plain = plain_mean(scores)
     if scores.shape[1] == 1 or len(rows) < MIN_MARKS:
         return plain
     systems = np.zeros(len(scores)) if systems is None else systems
-    z = np.nan_to_num(_centred(scores, systems))
-    z = z / np.maximum(z.std(axis=0), 1e-9)
-    y = _centred(correct.astype(float), systems[rows])
-    marked_z = _centred(z[rows], systems[rows])
-    centred_plain = _centred(plain, systems)
-    result = plain - centred_plain
+    centred = np.nan_to_num(_centred(scores, systems))
+    spreads = centred.std(axis=0)
+    z = centred / np.maximum(spreads, 1e-9)
+    result = plain - _centred(plain, systems)
     for is_training, scored in _folds(len(scores), rows, questions):
-        weighted = z @ _weights(marked_z[is_training], y[is_training])
-        result[scored] += weighted[scored] * centred_plain.std() / max(weighted.std(), 1e-9)
+        training = rows[is_training]
+        y = _centred(correct[is_training].astype(float), systems[training])
+        weighted = z @ _weights(_centred(z[training], systems[training]), y)
+        result[scored] += weighted[scored] * spreads.mean() / max(weighted.std(), 1e-9)
     return result
 
 
