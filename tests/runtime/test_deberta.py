@@ -10,7 +10,6 @@ from goldless.runtime.deberta import with_near_positions_only
 
 @pytest.mark.parametrize("buckets", [32, -1])
 @pytest.mark.parametrize("length", [2, 9, 24, 60])
-@torch.no_grad()
 def test_the_outputs_are_the_same_for_less_work(length, buckets):
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
@@ -25,6 +24,7 @@ def test_the_outputs_are_the_same_for_less_work(length, buckets):
         pos_att_type=["p2c", "c2p"],
     )
     model, ids = transformers.DebertaV2Model(config).eval(), torch.randint(20, (3, length))
+    model.requires_grad_(False)
     with FlopCounterMode(display=False) as plain:
         expected = model(ids).last_hidden_state
     with FlopCounterMode(display=False) as narrowed:

@@ -14,11 +14,11 @@ from matplotlib.ticker import PercentFormatter
 from goldless.qa.grounding import regressions, rivals, signals
 from goldless.qa.grounding.rivals import GROUNDING, OURS, SHIFT, WITH_SHIFT, WORD_COUNTS
 from goldless.qa.grounding.with_marks import ALL_SYSTEMS, EVERY_JUDGE, RECORDED
-from goldless.qa.trust.graded_answers import RESERVED
 from goldless.reporting import claim
 from goldless.reporting.claim import NamedClaim
 from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of, side
 from goldless.reporting.figures import curves
+from goldless.reporting.qa_names import RESERVED
 
 KINDS = {
     "a baseline": PALETTE[7],
