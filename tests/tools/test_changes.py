@@ -107,3 +107,40 @@ def test_a_search_whose_scores_have_fallen_is_worse(tmp_path):
         goldless.compare_results(old, new).is_worse
         and not goldless.compare_results(new, old).is_worse
     )
+
+
+def test_marks_that_rule_out_a_drop_overrule_a_drifting_judge(batch):
+    old, new = batch("a", TRUTH, 0.9, marks=True), batch("b", TRUTH, 0.8, marks=True)
+    change = goldless.compare_results(old, new)
+    assert not change.is_worse and list(change.table["verdict"]) == ["no clear change", "worse"]
+
+
+def test_marks_given_again_do_not_hide_the_answers_that_changed(batch, tmp_path):
+    old = batch("old", np.ones(200, bool), 0.9, marks=True)
+    table = pd.DataFrame({"question": [f"Why {n}?" for n in range(200)], "critic": 0.9})
+    table["response"] = np.where(table.index % 7, "right", "wrong")
+    options = {"answers": "response", "judges": "critic", "report": False}
+    goldless.assess_answers(table, tmp_path / "new", labels=old / "to_label.csv", **options)
+    by_marks = goldless.compare_results(old, tmp_path / "new").table.iloc[0]
+    assert not by_marks["paired"] and by_marks["low"] < -1 / 7
+
+
+def test_refusals_and_missing_verdicts_are_not_passed_over(batch, tmp_path):
+    old = batch("old", TRUTH, 1)
+    table = pd.DataFrame({"question": [f"Why {n}?" for n in range(200)], "critic": 1})
+    options = {"answers": "response", "judges": "critic", "report": False}
+    goldless.assess_answers(table.assign(response="I don't know."), tmp_path / "a", **options)
+    assert "missing, or decline" in goldless.compare_results(old, tmp_path / "a").verdict
+    patchy = goldless.compare_results(old, batch("b", TRUTH, np.where(TRUTH, np.nan, 0)))
+    assert patchy.is_worse and f"0 old and {TRUTH.sum()} new" in str(patchy)
+
+
+def test_the_built_in_judges_count_as_one(tmp_path, tiny):
+    """Spans go to the readers, and this Portuguese to word counts."""
+    context = "A ponte foi inaugurada em 1987 pela câmara. A obra demorou três anos a ficar pronta."
+    table = pd.DataFrame({"question": [*"abcd"], "context": context, "a": ["1987", context] * 2})
+    table.loc[1::2, "a"] = "A câmara inaugurou a ponte em 1987. A obra não demorou muitos anos."
+    goldless.assess_answers(
+        table, tmp_path, answers="a", model=tiny(), checker="none", report=False
+    )
+    assert len(goldless.compare_results(tmp_path, tmp_path).table) == 1

@@ -21,7 +21,8 @@ class Columns:
 
     A role is found under its own name or a synonym, whatever the case and spacing. For example,
     `Columns({"question": "query prompt | text"}, required=("question",))` takes a column named
-    "question", failing that "query" or "prompt", and failing those "text".
+    "question", failing that "query" or "prompt", and failing those "text". A role's own name comes
+    first, unless it is listed among the synonyms.
     """
 
     synonyms: dict[str, str]  # role -> other headings. Those before a | win over those after it
@@ -104,7 +105,9 @@ class Columns:
         if choice:
             tiers = [[choice]]
         else:
-            tiers = [[role], *(tier.split() for tier in self.synonyms[role].split("|"))]
+            tiers = [tier.split() for tier in self.synonyms[role].split("|")]
+            if not any(role in tier for tier in tiers):
+                tiers.insert(0, [role])
         reserved = {_normalize(name) for other, name in self.chosen.items() if other != role}
         for tier in tiers:
             accepted = set(map(_normalize, tier)) - reserved

@@ -24,7 +24,8 @@ def written(path, *records):
 
 @pytest.mark.parametrize("name", ["chat.jsonl", "openai_batch.jsonl", "promptfoo.json"])
 def test_an_export_as_answers(faults, name):
-    assert list(judged(QUESTIONS, faults / "exports" / name).table["answer"]) == ["1987"] * 2
+    answers = list(judged(QUESTIONS, faults / "exports" / name).table["answer"])
+    assert answers == ["1987", "" if "promptfoo" in name else "1987"]  # which has one result
 
 
 @pytest.mark.parametrize("name", ["chat.jsonl", "promptfoo.json"])
@@ -120,3 +121,38 @@ def test_a_column_of_responses_that_was_not_judged_is_pointed_out(tiny):
     assert "add --answers response" in str(
         goldless.assess_answers(rows, model=tiny(), checker="none")
     )
+
+
+def test_deepevals_ideal_context_never_stands_in_for_what_was_retrieved(tmp_path):
+    row = {"input": "When?", "actual_output": "It opened in 1987.", "context": "It opened in 1987."}
+    pd.DataFrame([row | {"retrieval_context": "Gulls nest."}]).to_csv(tmp_path / "a.csv")
+    sources = [tmp_path / "a.csv", *([row | {"retrieval_context": found}] for found in ([], None))]
+    results = [judged(source, "actual_output") for source in sources]
+    assert [result.table["p_correct"][0] > 0.9 for result in results] == [False, False, True]
+    assert "1 answers have no passages" in str(results[1])
+
+
+def test_promptfoos_export_as_the_questions(tmp_path):
+    replies = {"small": {"output": "1990"}, "large": {"output": "1987"}, "down": {"error": "429"}}
+    results = [
+        {"vars": {"query": "When?"}, "provider": {"id": name}, "response": reply, "score": 1}
+        for name, reply in replies.items()
+    ]
+    path = written(tmp_path / "p.json", {"evalId": "e", "results": {"results": results}})
+    pooled = judged(path, "response", judges="score")
+    assert pooled.summary["answered"] == 2 and "add --by system" in str(pooled)
+    assert judged(path, path, judges=lambda items: [1] * len(items)).summary["answered"] == 1
+
+
+def test_a_users_thanks_does_not_replace_the_exchange():
+    turns = [("user", "When?"), ("assistant", "In 1987."), ("user", "Thanks!")]
+    chat = {"messages": [{"role": r, "content": c} for r, c in turns], "context": "In 1987."}
+    (row,) = judged([chat], "response").table.itertuples()
+    assert (row.question, row.answer) == ("When?", "In 1987.")
+
+
+def test_row_numbers_do_not_pair_an_answer_with_another_question():
+    questions = [{"question": text, "context": "In 1987."} for text in ("When?", "Why?")]
+    answers = [{"id": 1, "question": "Why?", "response": "Because."}]
+    with pytest.raises(InputError, match="but it answers 'Why"):
+        judged(questions, answers)

@@ -64,7 +64,7 @@ def test_a_column_a_table_and_a_function_give_the_same(tmp_path):
         ({"judges": [[{"id": "q0", "stars": 1}]]}, "FILE#COLUMN"),
         ({"judges": lambda items: 1}, "a score for each"),
         ({"judges": lambda items: [None] * len(items)}, "No judge gave any verdict"),
-        ({"judges": "grounding=lenient"}, "A built-in judge is called"),
+        ({"judges": "grounding=lenient"}, "The name 'grounding' is taken"),
         ({"judges": ["lenient", "lenient"]}, "Two --judge are called"),
         ({"judges": "lenient", "answers": ["response", "b=response"]}, "which system's answer"),
         ({"judges": "http://127.0.0.1:1/v1"}, "Name the model"),
@@ -162,3 +162,17 @@ def test_verdicts_on_every_row_with_no_sheet_behind_them_may_be_a_models():
             table, judges="random", labels=labels.head(count), **OPTIONS
         )
         assert ("give them as --judge" in str(result)) == is_noted
+
+
+def test_an_answer_with_no_verdict_is_not_accepted(tmp_path):
+    rows = TABLE.head(4).drop(columns="lenient").to_dict("records")
+    rows = [row | {"lenient": "pass"} for row in rows[:3]] + rows[3:]  # the last lacks the key
+    result = goldless.assess_answers(rows, judges="lenient", by="response", **OPTIONS)
+    assert list(result.table["accept"]) == [True, True, True, False]
+    assert "gave every answer 1" in str(result)
+
+
+def test_a_gate_says_that_it_tests_the_leader_alone():
+    scores = [{"id": "q0", "system": name, "score": 1} for name in ("a", "b")]
+    options = {"answers": ["a=response", "b=lenient"], "judges": [scores], "fail_under": 0}
+    assert "no other system is tested" in str(goldless.assess_answers(TABLE.head(1), **options))

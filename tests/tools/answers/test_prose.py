@@ -190,3 +190,24 @@ def test_the_gate_fails_without_marks_and_the_results_are_written(
     summary = goldless.AnswerAssessment.load(tmp_path / "out").summary
     assert summary["passed"] and main([*command, str(summary["estimated_accuracy"])]) == 3
     assert main([*command, "80"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "context"),
+    [
+        (f"It opened in 1987.\nSource: the archive.\n\n{INVENTED}", CONTEXT),
+        (f"The passage does not say, but {INVENTED}", CONTEXT),
+        (f"{INVENTED[:-1]}, although the passage does not mention it.", CONTEXT),
+        ("...", CONTEXT),
+        (INVENTED, "-"),
+    ],
+)
+def test_an_invention_cannot_hide(answer, context, no_model):
+    rows = asked(a=answer, context=context)
+    assert goldless.assess_answers(rows, answers="a", grounding="words").table["p_correct"][0] < 0.5
+
+
+def test_the_sheet_shows_the_part_of_a_long_context_that_bears_on_prose(tmp_path, no_model):
+    rows = asked(a=TRUE, context="Gulls nest here. " * 3000 + CONTEXT)
+    goldless.assess_answers(rows, tmp_path, answers="a", grounding="words", report=False)
+    assert CONTEXT in pd.read_csv(tmp_path / "to_label.csv")["context"][0]

@@ -22,15 +22,16 @@ def flatten(place: str, record: Any) -> Iterator[tuple[str, Any]]:
         for number, result in enumerate(_listed(record["results"]["results"], place), start=1):
             yield from flatten(f"{place}, result {number}", result)
     elif isinstance(record.get("vars"), dict):
-        yield place, _promptfoo_result(record)
+        response = record.get("response")
+        if isinstance(response, dict) and "output" in response:  # or else the request failed
+            yield place, _promptfoo_result(record)
     elif "custom_id" in record and "response" in record and "error" in record:
         if (text := _batch_reply(record, place)) is not None:
             yield place, {"id": record["custom_id"], "response": text}
     elif isinstance(parse_cell(record.get("messages")), list):
         yield place, _conversation(record, place)
-    elif record.get("retrieval_context") and "context" in record:
-        # DeepEval's `context` is the ideal one. The system read its `retrieval_context`.
-        yield place, {key: value for key, value in record.items() if key != "context"}
+    elif record.get("retrieval_context", "") is None and "context" in record:  # DeepEval's "unset"
+        yield place, {key: value for key, value in record.items() if key != "retrieval_context"}
     else:
         yield place, record
 
@@ -60,10 +61,9 @@ def _listed(value: Any, place: str) -> list[dict[str, Any]]:
 
 def _promptfoo_result(result: dict[str, Any]) -> dict[str, Any]:
     """Its own id is made anew in each run, so only one among its variables counts."""
-    response, provider = result.get("response"), result.get("provider")
-    flat = result["vars"] | {
-        "response": response.get("output") if isinstance(response, dict) else ""
-    }
+    verdicts = {key: result[key] for key in ("score", "success") if key in result}
+    flat = verdicts | result["vars"] | {"response": result["response"]["output"]}
+    provider = result.get("provider")
     if isinstance(provider, dict):
         flat["system"] = str(provider.get("label") or provider.get("id"))
         if result.get("promptIdx"):  # which counts each pair of a provider and a prompt
@@ -86,11 +86,12 @@ def _batch_reply(line: dict[str, Any], place: str) -> str | None:
 
 
 def _conversation(record: dict[str, Any], place: str) -> dict[str, Any]:
-    """The user's last turn is the question, and the assistant's last after it the answer.
+    """The answer is the assistant's last turn, and the question the user's last before it.
 
     What tools returned between the two is the context. A field of the record's own wins.
     """
     flat: dict[str, Any] = {}
+    answered = None
     try:
         for message in _listed(parse_cell(record["messages"]), place):
             role, text = message["role"], content_as_text(message.get("content"))
@@ -98,8 +99,9 @@ def _conversation(record: dict[str, Any], place: str) -> dict[str, Any]:
                 flat = {"question": text, "response": ""}
             elif role == "assistant":
                 flat["response"] = text
+                answered = flat
             elif role == "tool":
                 flat["passages"] = [*flat.get("passages", []), text]
     except (LookupError, TypeError):
         raise InputError(f"{place}: each message needs a role, and text as its content.") from None
-    return flat | {key: value for key, value in record.items() if key != "messages"}
+    return (answered or flat) | {key: value for key, value in record.items() if key != "messages"}

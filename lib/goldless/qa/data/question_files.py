@@ -31,8 +31,10 @@ COLUMNS = Columns(
     {
         "id": "qid question_id uid key",
         "question": "query q questions question_text pergunta | user_input | input",
-        "context": "passage paragraph text document doc content body review contexts contexto "
-        "| retrieved_contexts retrieval_context source_documents | passages",
+        # DeepEval's `context` is the ideal one. The system read its `retrieval_context`.
+        "context": "retrieval_context | context "
+        "| passage paragraph text document doc content body review contexts contexto "
+        "| retrieved_contexts source_documents | passages",
         **gold_answers.ROLES,
     },
     required=("question", "context"),

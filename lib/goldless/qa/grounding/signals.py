@@ -1,5 +1,6 @@
 """How much of an answer is new: not in its passages, and not entailed by them."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -26,6 +27,7 @@ _PADDING = 2  # is added to a count before it divides, so that one word of two i
 _CHATTER = """passage context text document article information provided given based according
     mention summary answer question states specific include additionally overall note sure help
     hope let know follow steps unable sorry words describes discusses concise"""
+_CONTRAST = re.compile(r",? (?:but|although|though) |; ")
 _COUNTS = ["terms", "new_terms", "pairs", "new_pairs"]
 
 
@@ -47,8 +49,9 @@ def statement_table(
     for position, exchange in enumerate(exchanges):
         passages = passages_of(exchange.context, language)
         known = passages.terms | set(analyze(exchange.question))
-        for start, end, text in statements_of(exchange.answer, language):
-            if text.endswith((":", "?")) or prose.REFUSAL.search(text.replace("\u2019", "'")):
+        for start, end, sentence in statements_of(exchange.answer, language):
+            text = _claimed_in(sentence)
+            if not text:
                 continue
             terms, pairs = set(analyze(text)) - common, list(pairwise(words(text)))
             new_pairs = sum(pair not in passages.bigrams for pair in pairs)
@@ -100,6 +103,16 @@ def is_unsupported(statements: pd.DataFrame) -> pd.Series:
         doubted_pairs = (1 - statements["entailed"]) * _share(statements, "pairs")
         return (doubted_pairs > UNSUPPORTED_PAIRS) & (statements["terms"] > 0)
     return _share(statements, "terms") >= UNSUPPORTED_TERMS
+
+
+def _claimed_in(sentence: str) -> str:
+    """Of "The passage does not say, but it costs $9", only the second part is a claim."""
+    if sentence.endswith((":", "?")):
+        return ""
+    plain = sentence.replace("\u2019", "'")
+    if not prose.REFUSAL.search(plain):
+        return sentence
+    return " ".join(part for part in _CONTRAST.split(plain) if not prose.REFUSAL.search(part))
 
 
 def _share(statements: pd.DataFrame, unit: str) -> pd.Series:

@@ -18,6 +18,7 @@ _DIGITS = {
     for number, word in enumerate(names.split(), start=1)
 }
 _WITHIN_NUMBERS = re.compile(r"(?<=\d),(?=\d{3})|(?<=\d)(st|nd|rd|th)\b")  # 1,000 and 3rd
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _analyze = analyzer("en")
 
 
@@ -29,6 +30,12 @@ def states_gold(answer: str, golds: Sequence[str], question: str) -> bool:
     asserted = prose.asserted(answer)
     stated = _terms(asserted)
     for gold in golds:
+        if words(gold) in (["yes"], ["no"]):  # "no" is also a word of many a yes
+            if words(answer)[:1] == words(gold):
+                return True
+            continue
+        if not _decimals_agree(asserted, gold):
+            continue
         if prose.contains(asserted if prose.asserted(gold) == gold else answer, gold):
             return True
         wanted = (_terms(gold) - _terms(question)) or _terms(gold)
@@ -36,6 +43,14 @@ def states_gold(answer: str, golds: Sequence[str], question: str) -> bool:
         if wanted and has_numbers and len(wanted & stated) >= MIN_SHARE * len(wanted):
             return True
     return False
+
+
+def _decimals_agree(answer: str, gold: str) -> bool:
+    """Terms are cut at a decimal point, so they cannot tell "2.5" from "5" or from "5.2"."""
+    stated, wanted = (_NUMBER.findall(_WITHIN_NUMBERS.sub("", text)) for text in (answer, gold))
+    if not any("." in number for number in [*stated, *wanted]):
+        return True
+    return set(map(float, wanted)) <= set(map(float, stated))
 
 
 def _terms(text: str) -> set[str]:

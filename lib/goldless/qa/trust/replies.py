@@ -36,6 +36,7 @@ _SOURCES = re.compile(
     r"(\n[\s*#>_-]*|(?<=[.!?]) \(?)(sources?|references?|citations?|quote|evidence)[*_ ]*(:|\n)",
     re.IGNORECASE,
 )
+_LINE_OF_PROSE = re.compile(r"\n[ \t]*[^\W\d]\S*( \S+){5}")  # and not an item, a title or a link
 _ECHOED_WORDS = 12  # from each end of the context, by which its echo is known
 
 
@@ -58,8 +59,10 @@ def answer_within(reply: str, question: Question) -> tuple[int, int]:
         start = label.end()
     while disclaimer := _DISCLAIMER.match(reply, start, end):
         start = disclaimer.end()
-    if sources := _SOURCES.search(reply, start + 1, end):
-        end = sources.start()
+    for sources in _SOURCES.finditer(reply, start + 1, end):
+        if not _LINE_OF_PROSE.search(reply[sources.end() : end].strip("* \n")):
+            end = sources.start()
+            break
     return start, start + len(reply[start:end].rstrip())
 
 

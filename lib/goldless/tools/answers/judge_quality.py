@@ -111,9 +111,10 @@ def _notes(summary: dict[str, Any], answered: pd.DataFrame) -> list[str]:
             "Prose is judged by whether its passages support it. Support is not truth: the "
             "passages may be wrong, and a supported answer may miss the question."
         )
-        if prose_rows["abstains"].mean() >= MANY_REFUSALS:
+        declines = prose_rows["abstains"] & prose_rows["stated"].ne("")
+        if declines.mean() >= MANY_REFUSALS:
             notes.append(
-                f"{prose_rows['abstains'].sum():,} of those answers decline. They claim little, so "
-                "they tend to pass. Only marks or a --judge can tell whether declining was right."
+                f"{declines.sum():,} of those answers decline. They claim little, so they tend to "
+                "pass. Only marks or a --judge can tell whether declining was right."
             )
     return notes

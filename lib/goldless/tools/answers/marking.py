@@ -11,7 +11,9 @@ from goldless.marks.items import Items
 from goldless.marks.people import Tally
 from goldless.marks.sheets import Layout, Row, check_of
 from goldless.marks.store import Store
+from goldless.qa.data.formats import occurrences
 from goldless.qa.data.golds import YES_OR_NO
+from goldless.qa.grounding.statements import passages_of
 from goldless.tools.answers import draw
 
 LAYOUT = Layout(
@@ -31,6 +33,7 @@ TITLE = "Are these answers right?"
 OPTIONS, OPTIONS_FORMAT = ".goldless.options.json", 1  # with which `goldless label` runs qa again
 _CELL = 30_000  # characters: Excel breaks a longer cell across rows
 _AROUND_IN_CELL = 2000  # characters on each side of the answer, where a context is cut for that
+_AROUND_PROSE = _CELL // 2 - 2  # the same for an answer that is not in its context
 _AROUND_ON_CARD = 500  # the same on a card, until the whole passage is asked for
 _OPENING_ON_CARD = 4000  # characters of a passage that does not hold the answer word for word
 _WORDING = {
@@ -98,8 +101,10 @@ class AnswerItems(Items[int]):
         wording = self._wordings[key]
         context = wording.cells["context"]
         if len(context) > _CELL:
-            start = self._starts.get(key, 0)
-            context = f"… {context[max(start - _AROUND_IN_CELL, 0) : start + _AROUND_IN_CELL]} …"
+            start, around = self._starts.get(key), _AROUND_IN_CELL
+            if start is None:  # prose, which may draw on any part
+                start, around = _most_alike(wording.cells["answer"], context), _AROUND_PROSE
+            context = f"… {context[max(start - around, 0) : start + around]} …"
         return Row({**wording.cells, "context": context}, wording.check)
 
     def card(self, key: int) -> Card:
@@ -111,6 +116,12 @@ class AnswerItems(Items[int]):
 
     def is_excerpt(self, cell: str, wording: Row) -> bool:
         return spreadsheet_changes.within(cell.strip("… "), wording.cells["context"])
+
+
+def _most_alike(answer: str, context: str) -> int:
+    """Where the sentence of the context begins that shares most with the answer."""
+    sentence = passages_of(context, "en").evidence_for(answer, count=1)
+    return occurrences(sentence, context)[0][0] if sentence else 0
 
 
 def _passage(context: str, answer: str, start: int, source: str) -> Part:

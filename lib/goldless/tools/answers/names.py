@@ -2,3 +2,4 @@
 
 READERS, GROUNDING, WORD_COUNTS = "readers", "grounding", "word counts"
 BUILT_IN = (READERS, GROUNDING, WORD_COUNTS)
+MARKS, ANSWERING = "marks", "answering"  # in `goldless compare`, the evidence that is no judge's

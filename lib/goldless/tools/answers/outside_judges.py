@@ -55,7 +55,7 @@ def read_judge(
         records = [
             (
                 f"Question {entry.asked.id}",
-                {"id": entry.asked.id, "score": entry.cells[role_of(source)]},
+                {"id": entry.asked.id, "score": entry.cells.get(role_of(source))},
             )
             for entry in entries
         ]
@@ -124,7 +124,8 @@ def _by_answer(
 
 
 def _call(name: str, function: Callable[..., Any], rows: pd.DataFrame, rubric: str) -> list[float]:
-    scores = function(rows[ITEM].to_dict("records"))
+    items = rows[ITEM].assign(answer=rows["answer"].map(without_thinking))
+    scores = function(items.to_dict("records"))
     is_list = isinstance(scores, Iterable) and not isinstance(scores, str | Mapping)
     scores = list(scores) if is_list else []
     if len(scores) != len(rows):

@@ -49,9 +49,10 @@ class QuestionInputs:
         roles = question_files.COLUMNS
         if has_value(corpus) or self.sources:
             roles = replace(roles, required=("question",))
-        named_columns = filter(is_column, [*self.sources.values(), *self.judge_sources.values()])
-        self.roles = with_columns(roles.choosing(columns), list(named_columns))
-        self.entries = question_files.read_entries(questions, self.roles)
+        self.roles = with_columns(
+            roles.choosing(columns), list(filter(is_column, self.sources.values()))
+        )
+        self.entries = self._read_entries(list(filter(is_column, self.judge_sources.values())))
         self.systems = read_systems(self.sources, self.entries, self.notes)
         self.judges = {
             name: read_judge(name, source, self.entries, list(self.systems) or [""], self.notes)
@@ -66,7 +67,7 @@ class QuestionInputs:
             self._retrieve()
         elif not self.judges:
             self._require_passages()
-        self._note_unjudged_answers()
+        self._note_unused_columns()
 
     @property
     def other_answers(self) -> OtherAnswers:
@@ -76,18 +77,29 @@ class QuestionInputs:
     def asked(self) -> list[AskedQuestion]:
         return [entry.asked for entry in self.entries]
 
+    def _read_entries(self, judge_columns: list[str]) -> list[question_files.Entry]:
+        """A record may lack a judge's column, which is then a missing verdict."""
+        self.roles = replace(with_columns(self.roles, judge_columns), required=self.roles.required)
+        entries = question_files.read_entries(self.questions, self.roles)
+        for column in judge_columns:
+            if role_of(column) not in self.roles.headings_by_role:
+                raise InputError(f"--judge: no column {column!r} among {self._headings()}.")
+        return entries
+
+    def _headings(self) -> str:
+        return ", ".join(repr(name[:30]) for name in self.roles.roles_by_heading or {})[:300]
+
     def _require_passages(self) -> None:
         lacking = [name for name, system in self.systems.items() if not system.contexts]
         if lacking and "context" not in self.roles.headings_by_role:
-            present = ", ".join(repr(name[:30]) for name in self.roles.roles_by_heading or {})
             raise InputError(
-                f"The questions have no column 'context' among {present[:300]}, and {lacking[0]} "
-                "brings no passages. Add them, name them with --column context=NAME, or give "
-                "--corpus or a --judge."
+                f"The questions have no column 'context' among {self._headings()}, and "
+                f"{lacking[0]} brings no passages. Add them, name them with --column "
+                "context=NAME, or give --corpus or a --judge."
             )
 
-    def _note_unjudged_answers(self) -> None:
-        """A file that a RAG tool exported has its system's answers in it."""
+    def _note_unused_columns(self) -> None:
+        """A file that a RAG tool exported has its answers in it, perhaps of several systems."""
         unused = [name for name, role in (self.roles.roles_by_heading or {}).items() if not role]
         answer_like = [name for name in unused if ANSWER_COLUMNS.has("prediction", [name])]
         if answer_like and not self.systems:
@@ -95,6 +107,9 @@ class QuestionInputs:
                 f"The column {answer_like[0]!r} looks like a system's answers, but these results "
                 f"are of the reader's own. To judge that system, add --answers {answer_like[0]}."
             )
+        is_pooled = "system" in unused and "system" not in self.by and len(self.systems) == 1
+        if is_pooled and len(set(self._values_in("system"))) > 1:
+            self.notes.append("These rows are from several systems. To see each, add --by system.")
 
     def _values_in(self, column: str) -> list[str]:
         """Each question's value in `column`.
@@ -106,7 +121,9 @@ class QuestionInputs:
             return [entry.asked.question.context for entry in self.entries]
         if column == headings.get("question"):
             return [entry.asked.question.text for entry in self.entries]
-        entries = question_files.read_entries(self.questions, with_columns(self.roles, [column]))
+        required = (*self.roles.required, role_of(column))
+        roles = replace(with_columns(self.roles, [column]), required=required)
+        entries = question_files.read_entries(self.questions, roles)
         if len(entries) != len(self.entries):
             raise InputError(f"--by {column}: that column holds the gold answers. Name another.")
         return [as_cell(entry.cells[role_of(column)]).strip() for entry in entries]

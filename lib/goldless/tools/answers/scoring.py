@@ -6,7 +6,7 @@ To the columns of `judge.Answers.table`, this adds:
     judged_by    READERS, GROUNDING or WORD_COUNTS; or "" if it has no passages to be judged by
     unsupported  the start and end, in `answer`, of each sentence that its passages do not support
     judge:NAME   each judge's score, from 0 to 1, or NaN. Those that are built in come first
-    score        the mean of the judges' scores. No mark ever changes it
+    score        the mean of the judges' scores, or 0 if none gave one. No mark ever changes it
 """
 
 from collections.abc import Callable
@@ -27,7 +27,7 @@ from goldless.qa.grounding.statements import Exchange, statements_of
 from goldless.qa.trust import combining, prose, replies
 from goldless.text.language import detect
 from goldless.tools.answers.judge import BLANK, TYPES, UNPAIRED, Answers, Panel, answer
-from goldless.tools.answers.names import BUILT_IN, GROUNDING, READERS, WORD_COUNTS
+from goldless.tools.answers.names import ANSWERING, BUILT_IN, GROUNDING, MARKS, READERS, WORD_COUNTS
 from goldless.tools.answers.read import QuestionInputs
 
 MODES = ("full", "words", "none")  # of --grounding
@@ -58,8 +58,8 @@ def score_answers(
     rubric: str,
 ) -> Scored:
     """Run the judges. The user's own go first if they can, since they are likelier to fail."""
-    if clash := inputs.judges.keys() & set(BUILT_IN):
-        raise InputError(f"A built-in judge is called {min(clash)!r}. Name yours NAME=SOURCE.")
+    if clash := inputs.judges.keys() & {*BUILT_IN, MARKS, ANSWERING}:
+        raise InputError(f"The name {min(clash)!r} is taken. Name your judge as NAME=SOURCE.")
     if inputs.systems:
         table = _given_answers(inputs, grounding)
         scored = Scored(Answers(table, np.zeros(1)), panel=None)
@@ -81,9 +81,12 @@ def score_answers(
     answered = table[table["note"] == ""]
     if len(answered) and not scored.kinds:
         raise InputError(" ".join(["No judge gave any verdict.", *scored.notes]))
-    if len(answered):
-        table.loc[answered.index, "p_correct"] = combining.plain_mean(scores_of(answered)).round(6)
     table["score"] = table["p_correct"]
+    if len(answered):
+        scores = scores_of(answered)
+        means = combining.plain_mean(scores).round(6)
+        table.loc[answered.index, "p_correct"] = means
+        table.loc[answered.index, "score"] = np.where(np.isnan(scores).all(axis=1), 0, means)
     return scored
 
 
@@ -118,7 +121,7 @@ def _given_answers(inputs: QuestionInputs, grounding: str) -> pd.DataFrame:
     table = table.assign(abstains=False, checkable=True, **dict.fromkeys(TYPES, np.nan))
     table["note"] = _notes(table, inputs)
     is_searched = ~table["own_passages"] & bool(inputs.retrieved)
-    has_passages = table["context"].str.contains(r"[^\W_]") | is_searched
+    has_passages = table["context"].map(_has_words) | is_searched
     if inputs.judges:
         table.loc[~has_passages, "judged_by"] = ""
     else:  # with nothing to read, the readers cannot judge, and nothing is supported
@@ -149,6 +152,10 @@ def _judges_for(rows: pd.DataFrame, grounding: str) -> np.ndarray:
     return np.where(~is_span if writes_prose else is_paragraph, GROUNDING, READERS)
 
 
+def _has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
 def _has_two_sentences(text: str) -> bool:
     lengths = [prose.word_count(statement.text) for statement in statements_of(text, "en")]
     return sum(length > prose.MIN_SENTENCE_WORDS for length in lengths) > 1
@@ -172,7 +179,7 @@ def _notes(table: pd.DataFrame, inputs: QuestionInputs) -> pd.Series:
     notes = []
     for row, is_needed in zip(table.itertuples(), needs_passages, strict=True):
         may_be_empty = bool(inputs.judges) or not is_needed
-        context = _ANY_CONTEXT if may_be_empty and not row.context.strip() else row.context
+        context = _ANY_CONTEXT if may_be_empty and not _has_words(row.context) else row.context
         note = why_unreadable(Question(row.question, context))
         if retrieved and not row.own_passages:
             note = not_found[row.row].note
@@ -198,6 +205,8 @@ def _by_outside_judges(scored: Scored, inputs: QuestionInputs, rubric: str) -> N
             )
         if missing == len(rows):
             continue
+        if len(rows) - missing > 1 and np.nanmin(scores) == np.nanmax(scores):
+            scored.notes.append(f"The judge {name} gave every answer {np.nanmin(scores):g}.")
         low, high = scored.scales[name] = scale_of(scores)
         if (low, high) != (0, 1):
             scored.notes.append(
@@ -244,6 +253,8 @@ def _by_grounding(scored: Scored, inputs: QuestionInputs) -> None:
     judge = GroundingJudge.load()
     if not inputs.judges:
         _find_passages(table, is_prose, inputs)
+    if bare := (is_prose & ~table["context"].map(_has_words)).sum():
+        scored.notes.append(f"{bare:,} answers have no passages, so nothing supports them.")
     languages = pd.Series("en", table.index)
     for system, rows in table[is_prose].groupby("system", sort=False):
         language, passages_language = _language(rows["stated"]), _language(rows["context"])
@@ -272,7 +283,8 @@ def _by_grounding(scored: Scored, inputs: QuestionInputs) -> None:
         model = scored.entailment if name == GROUNDING else None
         statements = signals.statement_table(exchanges, str(language), model)
         chances = judge.probability(signals.answer_signals(statements, len(rows)))
-        table.loc[rows.index, "p_correct"] = np.where(rows["stated"] == "", 0, chances).round(6)
+        says_anything = rows["stated"].map(_has_words)
+        table.loc[rows.index, "p_correct"] = np.where(says_anything, chances, 0).round(6)
         table.loc[rows.index, "abstains"] = [
             _declines(row.answer, row.context) for row in exchanges
         ]

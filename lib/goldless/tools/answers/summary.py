@@ -225,7 +225,7 @@ def _on_the_sample(table: pd.DataFrame, sample: Sample) -> list[str]:
             f"Marked questions that do not count towards the estimate yet: {sample.outside:,}. "
             "Too many before them in the random order have no mark, as after a change of systems "
             "or questions, or in a share that has lost its column draw. They count once the sheet "
-            "reaches them: see --to-label."
+            "reaches them: see --to-label. Without a column id, deleting a row changes the order."
         )
     if sample.passed_over:
         notes.append(

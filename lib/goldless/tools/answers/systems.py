@@ -23,7 +23,8 @@ ANSWER_COLUMNS = Columns(  # of a file of answers
         "llm_response llm_output generated_text generation completion pred predicted reply",
         "answer": "",  # beside a prediction, this is the gold one
         "question": _QUESTION,
-        "context": "retrieved_contexts retrieval_context contexts source_documents | passages",
+        "context": "retrieval_context | context | retrieved_contexts contexts source_documents "
+        "| passages",
         "system": "| model | provider",
     },
     required=("id",),
@@ -136,11 +137,11 @@ def _paired(
     name: str, records: list[Record], entries: list[Entry], notes: list[str]
 ) -> list[Record | None]:
     """Each question's record: by its id, or if no id fits, by the question's text."""
-    keys, wanted = [_key(row["id"]) for _, row in records], [entry.asked.id for entry in entries]
-    wanted = [_key(id_) for id_ in wanted]
+    keys = [_key(row["id"]) for _, row in records]
+    wanted = [_key(entry.asked.id) for entry in entries]
+    asked = [_key(entry.asked.question.text) for entry in entries]
     if set(keys).isdisjoint(wanted):
         texts = [_key(row.get("question", row["id"])) for _, row in records]
-        asked = [_key(entry.asked.question.text) for entry in entries]
         if set(texts).isdisjoint(asked):
             raise InputError(
                 f"--answers {name}: none of its ids is a question's. Its first is "
@@ -152,7 +153,21 @@ def _paired(
     if extra := len(set(keys) - set(wanted)):
         notes.append(f"{name} also answers {extra:,} ids that are not among the questions.")
     by_key = dict(zip(keys, records, strict=True))
-    return [by_key.get(key) for key in wanted]
+    paired = [by_key.pop(key, None) for key in wanted]  # a question that is repeated counts once
+    _require_same_questions(paired, asked)
+    return paired
+
+
+def _require_same_questions(paired: list[Record | None], asked: list[str]) -> None:
+    """Refuse an answer whose own row says that it is to another of the questions."""
+    all_asked = set(asked)
+    for record, question in zip(paired, asked, strict=True):
+        its_question = _key(record[1].get("question")) if record else ""
+        if record and its_question and its_question != question and its_question in all_asked:
+            raise InputError(
+                f"{record[0]}: its id is that of {question[:40]!r}, but it answers "
+                f"{its_question[:40]!r}. Give both files the same ids, or this one none."
+            )
 
 
 def require_same_numbering(ids: list[str], question_ids: list[str], option: str) -> None:

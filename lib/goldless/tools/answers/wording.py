@@ -60,6 +60,8 @@ def gate(summary: Summary) -> str:
         return ""
     asked = f"--fail-under {summary['fail_under']:g}"
     low_end = f"the interval's low end is {summary['interval'][0]:.1%}"
+    if "systems" in summary:
+        low_end += f" for {summary['system']}, the leader, and no other system is tested"
     if summary["passed"]:
         return f"Passed {asked}: {low_end}."
     if is_bounded(summary):
