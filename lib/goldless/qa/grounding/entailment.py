@@ -25,7 +25,7 @@ TOKENS = 384  # of the two together
 class EntailmentModel(Bfloat16Pass):
     """A classifier that was trained on MNLI or the like. One of its labels is "entailment"."""
 
-    cpu_tokens = 1500
+    cpu_tokens = 600
     _tokenizing = threading.Lock()  # a tokenizer changes its own options at each call
 
     def __init__(self, model: str | Path) -> None:
