@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pooch
 
 from goldless.paths import PACKAGE, outputs_folder
-from goldless.qa.data import published_answers
+from goldless.qa.data import generated_answers, published_answers
 from goldless.runtime import downloads
 from goldless.runtime.provenance import used
 from goldless.search.data import benchmarks, corpora
@@ -55,6 +55,15 @@ FOLDERS = {
     "cosqa": f"{RAW}/Jun-jie-Huang/CoCLR/14ebcacf9e9bc3e7109102632bc63047876f27d2/data/search",
     "techqa": f"{RAW}/DM2-ND/TransTQA/4f850328e96afffebd1cecce9ea5563739cd9d0e/data/techqa",
     "pira": f"{RAW}/C4AI/Pira/4666d88f1ecec8c3662de3ffaa0d313d924529c2/Data",
+    "ragtruth": f"{RAW}/vectara/FaithJudge/ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d/eval_data",
+    "mtrag": f"{RAW}/IBM/mt-rag-benchmark/cc5b1d481b391181b89f7ced860308482e785463/mtrag-human"
+    "/evaluations",
+    "faithbench": f"{RAW}/vectara/FaithBench/cf89797d82812c23b5d5e5c121f1d9b8983bbbce"
+    "/data_for_release",
+    "nq301": f"{RAW}/ehsk/OpenQA-eval/8b9317d0f0c92b52e1c71c0168dff74b5f76a5f4/data",
+    "trivia_judges": f"{RAW}/UMass-Meta-LLM-Eval/llm_eval/7c0bf28e75703cd41c6088bebb64eefcdf348bd4"
+    "/results",
+    "evouna": f"{RAW}/wangcunxiang/QA-Eval/90007d39d4ef0720984f80d56a586c66d6241e70/EVOUNA",
     "xquad": f"{RAW}/google-deepmind/xquad/7d30520c717524000f0d9d2f9c10a069acd9d285",
 }
 THESAURUS = f"{RAW}/LibreOffice/dictionaries/79fa1eebb4d852b0e933eef52e2d69da3bc850de/pt_PT"
@@ -134,6 +143,7 @@ def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatc
         published_answers.load(source) for source in ("squad:dev", "bipar:test", "sleepqa:test")
     ]
     assert list(map(len, systems)) == [6, 1, 2] and len(published_answers.financebench()) == 450
+    assert generated_answers.evouna()["question"].nunique() > 3000
     downloaded = corpora.load("stj")
     monkeypatch.setenv("GOLDLESS_DATA", str(public_data))
     assert downloaded == corpora.load("stj")

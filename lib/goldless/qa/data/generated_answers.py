@@ -38,14 +38,15 @@ from goldless.runtime.provenance import used
 PERSON = "person:"  # how those columns' names begin
 SUMMARISE = "Summarise this text."  # stands for the question of a summary
 _URLS = {
-    "ragtruth": "vectara/FaithJudge/ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d/eval_data",
-    "mtrag": "IBM/mt-rag-benchmark/cc5b1d481b391181b89f7ced860308482e785463/mtrag-human"
-    "/evaluations",
-    "faithbench": "vectara/FaithBench/cf89797d82812c23b5d5e5c121f1d9b8983bbbce/data_for_release",
-    "nq301": "ehsk/OpenQA-eval/8b9317d0f0c92b52e1c71c0168dff74b5f76a5f4/data",
-    "trivia_judges": "UMass-Meta-LLM-Eval/llm_eval/7c0bf28e75703cd41c6088bebb64eefcdf348bd4"
+    "ragtruth": f"{GITHUB}/vectara/FaithJudge/ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d/eval_data",
+    "mtrag": f"{GITHUB}/IBM/mt-rag-benchmark/cc5b1d481b391181b89f7ced860308482e785463"
+    "/mtrag-human/evaluations",
+    "faithbench": f"{GITHUB}/vectara/FaithBench/cf89797d82812c23b5d5e5c121f1d9b8983bbbce"
+    "/data_for_release",
+    "nq301": f"{GITHUB}/ehsk/OpenQA-eval/8b9317d0f0c92b52e1c71c0168dff74b5f76a5f4/data",
+    "trivia_judges": f"{GITHUB}/UMass-Meta-LLM-Eval/llm_eval/7c0bf28e75703cd41c6088bebb64eefcdf348bd4"
     "/results",
-    "evouna": "wangcunxiang/QA-Eval/90007d39d4ef0720984f80d56a586c66d6241e70/EVOUNA",
+    "evouna": f"{GITHUB}/wangcunxiang/QA-Eval/90007d39d4ef0720984f80d56a586c66d6241e70/EVOUNA",
 }
 _FAITHBENCH_BATCHES = [number for number in range(1, 17) if number != 13]
 _FAITHBENCH_JUDGES = {
@@ -65,7 +66,7 @@ _EVOUNA_SYSTEMS = ["fid", "gpt35", "chatgpt", "gpt4", "newbing"]
 
 
 def _file(folder: str, name: str) -> Path:
-    return fetch(public_file(f"{folder}/{name}", f"{GITHUB}/{_URLS[folder]}/{name}"))
+    return fetch(public_file(f"{folder}/{name}", f"{_URLS[folder]}/{name}"))
 
 
 def _ragtruth(task: str) -> pd.DataFrame:
