@@ -44,8 +44,9 @@ _URLS = {
     "faithbench": f"{GITHUB}/vectara/FaithBench/cf89797d82812c23b5d5e5c121f1d9b8983bbbce"
     "/data_for_release",
     "nq301": f"{GITHUB}/ehsk/OpenQA-eval/8b9317d0f0c92b52e1c71c0168dff74b5f76a5f4/data",
-    "trivia_judges": f"{GITHUB}/UMass-Meta-LLM-Eval/llm_eval/7c0bf28e75703cd41c6088bebb64eefcdf348bd4"
-    "/results",
+    "trivia_judges": (
+        f"{GITHUB}/UMass-Meta-LLM-Eval/llm_eval/7c0bf28e75703cd41c6088bebb64eefcdf348bd4/results"
+    ),
     "evouna": f"{GITHUB}/wangcunxiang/QA-Eval/90007d39d4ef0720984f80d56a586c66d6241e70/EVOUNA",
 }
 _FAITHBENCH_BATCHES = [number for number in range(1, 17) if number != 13]

@@ -114,7 +114,7 @@ def _notes(summary: dict[str, Any], answered: pd.DataFrame) -> list[str]:
         declines = prose_rows["abstains"] & prose_rows["stated"].ne("")
         if declines.mean() >= MANY_REFUSALS:
             notes.append(
-                f"{declines.sum():,} of those answers decline. Whether they pass or not, only marks "
-                "or a --judge can tell whether declining was right."
+                f"{declines.sum():,} of those answers decline. Whether they pass or not, only "
+                "marks or a --judge can tell whether declining was right."
             )
     return notes
