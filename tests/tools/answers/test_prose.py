@@ -40,7 +40,10 @@ def tiny_judges(monkeypatch, tiny, tiny_entailment):
 def test_the_default_judge_sorts_the_sample_and_headlines_no_accuracy(chatbot, monkeypatch):
     monkeypatch.setattr(assess, "choose_panel", refuse)  # no reader is needed
     result = goldless.assess_answers(chatbot.head(30), answers="response")
-    assert roc_auc_score(chatbot["good"].head(30) == "yes", result.table["p_correct"]) > 0.7
+    by_words = goldless.assess_answers(chatbot.head(30), answers="response", grounding="words")
+    good = chatbot["good"].head(30) == "yes"
+    area, words_area = (roc_auc_score(good, one.table["p_correct"]) for one in (result, by_words))
+    assert area > max(words_area, 0.5) + 0.1  # the sample's faults are ones that words miss
     summary, said = result.summary, str(result)
     assert summary["interval"] == [0, 1] and summary["unanswerable"] is None
     assert [judge["name"] for judge in summary["judges"]] == ["grounding"]
