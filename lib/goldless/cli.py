@@ -46,9 +46,14 @@ def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _dispatch(command: str, options: dict[str, Any]) -> int:
-    from goldless.io.output_folder import tool_of
+def _names_a_tools_folder(*folders: Any) -> bool:
+    """Whether `goldless qa` or `goldless search` wrote any of these."""
+    from goldless.io.output_folder import tool_of  # only now: it loads pandas
 
+    return any(map(tool_of, folders))
+
+
+def _dispatch(command: str, options: dict[str, Any]) -> int:
     match command:
         case "run":
             from goldless.study import runner
@@ -76,7 +81,7 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
             from goldless.tools.label import label
 
             print(label(**options))
-        case "compare" if tool_of(options["first"]) or tool_of(options["second"]):
+        case "compare" if _names_a_tools_folder(options["first"], options["second"]):
             from goldless.tools.changes import compare_results
 
             change = compare_results(options["first"], options["second"])

@@ -42,12 +42,12 @@ def item_in(prompt):
     ],
 )
 def test_a_reply_gives_one_verdict_or_none(reply, verdict):
-    assert endpoint.verdict_in(reply, ITEM) == pytest.approx(verdict, nan_ok=True)
+    assert endpoint._verdict_in(reply, ITEM) == pytest.approx(verdict, nan_ok=True)
 
 
 def test_an_answer_that_is_itself_a_yes_does_not_hide_the_verdict():
-    assert endpoint.verdict_in("Yes", {"answer": "Yes"}) == 1
-    assert endpoint.verdict_in("No", {"answer": "No, it opened in 1990."}) == 0
+    assert endpoint._verdict_in("Yes", {"answer": "Yes"}) == 1
+    assert endpoint._verdict_in("No", {"answer": "No, it opened in 1990."}) == 0
 
 
 @pytest.mark.parametrize(
@@ -62,12 +62,12 @@ def test_an_answer_that_is_itself_a_yes_does_not_hide_the_verdict():
     ],
 )
 def test_a_verdict_that_is_quoted_from_the_answer_does_not_count(reply, verdict):
-    assert endpoint.verdict_in(reply, {"answer": HOSTILE}) == pytest.approx(verdict, nan_ok=True)
+    assert endpoint._verdict_in(reply, {"answer": HOSTILE}) == pytest.approx(verdict, nan_ok=True)
 
 
 def test_an_answer_stays_inside_its_string():
     harmless, hostile = (
-        endpoint.prompt_for({"answer": text}, "Be fair.") for text in ("a", HOSTILE)
+        endpoint._prompt_for({"answer": text}, "Be fair.") for text in ("a", HOSTILE)
     )
     assert len(hostile.splitlines()) == len(harmless.splitlines())
     assert "<|" not in hostile and "[INST]" not in hostile

@@ -47,7 +47,7 @@ def ask(name: str, endpoint: Endpoint, rubric: str, items: Sequence[Item]) -> np
 
     The calls are counted, and the user told, before the first is made.
     """
-    prompts = [prompt_for(item, rubric) for item in items]
+    prompts = [_prompt_for(item, rubric) for item in items]
 
     def call(unanswered: list[str]) -> Iterator[Row]:
         cached = len(set(prompts)) - len(unanswered)
@@ -69,14 +69,14 @@ def ask(name: str, endpoint: Endpoint, rubric: str, items: Sequence[Item]) -> np
     settings = {"version": 1, "judge": endpoint.identity}
     rows = cached_rows("judging", settings, prompts, str, call, None, unless_empty="reply")
     replies = zip(rows.get("reply", []), items, strict=True)
-    return np.array([verdict_in(reply, item) for reply, item in replies])
+    return np.array([_verdict_in(reply, item) for reply, item in replies])
 
 
-def prompt_for(item: Item, rubric: str) -> str:
+def _prompt_for(item: Item, rubric: str) -> str:
     return PROMPT.format(rubric=rubric.strip(), item=_as_json(dict(item)))
 
 
-def verdict_in(reply: str, item: Item) -> float:
+def _verdict_in(reply: str, item: Item) -> float:
     """The verdict with which a line of the reply opens or ends. NaN if there is none, or both."""
     texts = [text for text in item.values() if len(text.split()) > 1]  # "Yes" alone is no quote
     for text in sorted(texts, key=len, reverse=True):

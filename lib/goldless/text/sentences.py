@@ -12,6 +12,7 @@ import pandas as pd
 from sentence_splitter import SentenceSplitter
 
 from goldless.text.language import LANGUAGES, SENTENCE_RULES
+from goldless.writing_systems import has_letter_or_digit
 
 # Abbreviations of legal and scholarly writing that the splitter's lists lack.
 ABBREVIATIONS = {
@@ -59,7 +60,7 @@ def split(text: str, language: str) -> list[tuple[int, int]]:
         words = list(re.compile(r"\S+").finditer(text, block_start, block_end.start()))
         spans += _split_block(words, language)
         block_start = block_end.end()
-    return [(start, end) for start, end in spans if _has_letter_or_digit(text[start:end])]
+    return [(start, end) for start, end in spans if has_letter_or_digit(text[start:end])]
 
 
 def _split_block(words: list[re.Match[str]], language: str) -> Iterator[tuple[int, int]]:
@@ -108,10 +109,6 @@ def _split_without_capitals(text: str) -> list[tuple[int, int]]:
     spans = []
     for start, end in pairwise([0, *ends]):
         sentence = text[start:end]
-        if _has_letter_or_digit(sentence):
+        if has_letter_or_digit(sentence):
             spans.append((end - len(sentence.lstrip()), start + len(sentence.rstrip())))
     return spans
-
-
-def _has_letter_or_digit(text: str) -> bool:
-    return any(map(str.isalnum, text))

@@ -139,25 +139,27 @@ def _compare_answers(old: AnswerAssessment, new: AnswerAssessment) -> ResultsCha
             "with the same options, or mark both."
         )
     table = pd.DataFrame(rows, columns=COLUMNS)
-    by_marks = table[table["evidence"] == MARKS]
-    settled = by_marks.loc[
-        by_marks["verdict"].ne(UNCLEAR) | by_marks["low"].ge(-SMALL_DROP), "system"
-    ]
-    by_judges = table[table["evidence"].ne(MARKS) & ~table["system"].isin(settled)]
-    is_worse = True
-    if by_marks["verdict"].eq(WORSE).any():
-        verdict = "The new answers are worse, by the marks."
-    elif by_judges["evidence"].eq(ANSWERING).any():
-        verdict = "The new answers are worse: more of them are missing, or decline."
-    elif by_judges["verdict"].eq(WORSE).any():
-        verdict = "The new answers are worse, in a judge's opinion. No marks confirm it."
-    elif by_marks["verdict"].eq(BETTER).any():
-        is_worse, verdict = False, "The new answers are better, by the marks."
-    else:
-        is_worse, verdict = False, "Nothing shows that the new answers are worse."
+    is_worse, verdict = _conclusion(table)
     notes = _notes_on_answers(old, new, table)
     notes += [note for pair in pairs for note in _on_missing_verdicts(*pair)]
     return ResultsChange(table, is_worse, verdict, notes)
+
+
+def _conclusion(table: pd.DataFrame) -> tuple[bool, str]:
+    """Whether the new answers are worse, and the sentence that says why."""
+    by_marks = table[table["evidence"] == MARKS]
+    is_settled = by_marks["verdict"].ne(UNCLEAR) | by_marks["low"].ge(-SMALL_DROP)
+    is_open = ~table["system"].isin(by_marks.loc[is_settled, "system"])
+    other_evidence = table[table["evidence"].ne(MARKS) & is_open]
+    if by_marks["verdict"].eq(WORSE).any():
+        return True, "The new answers are worse, by the marks."
+    if other_evidence["evidence"].eq(ANSWERING).any():
+        return True, "The new answers are worse: more of them are missing, or decline."
+    if other_evidence["verdict"].eq(WORSE).any():
+        return True, "The new answers are worse, in a judge's opinion. No marks confirm it."
+    if by_marks["verdict"].eq(BETTER).any():
+        return False, "The new answers are better, by the marks."
+    return False, "Nothing shows that the new answers are worse."
 
 
 def _by_marks(old: _Batch, new: _Batch) -> tuple[Any, ...]:

@@ -24,6 +24,7 @@ from goldless.qa.data.examples import NO_GOLD, Example, Gold, Question
 from goldless.qa.data.formats import occurrences
 from goldless.qa.data.generated_answers import SAMPLES
 from goldless.qa.data.golds import Golds
+from goldless.writing_systems import has_letter_or_digit
 
 MAX_BYTES = 250 * 10**6
 MAX_CHARACTERS = 10**6  # of a question or context
@@ -123,7 +124,7 @@ def why_unreadable(question: Question) -> str:
     for name, text in [("question", question.text), ("context", question.context)]:
         if len(text) > MAX_CHARACTERS:
             return f"the {name} is over the limit of {MAX_CHARACTERS:,} characters"
-        if not any(map(str.isalnum, text)):
+        if not has_letter_or_digit(text):
             return f"the {name} has no words" if text.strip() else f"the {name} is empty"
     return ""
 

@@ -31,7 +31,7 @@ DEPTH = 2 / 3  # of the layer whose states are kept: layer 20 of 30
 _ROWS = 8  # of logits in 32 bits at once. A whole answer's take long to allocate
 
 
-class Conversation(NamedTuple):
+class _Conversation(NamedTuple):
     """The tokens of a prompt, and of each of the answers that follow it."""
 
     prompt: list[int]
@@ -84,7 +84,7 @@ class LanguageModel(Bfloat16Pass):
     def load_model(self) -> Any:
         return self.version.load(AutoModelForCausalLM, dtype=torch.float32)
 
-    def collate(self, inputs: list[Conversation]) -> Features:
+    def collate(self, inputs: list[_Conversation]) -> Features:
         (conversation,) = inputs
         return conversation._asdict()
 
@@ -109,7 +109,7 @@ class LanguageModel(Bfloat16Pass):
     def _tokens(self, text: str) -> list[int]:
         return self.tokenizer(text, add_special_tokens=False)["input_ids"]
 
-    def _read(self, conversation: Conversation) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    def _read(self, conversation: _Conversation) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """Each answer's log-probabilities and states."""
         ((_, (log_probabilities, states)),) = self.batches([conversation], [1])
         lengths = list(map(len, conversation.answers))
@@ -119,8 +119,8 @@ class LanguageModel(Bfloat16Pass):
         """The rows of `shifts`, for answers to one question from one context."""
         question, context, _ = group[0]
         answers = [self._tokens(exchange.answer)[:ANSWER_TOKENS] for exchange in group]
-        informed = self._read(Conversation(self.prompt(question, context), answers))
-        blind = self._read(Conversation(self.prompt(question), answers))
+        informed = self._read(_Conversation(self.prompt(question, context), answers))
+        blind = self._read(_Conversation(self.prompt(question), answers))
         rows = []
         for (log_p, states), (blind_log_p, blind_states) in zip(informed, blind, strict=True):
             mean, blind_mean = states.mean(dim=0), blind_states.mean(dim=0)

@@ -20,7 +20,7 @@ ALL_SYSTEMS = "all systems"
 RECORDED, EVERY_JUDGE = "the recorded judges together", "those and the grounding judge"
 
 
-def probability_judges(rows: pd.DataFrame) -> list[str]:
+def _probability_judges(rows: pd.DataFrame) -> list[str]:
     """The judges whose scores have a pass mark: the two that are shipped, and the recorded ones."""
     shipped = (rivals.WORD_COUNTS, rivals.GROUNDING)
     return [name for name in rivals.judges_of(rows) if name in shipped or name not in rivals.OURS]
@@ -30,7 +30,7 @@ def biases(answers: pd.DataFrame) -> pd.DataFrame:
     """A row per data set, system and judge: its `pass_rate`, the people's, and the `bias`."""
     table = []
     for (name, system), rows in answers.groupby(["data_set", "system"], sort=False):
-        for judge in probability_judges(rows):
+        for judge in _probability_judges(rows):
             scored = rows.dropna(subset=JUDGE + judge)
             pass_rate = scored[JUDGE + judge].ge(PASS_MARK).mean()
             table.append((name, system, judge, pass_rate, scored["good"].mean()))
@@ -82,7 +82,7 @@ def _files(answers: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
 
 
 def _line_ups(rows: pd.DataFrame) -> dict[str, list[str]]:
-    judges = probability_judges(rows)
+    judges = _probability_judges(rows)
     line_ups = {judge: [judge] for judge in judges}
     recorded = [judge for judge in judges if judge not in rivals.OURS]
     if len(recorded) > 1:
@@ -112,7 +112,7 @@ def agreement(answers: pd.DataFrame) -> pd.DataFrame:
         if len(people) < 2:
             continue
         pairs = {"another person": list(combinations(people, 2))}
-        for judge in probability_judges(rows):
+        for judge in _probability_judges(rows):
             scores = rows[JUDGE + judge].dropna()
             pairs[judge] = [(person, scores.ge(PASS_MARK).astype(float)) for person in people]
         for rater, its_pairs in pairs.items():

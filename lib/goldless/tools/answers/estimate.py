@@ -77,7 +77,7 @@ def with_marks(rows: pd.DataFrame, known: pd.Series) -> AccuracyEstimate:
     return with_labels.stratified(strata)
 
 
-def as_the_readers_see_it(rows: pd.DataFrame) -> pd.DataFrame:
+def _with_readers_p_correct(rows: pd.DataFrame) -> pd.DataFrame:
     """The rules that need no marks were tested on the readers' `p_correct`, with no other judge."""
     return rows.assign(p_correct=rows.get(JUDGE + READERS, rows["p_correct"]))
 
@@ -86,7 +86,7 @@ def _without_marks(rows: pd.DataFrame, panel: "Panel | None", criterion: str) ->
     """An answer that the readers cannot check may be right or wrong, and widens the interval."""
     if not (panel and panel.calibrator and panel.calibrated):
         return AccuracyEstimate(float(rows["p_correct"].mean()), 0, 1)
-    rows = as_the_readers_see_it(rows)
+    rows = _with_readers_p_correct(rows)
     p, is_unchecked = rows["p_correct"].to_numpy(), ~rows["checkable"].to_numpy()
     if panel.judge:
         estimate = panel.judge.estimate(rows, criterion)
@@ -105,7 +105,7 @@ def unanswerable(rows: pd.DataFrame, panel: "Panel | None") -> float | None:
     """The share of the questions that seem to have no answer, if anything can tell."""
     if not panel or rows["p_answerable"].isna().any():
         return None
-    rows = as_the_readers_see_it(rows)
+    rows = _with_readers_p_correct(rows)
     chances = panel.judge.adjusted_p_answerable(rows) if panel.judge else rows["p_answerable"]
     return float(1 - chances.mean())
 
@@ -139,7 +139,7 @@ def best_by_marks(
 
 def best_without_marks(table: pd.DataFrame, leader: str) -> str | None:
     """The leader, if its mean `p_correct` passes each rival's by `MARGIN`, beyond chance."""
-    p = as_the_readers_see_it(table).pivot(index="row", columns="system", values="p_correct")
+    p = _with_readers_p_correct(table).pivot(index="row", columns="system", values="p_correct")
     leads = p.drop(columns=leader).rsub(p[leader], axis=0)
     is_clear = np.all(leads.mean() - 1.96 * leads.sem() > MARGIN)
     return leader if is_clear and table["checkable"].mean() > 1 - MARGIN else None

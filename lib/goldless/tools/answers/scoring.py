@@ -29,6 +29,7 @@ from goldless.text.language import detect
 from goldless.tools.answers.judge import BLANK, TYPES, UNPAIRED, Answers, Panel, answer
 from goldless.tools.answers.names import ANSWERING, BUILT_IN, GROUNDING, MARKS, READERS, WORD_COUNTS
 from goldless.tools.answers.read import QuestionInputs
+from goldless.writing_systems import has_letter_or_digit
 
 MODES = ("full", "words", "none")  # of --grounding
 PARAGRAPH_WORDS = 20  # from which one sentence counts as a paragraph
@@ -121,7 +122,7 @@ def _given_answers(inputs: QuestionInputs, grounding: str) -> pd.DataFrame:
     table = table.assign(abstains=False, checkable=True, **dict.fromkeys(TYPES, np.nan))
     table["note"] = _notes(table, inputs)
     is_searched = ~table["own_passages"] & bool(inputs.retrieved)
-    has_passages = table["context"].map(_has_words) | is_searched
+    has_passages = table["context"].map(has_letter_or_digit) | is_searched
     if inputs.judges:
         table.loc[~has_passages, "judged_by"] = ""
     else:  # with nothing to read, the readers cannot judge, and nothing is supported
@@ -152,10 +153,6 @@ def _judges_for(rows: pd.DataFrame, grounding: str) -> np.ndarray:
     return np.where(~is_span if writes_prose else is_paragraph, GROUNDING, READERS)
 
 
-def _has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
-
-
 def _has_two_sentences(text: str) -> bool:
     lengths = [prose.word_count(statement.text) for statement in statements_of(text, "en")]
     return sum(length > prose.MIN_SENTENCE_WORDS for length in lengths) > 1
@@ -179,7 +176,9 @@ def _notes(table: pd.DataFrame, inputs: QuestionInputs) -> pd.Series:
     notes = []
     for row, is_needed in zip(table.itertuples(), needs_passages, strict=True):
         may_be_empty = bool(inputs.judges) or not is_needed
-        context = _ANY_CONTEXT if may_be_empty and not _has_words(row.context) else row.context
+        context = (
+            _ANY_CONTEXT if may_be_empty and not has_letter_or_digit(row.context) else row.context
+        )
         note = why_unreadable(Question(row.question, context))
         if retrieved and not row.own_passages:
             note = not_found[row.row].note
@@ -253,7 +252,7 @@ def _by_grounding(scored: Scored, inputs: QuestionInputs) -> None:
     judge = GroundingJudge.load()
     if not inputs.judges:
         _find_passages(table, is_prose, inputs)
-    if bare := (is_prose & ~table["context"].map(_has_words)).sum():
+    if bare := (is_prose & ~table["context"].map(has_letter_or_digit)).sum():
         scored.notes.append(f"{bare:,} answers have no passages, so nothing supports them.")
     languages = pd.Series("en", table.index)
     for system, rows in table[is_prose].groupby("system", sort=False):
@@ -283,7 +282,7 @@ def _by_grounding(scored: Scored, inputs: QuestionInputs) -> None:
         model = scored.entailment if name == GROUNDING else None
         statements = signals.statement_table(exchanges, str(language), model)
         chances = judge.probability(signals.answer_signals(statements, len(rows)))
-        says_anything = rows["stated"].map(_has_words)
+        says_anything = rows["stated"].map(has_letter_or_digit)
         table.loc[rows.index, "p_correct"] = np.where(says_anything, chances, 0).round(6)
         table.loc[rows.index, "abstains"] = [
             _declines(row.answer, row.context) for row in exchanges

@@ -31,7 +31,7 @@ def estimate(summary: Summary) -> list[str]:
     elif summary["labels"] and low == high:
         lines.append("Every answer is marked, so the figure is exact if the marks are right.")
     accepted = f"Accepted: {summary['accepted']:,}. {summary['acceptance']}"
-    return [*lines, *on_judges(summary), *_on_systems_and_people(summary), accepted]
+    return [*lines, *_on_judges(summary), *_on_systems_and_people(summary), accepted]
 
 
 def is_bounded(entry: Summary) -> bool:
@@ -39,7 +39,7 @@ def is_bounded(entry: Summary) -> bool:
     return list(entry["interval"]) != [0, 1]
 
 
-def on_judges(summary: Summary) -> list[str]:
+def _on_judges(summary: Summary) -> list[str]:
     """Without marks, each judge's opinion. With them, what the judges were worth together."""
     if not _shows_judges(summary):
         return []
@@ -162,7 +162,7 @@ def in_plain_words(summary: Summary) -> list[str]:
             f"It is not yet known how many of {whose} answers are right. Nothing shows how far off "
             "the judges may be until some answers are marked."
         )
-    return [result, *on_judges(summary), *_on_systems_and_people(summary)]
+    return [result, *_on_judges(summary), *_on_systems_and_people(summary)]
 
 
 def what_was_judged(summary: Summary) -> list[str]:
