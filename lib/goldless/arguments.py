@@ -221,9 +221,9 @@ def _search(add: Any) -> None:
         "corpus",
         nargs="?",
         metavar="CORPUS",
-        help="a folder of documents, JSON Lines, or a table; engines and a log need none",
+        help="a folder of documents, JSON Lines, or a table; runs or engines with a log need none",
     )
-    _tool(add, "id, title, text, query or query_id", "run the models in 8 bits")
+    _tool(add, "id, title, text, query, query_id or count", "run the models in 8 bits")
     add("--language", metavar="CODE", help="such as en, pt or de; by default it is detected")
     add(
         "--encoder",
@@ -244,6 +244,27 @@ def _search(add: Any) -> None:
     add("--queries", metavar="LOG", help="real queries: plain lines, a table, or TREC's topics")
     _marks(add, "--judgments", "to_judge.csv")
     add("--to-judge", type=int, metavar="N", help="new rows in to_judge.csv (default: 25)")
+    add(
+        "--judge",
+        dest="judges",
+        action="append",
+        metavar="[NAME=]SOURCE",
+        help="add a judge of the log's results: TREC qrels, a table of query, document and grade, "
+        "or a chat endpoint as URL#MODEL; may be repeated",
+    )
+    add("--by-frequency", action="store_true", help="count each query as often as it was asked")
+    add("--top", type=int, default=10, metavar="K", help="score the first K results (default: 10)")
+    add(
+        "--passages",
+        action="store_true",
+        help="score and mark passages of each --chunk size, and not whole documents",
+    )
+    add(
+        "--exclude",
+        action="append",
+        metavar="GLOB",
+        help="leave out the documents whose ids or paths match; may be repeated",
+    )
     add("--qrels", metavar="FILE", help="full judgments of the queries, in place of the sheet")
     add(
         "--reranker",
@@ -281,8 +302,9 @@ def _search(add: Any) -> None:
         type=_pair,
         action="append",
         default=[],
-        metavar="NAME:STYLE=FILE",
-        help="an engine's TREC run of queries/STYLE.tsv on held_out/corpus.jsonl; repeatable",
+        metavar="NAME=FILE",
+        help="another system's results for the --queries, or with NAME:hard for the generated "
+        "ones; may be repeated",
     )
     add("--max-documents", type=int, metavar="N", help="search a seeded sample of the corpus")
     add(

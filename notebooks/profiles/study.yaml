@@ -54,4 +54,7 @@ real_queries: 300
 max_queries: 600
 style_queries: 100
 english_paraphraser: google/flan-t5-small
-simulated_people: 30
+simulated_people: 20
+
+run_sets: [trec-dl-2019, trec-dl-2020]
+line_ups: 40

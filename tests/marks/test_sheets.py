@@ -103,7 +103,7 @@ def test_marks_follow_their_texts_when_the_ids_are_swapped():
     ("min_grade", "cut", "verdicts"), [(None, 2, [True, False, False]), (1, 1, [True, False, True])]
 )
 def test_quepids_grades_are_read_with_a_stated_cut(faults, min_grade, cut, verdicts):
-    notes, path = [], faults / "marks/quepid_basic.csv"
+    notes, path = [], faults / "exports/quepid_basic.csv"
     (marks,) = sheets.read_given(path, results.LAYOUT, None, min_grade, notes)
     assert [(row.cells["document_id"], row.verdict) for row in marks] == list(
         zip(["d1", "d2", "d3"], verdicts, strict=True)

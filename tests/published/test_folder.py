@@ -9,7 +9,7 @@ from goldless.cli import main
 from goldless.paths import CHECKOUT
 from goldless.qa.grounding import judge
 from goldless.qa.trust import calibrator
-from goldless.search.evaluation import track_record
+from goldless.search.evaluation import first_guess, track_record
 from goldless.study import manifest, steps
 
 PUBLISHED = CHECKOUT / "outputs" / "published"
@@ -48,7 +48,9 @@ def test_no_other_table_holds_text_either():
 
 
 @pytest.mark.parametrize(
-    "shipped", [calibrator.SHIPPED, judge.SHIPPED, track_record.SHIPPED], ids=lambda p: p.name
+    "shipped",
+    [calibrator.SHIPPED, judge.SHIPPED, track_record.SHIPPED, first_guess.SHIPPED_JUDGE_PRIOR],
+    ids=lambda p: p.name,
 )
 def test_what_ships_is_the_published_one(shipped):
     assert shipped.read_bytes() == (PUBLISHED / "tables" / shipped.name).read_bytes()

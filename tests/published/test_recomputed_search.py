@@ -9,7 +9,7 @@ import json
 import pandas as pd
 import pytest
 
-from goldless.search.data import corpora
+from goldless.search.data import corpora, judged_runs
 from goldless.search.data.trec import Topics
 from goldless.search.engines.encoders import Encoder, available
 from goldless.search.engines.reranking import CrossEncoder
@@ -17,12 +17,14 @@ from goldless.search.engines.retrievers import Bm25, Semantic
 from goldless.search.engines.systems import Systems
 from goldless.search.evaluation import (
     collection_scores,
+    judge_trials,
     judged_collections,
     label_free,
     marking_trials,
     track_record,
 )
 from goldless.search.evaluation.collection_scores import CollectionScores
+from goldless.search.evaluation.first_guess import FirstGuess, Taught
 from goldless.search.querying import central, paraphrase, recipe, styles
 from goldless.search.querying.recipe import hold_out
 from goldless.search.replication import lineup, top_k
@@ -193,9 +195,11 @@ def test_11b_one_simulated_person_on_every_collection(published, saved_collectio
     trials = trials[trials["wrong"] == wrong]
     is_same = []
     for collection in saved_collections:
-        prior = track_record.prior_from(collection.others(saved_collections))
+        record = track_record.priors_from(collection.others(saved_collections))
         pool, relevant = collection.pools["real"]
-        rows = marking_trials.simulate(pool, relevant, collection.truth, prior, [25, 50], wrong)
+        guess = FirstGuess.of(pool, Taught.of(*collection.pools["hard"], record.prior), (), record)
+        labels = marking_trials.person(relevant, wrong, 0)
+        rows = marking_trials.compare_ways(guess, labels, collection.truth, [25, 50])
         saved = trials[trials["collection"] == collection.name].head(len(rows))
         is_same += list(abs(rows["tau"] - saved["tau"].to_numpy()) < 1e-6)
     # Another processor may draw a few pairs otherwise.
@@ -210,3 +214,15 @@ def test_11b_full_judgments_of_a_few_queries(published, saved_collections):
     rows = pd.concat(parts, ignore_index=True)
     saved = published.table("qrels_trials.parquet").head(len(rows)).reset_index(drop=True)
     pd.testing.assert_frame_equal(rows, saved)
+
+
+def test_11c_one_line_up_and_the_judges_agreement(published, public_data):
+    """The tables begin with 2019, whose prior is learnt from 2020."""
+    first, second = map(judged_runs.load, published.parameters("11c_search_judges")["run_sets"])
+    agreement = judge_trials.agreement(first)
+    saved = published.table("judge_agreement.csv").head(len(agreement))
+    assert list(agreement["kappa"]) == pytest.approx(list(saved["kappa"]), abs=1e-4)
+    (line_up,) = judge_trials.line_ups(first, 9, 1)
+    rows = judge_trials.compare_judges(first, line_up, judge_trials.learn_prior([second], 9), 100)
+    saved = published.table("judge_trials.parquet").head(len(rows))
+    assert (abs(rows["tau"] - saved["tau"].to_numpy()) < 1e-6).mean() > 0.8

@@ -2,6 +2,8 @@ import math
 
 import pandas as pd
 import pytest
+from goldless.search.reporting import marks as released
+from scipy import stats
 
 from goldless.reporting import nb11b_search_marks as report
 
@@ -20,7 +22,7 @@ def means_of(*rows):
 
 
 def test_the_baseline_has_the_least_regret_of_those_with_an_order():
-    label, means = report.best_without_marks(METHODS)
+    label, means = released.baseline(METHODS)
     assert (label, means["tau"], means["regret"]) == ("best with no marks: hard queries", 0.6, 0.03)
 
 
@@ -31,7 +33,7 @@ def test_chosen_marks_stand_beside_the_best_other_way(random, rival):
     means = means_of(
         ("A", CHOSEN, 0, 1, 0.01), ("A", RANDOM, 0, 1, random), ("A", WHOLE, 0, 1, 0.05)
     )
-    assert report.on_marks(means, METHODS) == (
+    assert released.on_marks(means, METHODS) == (
         "After 100 chosen marks, the choice of system loses 0.010 in nDCG@10 on average. As many "
         f"marks on {rival}, and the best method with no marks 0.020"
     )
@@ -42,7 +44,7 @@ def test_chosen_marks_stand_beside_the_best_other_way(random, rival):
 )
 def test_the_order_is_compared_with_the_best_that_needs_no_marks(tau, verdict):
     means = means_of(("A", CHOSEN, 0, tau, 0), ("A", RANDOM, 0, 0, 0))
-    assert report.on_order(means, METHODS).endswith(
+    assert released.on_order(means, METHODS).endswith(
         f"a mean tau of {tau:.2f}. That is {verdict} the best method with no marks, at 0.70."
     )
 
@@ -62,7 +64,7 @@ def test_the_worst_collection_has_the_highest_regret(regret, count, worst):
 @pytest.mark.parametrize(("tau", "regret"), [(0.5, 0.04), (0.9, 0.0)])
 def test_mistakes_lead_from_the_careful_figures_to_the_careless(tau, regret):
     means = means_of(("A", CHOSEN, 0.1, tau, regret), ("A", CHOSEN, 0, 0.8, 0.01))
-    assert report.on_mistakes(means) == (
+    assert released.on_mistakes(means) == (
         f"With 10% of the marks wrong, mean tau goes from 0.80 to {tau:.2f}, and mean regret from "
         f"0.010 to {regret:.3f}"
     )
@@ -116,3 +118,34 @@ def test_marks_are_claimed_to_order_choose_and_hold(scores, regrets, verdict, wr
     assert {claim.verdict for claim in claims} == {verdict}
     assert ("10% of them wrong" in claims[0].claim) == (wrong > 0)
     assert claims[2].high <= 1
+
+
+def gains_of(regrets, taus):
+    """Three collections, whose regret with no marks is 0.02 and whose tau is 0.7."""
+    rows = [(name, "no marks", 0, 0, 0.7, 0.02) for name in "ABC"]
+    rows += [(name, CHOSEN, 0, 100, *own) for name, *own in zip("ABC", taus, regrets, strict=True)]
+    columns = ["collection", "way", "wrong", "marks", "tau", "regret"]
+    return report.gains_table(pd.DataFrame(rows[::-1], columns=columns))
+
+
+def test_a_gain_has_the_interval_of_a_paired_t_test():
+    regrets = [0.001, 0.004, 0.012]
+    row = gains_of(regrets, [0.7, 0.8, 0.9]).iloc[0]
+    oracle = stats.ttest_rel([0.02] * 3, regrets[::-1]).confidence_interval()
+    assert [row["regret_low"], row["regret_high"]] == pytest.approx(list(oracle))
+    assert row["tau_gain"] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("regrets", "words", "verdict"),
+    [
+        ([0.001, 0.002, 0.003], "a gain", "reproduced"),
+        ([0.05, 0.051, 0.052], "a loss", "not reproduced"),
+        ([0, 0, 0.03], "within chance", "inconclusive"),
+    ],
+)
+def test_the_words_and_the_claim_follow_the_interval(regrets, words, verdict):
+    gains = gains_of(regrets, [0.6, 0.7, 0.9])
+    assert f"which is {words}. Tau" in report.on_gain(gains)
+    claims = {claim.id: claim.verdict for claim in report.gain_claims(gains)}
+    assert claims["ours/marks-regret-gain/100/chosen pairs"] == verdict

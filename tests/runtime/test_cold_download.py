@@ -1,6 +1,7 @@
 """The study's data, downloaded into an empty cache from a server with the upstream layouts."""
 
 import csv
+import gzip
 import json
 import re
 import tarfile
@@ -97,6 +98,13 @@ def lay_out(data, served):
         judged = corpora.read_documents(data / "juristcu/judged_docs.jsonl")
         rows = [(document.id, document.text, "") for document in judged]
         csv.writer(file).writerows([("ID", "TEXT", "REFERENCE_LIST"), *rows, ("0", "Outro.", "")])
+    with (data / "trec_dl/sources.tsv").open() as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            lines = (data / "trec_dl" / row["file"]).read_bytes().splitlines(keepends=True)
+            content = b"".join(lines)
+            if row["path"].endswith(".gz"):  # an official run has more queries, in any order
+                content = gzip.compress(b"".join([b"1 Q0 7 1 9.5 x\n", *lines[::-1]]), 1)
+            place(f"{RAW}/{row['repository']}/{row['commit']}/{row['path']}").write_bytes(content)
     rulings = [
         {
             "url": f"/jstj.nsf/0/{ruling['id']}?OpenDocument",
@@ -125,6 +133,9 @@ def test_the_study_finds_the_published_runs_data(public_data, server, monkeypatc
     # A local copy of these four may hold the official records in other bytes.
     for name in ("squad/dev-v2.0.json", "squad/train-v1.1.json"):
         monkeypatch.delitem(downloads.CHECKSUMS, name)
+    for name in list(downloads.CHECKSUMS):  # nor are the runs whole, or 2019's grades as spaced
+        if re.match(r"trec_dl/(dl19/nist|.*/runs/)", name):
+            monkeypatch.setitem(downloads.CHECKSUMS, name, None)
     for name in ("SCIFACT", "NFCORPUS"):
         monkeypatch.setattr(benchmarks, name, replace(getattr(benchmarks, name), checksum=None))
 

@@ -80,6 +80,7 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     values |= {"answer_sets": json.dumps([str(SAMPLE / "helpdesk.csv"), "sample:chatbot"])}
     values |= {"entailment_model": str(tiny_entailment), "language_model": str(tiny_chat_model)}
     values |= {"verdict_sets": "[]", "check_gold_scoring": "false"}
+    values |= {"run_sets": '["sample:runs-1"]', "line_ups": "2"}
     values |= {"marking_draws": "5", "batch_trials": "5"}
     out = tmp_path / "a $run"
     arguments = [part for name, value in values.items() for part in ("-p", name, value)]

@@ -1,7 +1,8 @@
 """A judge's score, from a cell or a reply, and the scale that its scores are on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,13 +37,33 @@ def read_score(cell: object, place: str) -> float:
     return score / 100 if text.endswith("%") else score
 
 
-def scale_of(scores: Sequence[float] | np.ndarray) -> tuple[float, float]:
-    """The narrowest usual scale that holds the scores, or else their own range.
+def ask_function(
+    name: str, function: Callable[..., Any], items: list[Any], places: list[str], things: str
+) -> list[float]:
+    """Give a user's function all the `items`, and read its score for each.
+
+    An error says which of the `things` it is about, by its place.
+    """
+    scores = function(items)
+    is_list = isinstance(scores, Iterable) and not isinstance(scores, str | Mapping)
+    scores = list(scores) if is_list else []
+    if len(scores) != len(items):
+        raise InputError(
+            f"The judge {name} is given a list of {len(items):,} {things}, and must return a list "
+            f"with a score for each. It returned {len(scores):,}."
+        )
+    return list(map(read_score, scores, (f"The judge {name}, on {place}" for place in places)))
+
+
+def scale_of(
+    scores: Sequence[float] | np.ndarray, usual: Sequence[tuple[float, float]] = _USUAL_SCALES
+) -> tuple[float, float]:
+    """The first `usual` scale that holds the scores, or else their own range.
 
     A usual scale stays the same from one batch to the next, and so does its pass mark.
     """
     lowest, highest = float(np.nanmin(scores)), float(np.nanmax(scores))
-    for low, high in _USUAL_SCALES:
+    for low, high in usual:
         if low - _ROUNDING <= lowest and highest <= high + _ROUNDING:
             return low, high
     return lowest, highest if highest > lowest else lowest + 1

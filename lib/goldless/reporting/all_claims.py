@@ -15,6 +15,7 @@ from goldless.reporting import (
     nb10_faiss_vs_bm25,
     nb11_search_validity,
     nb11b_search_marks,
+    nb11c_search_judges,
 )
 from goldless.reporting.claim import Claim, Tables
 
@@ -47,6 +48,8 @@ SOURCES = [
     ("11_search_validity", "label_free.csv", nb11_search_validity.label_free_claims),
     ("11_search_validity", "shortlists.csv", nb11_search_validity.shortlist_claims),
     ("11b_search_marks", "marks.csv", nb11b_search_marks.marks_claims),
+    ("11b_search_marks", "mark_gains.csv", nb11b_search_marks.gain_claims),
+    ("11c_search_judges", "judge_gains.csv", nb11c_search_judges.together_claims),
 ]
 
 

@@ -65,10 +65,11 @@ SEARCH = Diagram(
         "index": Box(2, 1, "Index each sentence:\ntext, vector, source", "10"),
         "search": Box(3, 0.5, "Search by BM25,\nand by cosine", "10"),
         "hits": Box(4, 0.5, "Did the query's own\ndocument come back?", "10"),
-        "validity": Box(3, 1.6, "Would real queries\npick the same system?", "11", True),
-        "marks": Box(4, 1.6, "Pick it with a\nhundred judgments", "11b", True),
+        "validity": Box(2, 2.1, "Would real queries\npick the same system?", "11", True),
+        "marks": Box(3, 2.1, "Pick it with a\nhundred judgments", "11b", True),
+        "judges": Box(4, 2.1, "Let a language\nmodel judge too", "11c", True),
     },
-    ["corpus central query search hits", "corpus encoder index search validity marks"],
+    ["corpus central query search hits", "corpus encoder index search validity marks judges"],
 )
 STUDY = Diagram(
     "map",
@@ -77,7 +78,7 @@ STUDY = Diagram(
         "qa": Box(0, 0, "Question answering:\nrebuild the paper", "01 to 05"),
         "trust": Box(1, 0, "Try it with no gold,\nand with 100 labels", "06 to 07c", True),
         "search": Box(0, 1, "Search:\nrebuild the paper", "08 to 10"),
-        "choose": Box(1, 1, "Try it on real queries,\nand with 100 labels", "11 and 11b", True),
+        "choose": Box(1, 1, "Try it on real queries,\nand with 100 labels", "11 to 11c", True),
         "findings": Box(2, 0.5, "What holds?", "12", True),
     },
     ["qa trust findings", "search choose findings"],
@@ -125,13 +126,14 @@ MARKING = Diagram(
     "Each round of marks improves the guesses, which choose the next round",
     {
         "log": Box(0, 0, "Real queries, with\nno judgments"),
+        "taught": Box(1, 1, "Generated queries\ngive a first guess"),
         "pool": Box(1, 0, "Pool every system's\ntop ten"),
         "guess": Box(2, 0, "Guess each pair's\nchance of relevance"),
         "score": Box(3, 0, "Score the systems\nby those chances"),
         "choose": Box(3, 1, "Choose the 25 pairs\nthat would tell most"),
         "mark": Box(2, 1, "A person marks them\nyes or no"),
     },
-    ["log pool guess score choose mark guess"],
+    ["log pool guess score choose mark guess", "taught guess"],
 )
 
 

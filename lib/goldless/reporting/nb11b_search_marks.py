@@ -1,7 +1,8 @@
 """Notebook 11b: what a few marks buy, and whether the tool's words are true.
 
 `trials` has a row for each simulated person, `collection`, share of `wrong` marks, `way` to pick
-them and number of `marks`. `means` is its `means_table`. `methods` is notebook 11's label_free.csv.
+them and number of `marks`. `means` is its `means_table`, and `gains` the `gains_table` of that.
+`methods` is notebook 11's label_free.csv.
 """
 
 from collections.abc import Iterator
@@ -9,16 +10,26 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.reporting.claim import OURS, NamedClaim, threshold
-from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above, out_of
+from goldless.reporting.claim import OURS, NamedClaim, direction, threshold
+from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above, out_of, side
 from goldless.reporting.figures import TAU_AND_REGRET_LABELS
 from goldless.reporting.nb11_search_validity import GOOD_COVERAGE, tau_and_regret_claims
-from goldless.search.evaluation.marking_trials import CHOSEN
+from goldless.search.evaluation.marking_trials import (
+    BELIEVING,
+    CHOSEN,
+    EVERY_QUERY,
+    NO_MARKS,
+    ONE_SHEET,
+    UNTAUGHT,
+    WAYS,
+)
 from goldless.stats import student_mean
 
 USUAL_MARKS = 100  # the number that the sentences speak of
 # The columns of `certainty_table` that are shown in %.
 SHARES = ["names_one", "right_when_one", "holds_the_best", "settled"]
+COVERAGES = ["scores_covered", "gaps_covered"]
+_GAIN_PARTS = "gain", "low", "high"
 
 
 def means_table(trials: pd.DataFrame) -> pd.DataFrame:
@@ -33,40 +44,122 @@ def with_usual_marks(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["marks"] == nearest]
 
 
-def best_without_marks(methods: pd.DataFrame) -> tuple[str, pd.Series]:
-    """A label, and the mean tau and regret, of the method with the least regret that has a tau."""
-    means = methods.groupby("method")[["tau", "regret"]].mean().dropna()
-    name = means["regret"].idxmin()
-    return f"best with no marks: {name}", means.loc[name]
+def gains_over(rows: pd.DataFrame, baseline: pd.DataFrame, unit: str) -> dict[str, float]:
+    """The means of `rows`, and how much better they are than the `baseline`'s on the same units.
+
+    For tau and for regret there is a `_gain`, between the `_low` and `_high` of Student's interval.
+    A gain in regret is a fall.
+    """
+    ours, theirs = (table.groupby(unit)[["tau", "regret"]].mean() for table in (rows, baseline))
+    result: dict[str, float] = {}
+    for measure, sign in {"tau": 1, "regret": -1}.items():
+        gain, low, high = student_mean(sign * (ours[measure] - theirs[measure]))
+        result |= {measure: ours[measure].mean(), f"{measure}_gain": gain}
+        result |= {f"{measure}_low": low, f"{measure}_high": high}
+    return result
 
 
-def marks_figure(means: pd.DataFrame, baseline: tuple[str, pd.Series]) -> Figure:
-    """Mean tau and regret against the number of marks, with `best_without_marks` dashed."""
+def gains_table(means: pd.DataFrame, over: str = NO_MARKS) -> pd.DataFrame:
+    """`gains_over` the way `over`, for each way, share of wrong marks and number of marks."""
+    rows = []
+    for (wrong, way, marks), own in means.groupby(["wrong", "way", "marks"], sort=False):
+        baseline = means[means["way"].eq(over) & means["wrong"].eq(wrong)]
+        keys = {"wrong": wrong, "way": way, "marks": marks}
+        rows.append(keys | gains_over(own, baseline, "collection"))
+    return pd.DataFrame(rows)
+
+
+def with_interval(row: pd.Series, measure: str) -> str:
+    """A gain of `gains_over` as "+0.07 (+0.02 to +0.12)"."""
+    digits = 2 if measure == "tau" else 3
+    gain, low, high = (f"{row[f'{measure}_{part}']:+.{digits}f}" for part in _GAIN_PARTS)
+    return gain if pd.isna(row[f"{measure}_low"]) else f"{gain} ({low} to {high})"
+
+
+def readable(gains: pd.DataFrame) -> pd.DataFrame:
+    """A table of `gains_over`, with each gain and its interval in one cell."""
+    table = gains.drop(columns=gains.filter(regex="_(low|high)$").columns)
+    for measure in ("tau", "regret"):
+        table[f"{measure}_gain"] = [with_interval(row, measure) for _, row in gains.iterrows()]
+    return table.rename(columns={"regret_gain": "regret_saved"})
+
+
+def gains_figure(gains: pd.DataFrame) -> Figure:
+    """Tau and regret against the number of marks. A bar is the interval of the gain over none."""
     figure, axes = grid(1, 2, 5.4, 3.7)
-    baseline_label, baseline_means = baseline
+    is_careful = gains["wrong"] == 0
+    curves = {way: gains[is_careful & gains["way"].eq(way)] for way in WAYS}
+    careless = gains[~is_careful & gains["way"].eq(CHOSEN)]
+    curves[f"{CHOSEN}, {careless['wrong'].max():.0%} wrong"] = careless
+    without = gains[gains["way"] == NO_MARKS].iloc[0]
+    step = gains["marks"].max() / 80  # by which the curves are set apart
     for ax, (measure, label) in zip(axes[0], TAU_AND_REGRET_LABELS.items(), strict=True):
-        for index, (way, rows) in enumerate(means.groupby("way", sort=False)):
-            curve = rows.groupby("marks")[measure].mean()
-            ax.plot(curve, marker=MARKERS[index], color=PALETTE[index], label=way)
-        level = baseline_means[measure]
-        ax.axhline(level, color="0.3", linestyle="--", linewidth=1, label=baseline_label)
-        ax.set(xlabel="marks", ylabel=label.replace(" (", "\n("), xticks=means["marks"].unique())
+        for index, (name, rows) in enumerate(curves.items()):
+            ax.errorbar(
+                rows["marks"] + step * (index - 1.5),
+                rows[measure],
+                rows[f"{measure}_high"] - rows[f"{measure}_gain"],
+                marker=MARKERS[index],
+                color=PALETTE[index],
+                elinewidth=1,
+                label=name,
+            )
+        ax.axhline(without[measure], color="0.3", linestyle="--", linewidth=1, label=NO_MARKS)
+        ax.set(xlabel="marks", ylabel=label.replace(" (", "\n("), xticks=careless["marks"])
     axes[0, 1].set_ylim(bottom=0)
     legend_above(axes[0, 0])
     return figure
 
 
-def on_marks(means: pd.DataFrame, methods: pd.DataFrame) -> str:
-    """Set the regret of chosen marks beside the best other way's, and the best with no marks."""
-    rows = with_usual_marks(means)
-    regrets = rows.groupby("way")["regret"].mean()
-    rival = regrets.drop(CHOSEN).idxmin()
-    without_marks = methods.groupby("method")["regret"].mean().min()
+def on_gain(gains: pd.DataFrame, way: str = CHOSEN, is_careless: bool = False) -> str:
+    """Set about a hundred marks beside none, and say which gains the intervals support."""
+    rows = gains[gains["wrong"].gt(0) == is_careless]
+    row = with_usual_marks(rows[rows["way"] == way]).iloc[0]
+    subject = f"{row['marks']} chosen marks" if way == CHOSEN else f"{row['marks']} marks {way}"
+    if is_careless:
+        subject += f", of which {row['wrong']:.0%} are wrong,"
+    verdicts = [
+        side(row[f"{measure}_low"], row[f"{measure}_high"], "a gain", "a loss", "within chance")
+        for measure in ("regret", "tau")
+    ]
     return (
-        f"After {rows['marks'].max()} chosen marks, the choice of system loses "
-        f"{regrets[CHOSEN]:.3f} in nDCG@10 on average. As many marks on {rival} lose "
-        f"{regrets[rival]:.3f}, and the best method with no marks {without_marks:.3f}"
+        f"With {subject} the regret is {row['regret']:.3f}, against "
+        f"{row['regret'] + row['regret_gain']:.3f} with none. That saves "
+        f"{with_interval(row, 'regret')}, which is {verdicts[0]}. Tau is {row['tau']:.2f}, a "
+        f"change of {with_interval(row, 'tau')}, which is {verdicts[1]}."
     )
+
+
+def title(gains: pd.DataFrame) -> str:
+    row = with_usual_marks(gains[gains["way"].eq(CHOSEN) & gains["wrong"].eq(0)]).iloc[0]
+    return (
+        f"After {row['marks']} chosen marks, the chosen system is {row['regret']:.3f} behind the "
+        f"best in nDCG@10. With no marks it is {row['regret'] + row['regret_gain']:.3f} behind"
+    )
+
+
+def parts_table(means: pd.DataFrame) -> pd.DataFrame:
+    """Each variant's `gains_over` the whole method, with as many marks. A minus is a loss."""
+    rows = with_usual_marks(means[means["way"].isin([CHOSEN, ONE_SHEET, UNTAUGHT, BELIEVING])])
+    table = readable(gains_table(rows, over=CHOSEN))
+    table.loc[table["way"] == CHOSEN, ["tau_gain", "regret_saved"]] = ""
+    return table.replace({CHOSEN: "the whole method"})
+
+
+def other_queries_table(trials: pd.DataFrame) -> pd.DataFrame:
+    """`gains_table` of other_queries.parquet, with the list's promise. Logs differ in length."""
+    every_query = trials["way"] == EVERY_QUERY
+    means = means_table(trials.assign(marks=trials["marks"].mask(every_query, 0)))
+    promises = means.groupby(["wrong", "way", "marks"])[["named", "holds"]].mean()
+    table = gains_table(means).join(promises, on=["wrong", "way", "marks"])
+    table = table[table["way"].eq(CHOSEN) | table["wrong"].eq(0)]
+    return table.assign(marks=table["marks"].astype("Int64").mask(table["way"] == EVERY_QUERY))
+
+
+def coverage_table(trials: pd.DataFrame) -> pd.DataFrame:
+    """How often the 95% intervals hold what true marks of the whole pool would give."""
+    chosen = trials[trials["way"] == CHOSEN]
+    return chosen.groupby(["wrong", "marks"], as_index=False)[COVERAGES].mean()
 
 
 def comparison_table(means: pd.DataFrame, methods: pd.DataFrame) -> pd.DataFrame:
@@ -91,29 +184,6 @@ def on_worst(means: pd.DataFrame) -> str:
     return (
         f"The regret is under 0.02 on {out_of(regrets < 0.02, 'collections')}. It is highest on "
         f"{regrets.idxmax()}, at {regrets.max():.3f}."
-    )
-
-
-def on_order(means: pd.DataFrame, methods: pd.DataFrame) -> str:
-    """Say whether chosen marks order the systems better than any method with no marks."""
-    with_marks = with_usual_marks(means[means["way"] == CHOSEN])["tau"].mean()
-    without_marks = methods.groupby("method")["tau"].mean().max()
-    verdict = "above" if with_marks > without_marks else "no better than"
-    return (
-        f"For the order of all the systems, those marks reach a mean tau of {with_marks:.2f}. "
-        f"That is {verdict} the best method with no marks, at {without_marks:.2f}."
-    )
-
-
-def on_mistakes(means: pd.DataFrame) -> str:
-    """Compare the most careful people's chosen marks with the most careless people's."""
-    rows = with_usual_marks(means[means["way"] == CHOSEN])
-    by_share_wrong = rows.groupby("wrong")[["tau", "regret"]].mean()
-    careful, careless = by_share_wrong.iloc[0], by_share_wrong.iloc[-1]
-    return (
-        f"With {by_share_wrong.index[-1]:.0%} of the marks wrong, mean tau goes from "
-        f"{careful['tau']:.2f} to {careless['tau']:.2f}, and mean regret from "
-        f"{careful['regret']:.3f} to {careless['regret']:.3f}"
     )
 
 
@@ -173,3 +243,15 @@ def marks_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
             mean, low, high = student_mean(rows["holds"])
             claim = threshold(text, (mean, low, min(high, 1)), GOOD_COVERAGE)
             yield claim.named(OURS, f"{prefix}-hold", count)
+
+
+def gain_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
+    """Ours, for each row of `gains_table`: the marks order and choose better than none."""
+    for _, row in table[table["way"] != NO_MARKS].iterrows():
+        subject, prefix = f"{row['marks']} marks, {row['way']}", "marks"
+        if row["wrong"]:
+            subject, prefix = f"{subject}, {row['wrong']:.0%} of them wrong", "noisy-marks"
+        for measure, better in {"tau": "tau is higher", "regret": "regret is lower"}.items():
+            gain, low, high = (row[f"{measure}_{part}"] for part in _GAIN_PARTS)
+            claim = direction(f"Ours: {subject}: {better} than with none", (gain, low, high))
+            yield claim.named(OURS, f"{prefix}-{measure}-gain", row["marks"], row["way"])

@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 
 from goldless.reporting.claim import IN_ORDER, NOT_TESTABLE, OURS, Tables
 from goldless.reporting.display import PALETTE, grid, listing
+from goldless.search.evaluation.label_free import LOG_BY_HARD_QUERIES
+from goldless.stats import student_mean
 
 SETTING = "[^/]+"  # any reader and data. The first claim that fits is taken, which is the source's
 ADAPTED = "[^/]+, adapted"
@@ -82,10 +84,13 @@ def widths_and_regrets(read: Tables) -> tuple[pd.Series, pd.Series]:
     ours = "criterion == 'overlap' and method == 'two readers'"
     widths = read("tables/label_worth.csv").query(ours).set_index("labels")["width"]
     widths[0] = read("tables/estimation_summary.csv").query(ours)["mean_width"].item()
-    marks = read("tables/marks.csv").query("way == 'chosen pairs' and wrong == 0")
-    regrets = marks.groupby("marks")["regret"].mean()
-    regrets[0] = read("tables/label_free.csv").query("method == 'hard queries'")["regret"].mean()
-    return 50 * widths.sort_index(), 100 * regrets.sort_index()
+    return 50 * widths.sort_index(), _regrets_by_collection(read).mean()
+
+
+def regret_margins(read: Tables) -> pd.Series:
+    """Half the width of Student's interval, over the collections, for each of those regrets."""
+    regrets = _regrets_by_collection(read)
+    return regrets.apply(lambda column: student_mean(column)[2]) - regrets.mean()
 
 
 def on_labels(widths: pd.Series, regrets: pd.Series) -> str:
@@ -98,21 +103,28 @@ def on_labels(widths: pd.Series, regrets: pd.Series) -> str:
     )
 
 
-def labels_figure(widths: pd.Series, regrets: pd.Series) -> Figure:
-    """A panel for each of `widths_and_regrets`, with a bar per number of labels."""
+def labels_figure(
+    widths: pd.Series, regrets: pd.Series, margins: pd.Series | None = None
+) -> Figure:
+    """A panel for each of `widths_and_regrets`, with a bar per number of labels.
+
+    The regrets get error bars from the `regret_margins`.
+    """
     figure, axes = grid(1, 2, 5.2, 3.3)
     panels = [
         (widths, "±{:.1f}", "Question answering: how unsure is the accuracy?", "points out of 100"),
         (regrets, "{:.1f}", "Search: how far is our choice from the best?", "points of nDCG@10"),
     ]
-    for ax, (values, number_format, title, unit) in zip(axes[0], panels, strict=True):
+    for ax, errors, panel in zip(axes[0], [None, margins], panels, strict=True):
+        values, number_format, title, unit = panel
         names = [str(count) if count else "none" for count in values.index]
         colors = [PALETTE[0] if count else PALETTE[1] for count in values.index]
-        bars = ax.bar(names, values, color=colors, width=0.6)
+        bars = ax.bar(names, values, yerr=errors, color=colors, width=0.6, capsize=4)
         ax.bar_label(bars, [number_format.format(value) for value in values], padding=2)
         ax.set(title=title, xlabel="yes-or-no labels that a person gives")
         ax.set(ylabel=f"{unit} (lower is better)")
         ax.margins(y=0.15)
+        ax.set_ylim(bottom=0)
         ax.grid(axis="x", visible=False)
     return figure
 
@@ -164,6 +176,14 @@ def claim_tables(claims: pd.DataFrame, untestable: bool) -> Iterator[tuple[str, 
         without_part = shown["claim"].str.split(": ", n=1).str[1]
         shown = shown.assign(claim=without_part).drop(columns=["notebook", "id", "part"])
         yield f"{part}: {_tally(rows)}", shown.dropna(axis=1, how="all")
+
+
+def _regrets_by_collection(read: Tables) -> pd.DataFrame:
+    """Collections x numbers of careful, chosen marks, in points. All have a log."""
+    marks = read("tables/marks.csv").query("way == 'chosen pairs' and wrong == 0")
+    methods = read("tables/label_free.csv")
+    none = methods[methods["method"] == LOG_BY_HARD_QUERIES].assign(marks=0)
+    return 100 * pd.concat([none, marks]).pivot_table("regret", "collection", "marks")
 
 
 def _nearest_to_100(by_labels: pd.Series) -> int:

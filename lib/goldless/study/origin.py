@@ -14,6 +14,7 @@ SHIPPED_COPIES = {
     "tables/calibrator.json": PACKAGE / "qa/trust/calibrator.json",
     "tables/grounding_judge.json": PACKAGE / "qa/grounding/grounding_judge.json",
     "tables/track_record.json": PACKAGE / "search/evaluation/track_record.json",
+    "tables/judge_prior.json": PACKAGE / "search/evaluation/judge_prior.json",
 }
 SAME_CODE = PACKAGE / "study/same_code.json"  # it writes this too: see `measurements.same_code`
 

@@ -39,6 +39,7 @@ QuestionsOrNone = str
 JudgedAnswers = Annotated[str, Field(min_length=1)]
 Corpus = Annotated[str, Field(min_length=1)]
 Collection = Annotated[str, Field(min_length=1)]
+RunSet = Annotated[str, Field(min_length=1)]
 Pairs = Annotated[str, Field(min_length=1)]
 FileOrNone = str
 ParaphraserOrNone = str

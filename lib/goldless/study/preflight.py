@@ -8,7 +8,7 @@ from typing import Any
 from goldless.errors import InputError
 from goldless.qa.data import datasets, generated_answers
 from goldless.runtime import models
-from goldless.search.data import corpora
+from goldless.search.data import corpora, judged_runs
 from goldless.search.evaluation import judged_collections
 from goldless.search.querying import styles
 from goldless.study.parameters import Parameter
@@ -39,6 +39,7 @@ FINDERS: dict[str, Callable[[str], object]] = {
     "JudgedAnswers": generated_answers.load,
     "Corpus": corpora.load,
     "Collection": partial(judged_collections.load, max_rulings=1),
+    "RunSet": judged_runs.load,
     "Pairs": _find_pairs,
     "File": _find_file,
     "Paraphraser": _find_paraphraser,

@@ -27,6 +27,7 @@ NEEDS: dict[str, list[str]] = {
     "10_faiss_vs_bm25": ["08_queries", "09_encoders"],
     "11_search_validity": [],
     "11b_search_marks": ["11_search_validity"],
+    "11c_search_judges": ["11_search_validity"],
     "12_findings": [
         "03_representations",
         "04_significance",
@@ -39,10 +40,11 @@ NEEDS: dict[str, list[str]] = {
         "10_faiss_vs_bm25",
         "11_search_validity",
         "11b_search_marks",
+        "11c_search_judges",
     ],
 }
 # These came after release 0.1, whose runs lack them, and whose notebooks save too little for them.
-ADDED = {"07b_other_systems", "07c_generated_answers", "11b_search_marks"}
+ADDED = {"07b_other_systems", "07c_generated_answers", "11b_search_marks", "11c_search_judges"}
 # A notebook, and a need that it can do without.
 OPTIONAL = {("10_faiss_vs_bm25", "09_encoders"), *(("12_findings", name) for name in ADDED)}
 # These run from earlier notebooks' tables alone, whatever their parameters.

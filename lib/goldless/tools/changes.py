@@ -1,6 +1,6 @@
 """`goldless compare` on two folders of one tool: are the new results worse than the old?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -259,8 +259,24 @@ def _notes_on_answers(
 # goldless search
 
 
+def _has_only_generated_evidence(result: SearchComparison) -> bool:
+    """With no marks, scores on a log are too rough to show a change. Generated queries' are not."""
+    return result.summary["basis"] in ("generated", "log") and bool(result.summary["ranking"])
+
+
+def _on_generated_queries(result: SearchComparison) -> SearchComparison:
+    return replace(result, summary=result.summary | {"basis": "generated"})
+
+
 def _compare_search(old: SearchComparison, new: SearchComparison) -> ResultsChange:
     """The old leader is set beside the same system in the new results, or else the new leader."""
+    if old.top != new.top:
+        raise InputError(
+            f"One folder scores the top {old.top} and the other the top {new.top}. Run both with "
+            "the same --top."
+        )
+    if _has_only_generated_evidence(old) and _has_only_generated_evidence(new):
+        old, new = _on_generated_queries(old), _on_generated_queries(new)
     basis = new.summary["basis"]
     if old.summary["basis"] != basis:
         raise InputError(
@@ -279,6 +295,9 @@ def _compare_search(old: SearchComparison, new: SearchComparison) -> ResultsChan
         BETTER: "The new results are better.",
         UNCLEAR: "Nothing shows that the new results are worse.",
     }
-    note = "Figures are nDCG@10 out of 100. They compare only if the two sets of queries are alike."
+    note = (
+        f"Figures are nDCG@{new.top} out of 100. They compare only if the two sets of queries are "
+        "alike."
+    )
     table = pd.DataFrame([row], columns=COLUMNS)
     return ResultsChange(table, row[-1] == WORSE, verdicts[row[-1]], [note])

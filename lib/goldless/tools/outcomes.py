@@ -17,7 +17,10 @@ from goldless.judges.scores import JUDGE
 from goldless.marks import people
 from goldless.marks.cards import printable
 from goldless.reporting.display import inert
+from goldless.search.evaluation.leaderboard import CUT
 from goldless.tools.answers import wording
+
+_GAPS = ["behind", "behind_low", "behind_high"]  # of a search system to the leader
 
 
 def columns_line(taken: dict[str, str]) -> str:
@@ -36,6 +39,24 @@ def _table(path: Path, column: str) -> pd.DataFrame:
     raise InputError(
         f"{path} was saved in another layout. Run goldless search again to rewrite it."
     )
+
+
+def _on_search_judge(judge: dict[str, Any]) -> str:
+    """An entry of a search's `judges`, in words."""
+    line = (
+        f"The judge {judge['name']} passes {judge['pass_rate']:.0%} of {judge['results']:,} results"
+    )
+    line += f", and alone would choose {judge['leader']}." if "leader" in judge else "."
+    if "agreement" not in judge:
+        return f"{line} That is its opinion, which no marks have checked."
+    low, high = judge["agreement_interval"]
+    line += (
+        f" It agrees with {judge['agreement']:.0%} of {judge['marks']:,} marks ({low:.0%} to "
+        f"{high:.0%}), where chance would give {judge['agreement_by_chance']:.0%}."
+    )
+    if "trust" in judge:
+        line += f" The marks leave it {judge['trust']:.0%} of its weight."
+    return line
 
 
 def _as_html(lines: list[str], table: pd.DataFrame) -> str:
@@ -117,19 +138,32 @@ class SearchComparison:
         return cls(table, summary, missed, _table(path / "differences.csv", "query"))
 
     @property
+    def top(self) -> int:
+        """How many results of each query are scored."""
+        return self.summary.get("top", CUT)
+
+    @property
     def deciding(self) -> pd.DataFrame:
         """The systems in their final order, with their scores on the evidence that decided it."""
         table = self.table
-        if self.summary.get("basis") in ("judgments", "qrels"):
+        if self.summary.get("basis") in ("log", "judgments", "qrels"):
             real = {c: c.replace("_given", "").replace("given_", "") for c in table if "given" in c}
             real["final_rank"] = "rank"
             table = table.drop(columns=list(real.values()), errors="ignore").rename(columns=real)
         columns = ["rank", "system", "ndcg", "low", "high", "recall", "mrr", "chance_best"]
-        columns += ["query_ms", "index_mb"]
+        columns += ["query_ms", "index_mb", *_GAPS]
         return table.filter(columns).sort_values("rank", kind="stable", ignore_index=True)
 
-    def _lines(self) -> list[str]:
-        lines = list(filter(None, [self.summary["verdict"], self.summary.get("next_step")]))
+    @property
+    def opening(self) -> list[str]:
+        """The system to use: how sure that is, what it is, what it costs, and a cheaper one."""
+        return [self.summary["verdict"], *self.summary.get("advice", [])]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What to do next, how the judges and people did, and the notes."""
+        lines = list(filter(None, [self.summary.get("next_step")]))
+        lines += map(_on_search_judge, self.summary.get("judges", []))
         lines += people.in_words(self.summary.get("markers"))
         lines += self.summary.get("judgments", {}).get("notes", [])
         if count := self.summary.get("marks_not_given"):
@@ -154,17 +188,19 @@ class SearchComparison:
                 )
         return lines + self.summary["notes"]
 
-    def _shown(self) -> pd.DataFrame:
-        shown = self.deciding.drop(columns="rank")
+    @property
+    def scores(self) -> pd.DataFrame:
+        """`deciding` as people are shown it."""
+        shown = self.deciding.drop(columns=["rank", *_GAPS], errors="ignore")
         for cost in ("query_ms", "index_mb"):
             shown[cost] = shown[cost].map("{:.1f}".format, na_action="ignore")
-        names = {"ndcg": "nDCG@10", "mrr": "MRR", "chance_best": "P(best)"}
+        names = {"ndcg": f"nDCG@{self.top}", "mrr": "MRR", "chance_best": "P(best)"}
         names |= {"query_ms": "ms/query", "index_mb": "index MB"}
         return shown.dropna(axis=1, how="all").rename(columns=names)
 
     def __str__(self) -> str:
-        table = self._shown().to_string(index=False, na_rep="", float_format="{:.3f}".format)
-        return printable("\n".join([table, "", *self._lines()]))
+        table = self.scores.to_string(index=False, na_rep="", float_format="{:.3f}".format)
+        return printable("\n".join([*self.opening, "", table, "", *self.remarks]))
 
     def _repr_html_(self) -> str:
-        return _as_html(self._lines(), self._shown())
+        return _as_html(self.opening + self.remarks, self.scores)

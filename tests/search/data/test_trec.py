@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from goldless import InputError
 from goldless.search.data import trec
+from goldless.search.data.run_files import read_run
 from goldless.tools.corpus.read import judged_topics, other_runs
 
 
@@ -32,15 +33,15 @@ def test_beirs_and_trecs_layouts(tmp_path, queries, qrels):
 def test_any_ids_survive_a_run_file(tmp_path_factory, ids):
     path = tmp_path_factory.mktemp("run") / "run"
     path.write_bytes(trec.run_file({"q": ids}, "my engine"))
-    assert [trec.unescape_id(id_, ids) for id_ in trec.read_run(path)["q"]] == ids
+    assert [trec.unescape_id(id_, ids) for id_ in read_run(path)["q"]] == ids
 
 
 def test_a_run_is_ordered_by_score_and_a_bad_line_is_named(tmp_path):
     (tmp_path / "run").write_text("q Q0 a 1 0.1 x\nq Q0 b 2 0.9 x\nq Q0 b 3 0.0 x\n")
-    assert trec.read_run(tmp_path / "run") == {"q": ["b", "a"]}
+    assert read_run(tmp_path / "run") == {"q": ["b", "a"]}
     (tmp_path / "run").write_text("q Q0 a 1 0.1 x\nq Q0 b 2 high x\n")
     with pytest.raises(InputError, match="line 2: write it as"):
-        trec.read_run(tmp_path / "run")
+        read_run(tmp_path / "run")
 
 
 def test_a_topic_without_a_title_is_asked_by_its_own_description(tmp_path):
@@ -67,3 +68,51 @@ def test_a_judged_id_is_first_taken_as_it_stands(tmp_path, ids, meant):
     (tmp_path / "q").write_text("1\tmill")
     (tmp_path / "r").write_text("1 0 a%20b 1")
     assert judged_topics(tmp_path / "q", tmp_path / "r", ids, []).qrels == {"1": {meant: 1}}
+
+
+@pytest.mark.parametrize(
+    ("name", "run"),
+    [
+        ("eq.trec", {"q1": ["d1", "d2", "d3", "d4", "d5", "d6"]}),
+        ("marco.tsv", {"q1": ["d1", "d2"]}),
+        ("ranx_run.json", {"q1": ["d1", "d2"], "q2": ["d2"]}),
+    ],
+)
+def test_runs_as_other_programs_export_them(faults, name, run):
+    assert read_run(faults / "exports" / name) == run
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("scores.tsv", "q\ta\t0.2\nq\tb\t7.5\n"),
+        ("from_zero.txt", "q a 1\nq b 0\n"),
+        ("table.csv", "Query ID;Doc ID;Score\nq;a;0,2\nq;b;0,9\n"),
+        ("table.csv", "query_id,query,doc_id,rank\nq,red fox,a,2\nq,red fox,b,1\nr,hen,,\n"),
+        ("rows.jsonl", '{"qid": "q", "pid": "a", "rank": 2}\n{"qid": "q", "pid": "b", "rank": 1}'),
+        ("lists.json", '{"q": ["b", "a"]}'),
+    ],
+)
+def test_other_layouts_of_a_run(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_run(tmp_path / name) == {"q": ["b", "a"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [("q Q0 a 0 1 x\nq Q0 b 0 1 x\n", "by lot"), ("q Q0 a 1 0.1 x\nq Q0 b 2 0.9 x\n", "distances")],
+)
+def test_a_doubtful_order_gets_a_note(tmp_path, text, note):
+    (tmp_path / "run").write_text(text)
+    notes = []
+    read_run(tmp_path / "run", notes)
+    assert len(notes) == 1 and note in notes[0]
+
+
+def test_judgments_as_ranx_and_quepid_export_them(faults, tmp_path):
+    assert trec.read_qrels(faults / "exports/ranx_qrels.json") == {"q1": {"d1": 1}, "q2": {"d2": 2}}
+    (tmp_path / "log.txt").write_text("Reset password\nrefund policy\nopening hours\n")
+    ids = {"d1", "d2", "d3"}
+    topics = judged_topics(tmp_path / "log.txt", faults / "exports/quepid_basic.csv", ids, [])
+    by_text = {topics.queries[query]: grades for query, grades in topics.qrels.items()}
+    assert by_text == {"Reset password": {"d1": 3, "d2": 0}, "refund policy": {"d3": 1}}

@@ -1,18 +1,25 @@
 import re
+from dataclasses import replace
 
 import ir_measures
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
 from goldless import InputError
 from goldless.search.engines.retrievers import fuse
-from goldless.search.evaluation import leaderboard, relevance
-from goldless.search.evaluation.few_marks import NdcgEstimate, ndcg_by_query
+from goldless.search.evaluation import leaderboard
+from goldless.search.evaluation.expected_ndcg import mean_ndcg
+from goldless.search.evaluation.few_marks import NdcgEstimate
+from goldless.search.evaluation.first_guess import FirstGuess, Taught
+from goldless.search.evaluation.marking_trials import mark_in_rounds
 from goldless.search.evaluation.pooling import Pool
 
 SWAPPED = Pool.of(["q"], {"x": {"q": ["a", "b"]}, "y": {"q": ["b", "a"]}})
+
+
+def untaught(pool, marks, seed=0):
+    return NdcgEstimate(FirstGuess.of(pool), marks, seed)
 
 
 def simulated_collection(seed, queries=100, documents=150):
@@ -53,15 +60,15 @@ def marks_of(pairs, qrels):
 def in_four_rounds(pool, qrels, total, seed=0):
     marks = {}
     while len(marks) < total:
-        marks |= marks_of(NdcgEstimate(pool, marks, seed).to_mark(total // 4), qrels)
-    return NdcgEstimate(pool, marks, seed)
+        marks |= marks_of(untaught(pool, marks, seed).to_mark(total // 4), qrels)
+    return untaught(pool, marks, seed)
 
 
 def test_with_every_pair_marked_the_scores_are_those_of_the_pooled_judgments():
     pool, runs, qrels = simulated_collection(1, queries=30)
     marks = marks_of(pool.pairs, qrels)
     pooled_qrels = [ir_measures.Qrel(*pair, int(mark)) for pair, mark in marks.items()]
-    estimate = NdcgEstimate(pool, marks)
+    estimate = untaught(pool, marks)
     measures = [ir_measures.nDCG @ 10, ir_measures.R @ 10, ir_measures.RR @ 10]
     for row in estimate.board().itertuples():
         run = {
@@ -78,12 +85,12 @@ def test_with_every_pair_marked_the_scores_are_those_of_the_pooled_judgments():
 def test_a_mark_that_is_not_a_yes_or_no_is_refused(mark):
     message = re.escape(f"query 'q' and document 'b' is {mark!r}.")
     with pytest.raises(InputError, match=message):
-        NdcgEstimate(SWAPPED, {("q", "a"): True, ("q", "b"): mark})
+        untaught(SWAPPED, {("q", "a"): True, ("q", "b"): mark})
 
 
 @pytest.mark.parametrize("as_type", [bool, int, float, np.bool_, np.int8])
 def test_a_yes_or_no_may_be_a_truth_value_or_a_number(as_type):
-    estimate = NdcgEstimate(SWAPPED, {("q", "a"): as_type(1), ("q", "b"): as_type(0)})
+    estimate = untaught(SWAPPED, {("q", "a"): as_type(1), ("q", "b"): as_type(0)})
     assert estimate.ndcg == pytest.approx([1, 1 / np.log2(3)])
 
 
@@ -116,7 +123,7 @@ def test_the_95_and_the_90_percent_intervals_each_cover_as_often_as_they_say():
     covered = {0.05: [], 0.1: []}
     for seed in range(400):
         ranks = rng.permuted(in_order, axis=1).reshape(len(pairs), 6)
-        estimate = NdcgEstimate(Pool(queries, list("uvwxyz"), (), pairs, ranks), marks, seed)
+        estimate = untaught(Pool(queries, list("uvwxyz"), (), pairs, ranks), marks, seed)
         for alpha, outcomes in covered.items():
             board = estimate.board(alpha)
             outcomes.extend((board["low"] <= true_ndcg) & (true_ndcg <= board["high"]))
@@ -127,31 +134,82 @@ def test_the_95_and_the_90_percent_intervals_each_cover_as_often_as_they_say():
 def test_the_sampling_covariance_is_that_of_simulated_marks(random_pool):
     """The formula is a linear approximation, so it is near, and not equal."""
     pool = random_pool(0)
-    prior = relevance.Prior([-3, 1.5, 0], np.eye(3).tolist(), 1, 1)
-    estimate = NdcgEstimate(pool, {}, prior=prior)
-    rng = np.random.default_rng(0)
-    outcomes = (rng.random((2000, len(pool.pairs))) < estimate.p).astype(float)
-    totals = [ndcg_by_query(pool, labels).sum(axis=0) for labels in outcomes]
-    simulated = np.cov(totals, rowvar=False)
-    assert np.diag(estimate.sampling_covariance) == pytest.approx(np.diag(simulated), rel=0.2)
+    taught = Taught(-3, dict.fromkeys("xyz", 0.5), dict.fromkeys("xyz", 0))
+    estimate = NdcgEstimate(FirstGuess.of(pool, taught), {})
+    outcomes = np.random.default_rng(0).random((len(pool.pairs), 2000)) < estimate.p[:, None]
+    simulated = mean_ndcg(pool, outcomes * 1.0).var(axis=0)
+    by_formula = estimate._sampling_covariance(pool.query_shares**2)
+    assert np.diag(by_formula) == pytest.approx(simulated, rel=0.2)
 
 
-def test_other_queries_are_scored_by_the_fitted_weights():
-    """Both chances are far below a half, so the ideal is that of one relevant document."""
-    estimate = NdcgEstimate(SWAPPED, {("q", "a"): False}, prior=relevance.VAGUE)
-    other = Pool.of(["r"], {"x": {"r": ["c"]}, "y": {"r": ["d"]}})
-    intercept, slope_x, slope_y, top_x, top_y = estimate.weights
-    logits = intercept + np.log(51) * np.array([slope_x, slope_y]) + [top_x, top_y]
-    assert estimate.ndcg_on(other) == pytest.approx(expit(logits))
+def test_a_query_asked_three_times_counts_as_three_queries():
+    runs = {"x": {q: ["a", "b"] for q in "qrst"}, "y": {q: ["b", "a"] for q in "qrst"}}
+
+    def board(pool):
+        marks = {(query, id_): (id_ == "a") == (query == "q") for query, id_ in pool.pairs}
+        return untaught(pool, marks).board().set_index("system")
+
+    weighted, repeated = Pool.of(["q", "r"], runs, frequencies=[1, 3]), Pool.of([*"qrst"], runs)
+    pd.testing.assert_frame_equal(board(weighted), board(repeated))
+    assert board(weighted).loc["y", "ndcg"] == pytest.approx((3 + 1 / np.log2(3)) / 4)
+
+
+@pytest.mark.parametrize("cut", [1, 3, 20])
+def test_any_cut_gives_the_scores_of_the_pooled_judgments(cut):
+    full, runs, qrels = simulated_collection(2, queries=20)
+    pool = Pool.of(full.queries, runs, cut=cut)
+    marks = marks_of(pool.pairs, qrels)
+    pooled = {query: {} for query in pool.queries}
+    for (query, document), mark in marks.items():
+        pooled[query][document] = int(mark)
+    oracle = leaderboard.ndcg_table("real", runs, pooled, cut=cut).mean()
+    assert untaught(pool, marks).ndcg == pytest.approx(oracle.to_numpy())
+
+
+def judged(collection_seed, finds, false_yes):
+    pool, _, qrels = simulated_collection(collection_seed)
+    relevant = pool.values_from(qrels) > 0
+    tosses = np.random.default_rng(collection_seed).random(len(relevant))
+    scores = 1.0 * (tosses < np.where(relevant, finds, false_yes))
+    return FirstGuess.of(pool, judges=[scores]), relevant
+
+
+def test_with_no_marks_a_judge_decides_alone():
+    guess, _ = judged(0, 0.9, 0.1)
+    assert NdcgEstimate(guess, {}).ndcg == pytest.approx(
+        mean_ndcg(guess.pool, guess.judged_p[:, 0])
+    )
+
+
+@pytest.mark.parametrize(("finds", "false_yes", "is_good"), [(0.9, 0.05, 1), (0.1, 0.9, 0)])
+def test_marks_keep_a_good_judge_and_overrule_a_bad_one(finds, false_yes, is_good):
+    trusts, taus = [], []
+    for seed in range(8):
+        guess, relevant = judged(seed, finds, false_yes)
+        ((_, estimate),) = mark_in_rounds(guess, relevant, [100], seed)
+        trusts.append(estimate.judge_trust[0])
+        taus.append(leaderboard.tau(estimate.ndcg, mean_ndcg(guess.pool, relevant * 1.0)))
+    assert np.mean(trusts) == pytest.approx(is_good, abs=0.1) and np.mean(taus) > 0.6
+
+
+def test_one_wrong_yes_costs_less_than_if_it_were_believed():
+    taught = Taught(-6, {"x": 0.8, "y": 0.2}, {"x": 0, "y": 0})
+    runs = {"x": {q: ["a", "b"] for q in "qrst"}, "y": {q: ["c", "d"] for q in "qrst"}}
+    guess = FirstGuess.of(Pool.of([*"qrst"], runs), taught)
+    marks = {("q", "c"): True, ("r", "c"): False, ("s", "c"): False}
+    doubting, believing = (NdcgEstimate(own, marks) for own in (guess, replace(guess, mistakes=0)))
+    position = guess.pool.position["q", "c"]
+    assert doubting.p[position] < 0.5 and believing.p[position] == 1
+    assert doubting.ndcg.argmax() == 0
 
 
 def test_no_mark_is_asked_where_the_systems_agree():
     runs = {"x": {"q1": ["a", "b"], "q2": ["c", "d"]}, "y": {"q1": ["a", "b"], "q2": ["e", "f"]}}
     pool = Pool.of(["q1", "q2"], runs)
     for seed in range(5):
-        assert {query for query, _ in NdcgEstimate(pool, {}, seed).to_mark(4)} == {"q2"}
+        assert {query for query, _ in untaught(pool, {}, seed).to_mark(4)} == {"q2"}
 
 
 def test_one_query_names_no_sure_winner():
-    board = NdcgEstimate(SWAPPED, {("q", "a"): True, ("q", "b"): False}).board()
+    board = untaught(SWAPPED, {("q", "a"): True, ("q", "b"): False}).board()
     assert list(board["ndcg"]) == pytest.approx([1, 1 / np.log2(3)]) and board["tied"].all()

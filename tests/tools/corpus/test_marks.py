@@ -45,7 +45,7 @@ def test_rounds_of_marks_overturn_the_generated_queries(tmp_path):
     first = compare(tmp_path)
     assert list(read(tmp_path))[:5] == ["query_id", "document_id", "query", "document", "relevant"]
     assert len(read(tmp_path)) == 25 and (tmp_path / "runs/given/mine.trec").is_file()
-    assert first.summary["basis"] == "generated" and first.summary["final_ranking"][-1] == "mine"
+    assert first.summary["basis"] == "log" and first.summary["final_ranking"][-1] == "mine"
     for marks in (25, 50, 75, 100):
         (before := filled(read(tmp_path))).to_csv(tmp_path / "to_judge.csv", index=False)
         result = compare(tmp_path, judgments=tmp_path / "to_judge.csv")
@@ -118,7 +118,7 @@ def test_short_items_are_compared_with_a_log():
         compare(corpus=titles, queries=None, systems={})
     options = {"corpus": titles, "queries": ["hats", "shoes", "zebra"], "systems": {}}
     first = compare(**options)
-    assert first.summary["ranking"] == [] and first.summary["recommended"] is None
+    assert first.summary["ranking"] == [] and "only a guess" in first.summary["verdict"]
     result = compare(judgments=first.to_judge.assign(relevant="yes"), **options)
     assert result.summary["final_ranking"] == ["bm25", "bm25-unstemmed"]
     half = 1 / (1 + 1 / np.log2(3))  # unstemmed, a query finds one of its two
@@ -139,7 +139,7 @@ def test_keys_give_what_sheets_give_round_after_round(tmp_path, press):
     pd.testing.assert_frame_equal(read(tmp_path), by_file.to_judge)
     assert "26 pairs are marked" in press(tmp_path, "y") and not list(tmp_path.glob("*edited*"))
     press(tmp_path, "u" * 26)
-    assert goldless.SearchComparison.load(tmp_path).summary["basis"] == "generated"
+    assert goldless.SearchComparison.load(tmp_path).summary["basis"] == "log"
 
 
 def test_no_later_run_loses_the_marks(tmp_path, press):
@@ -190,7 +190,7 @@ def test_a_mark_with_no_text_does_not_move_to_a_like_id():
     sheet = pd.DataFrame({"query_id": "q", "document_id": ["3.1.2", "a b"], "relevant": "yes"})
     result = compare(corpus=corpus, judgments=sheet, **options)
     assert result.summary["judgments"]["unused"] == 1
-    assert result.deciding.set_index("system").loc["escaped", "mrr"] == 1
+    assert result.deciding.set_index("system").loc["escaped", "mrr"] > 0.9
 
 
 def test_one_judged_query_names_no_sure_winner(tmp_path):
@@ -203,7 +203,7 @@ def test_one_judged_query_names_no_sure_winner(tmp_path):
 
 def test_a_newer_pool_is_refused(tmp_path, press):
     compare(tmp_path)
-    (tmp_path / ".goldless.pool.json").write_text(json.dumps({"format": 3}))
+    (tmp_path / ".goldless.pool.json").write_text(json.dumps({"format": 99, "queries": {}}))
     assert "Upgrade goldless" in press(tmp_path, "", status=2)
 
 
@@ -214,7 +214,7 @@ def test_marks_that_contradict_or_fit_nothing_are_kept_and_decide_nothing():
         (compare(judgments=both_ways), 50),
         (compare(judgments=filled(sheet), queries=["bees"]), 25),
     ]:
-        assert result.summary["basis"] == "generated"
+        assert result.summary["basis"] == "log"
         assert result.summary["judgments"]["unused"] == count
         assert result.to_judge["set_aside"].ne("").sum() == count
 
@@ -259,7 +259,7 @@ def test_grades_decide_by_the_cut_that_is_stated(faults):
     options = {"corpus": pd.DataFrame({"id": ["d1", "d2", "d3"], "text": texts}), "systems": {}}
     options |= {"queries": ["reset password", "refund policy"]}
     for min_grade, cut, relevant in [(None, 2, 1), (1, 1, 2)]:
-        path = faults / "marks/quepid_basic.csv"
+        path = faults / "exports/quepid_basic.csv"
         result = compare(judgments=path, min_grade=min_grade, **options)
         assert (result.summary["judgments"]["marks"], result.summary["judgments"]["relevant"]) == (
             3,

@@ -12,7 +12,7 @@ import pytest
 from scipy.stats import binom
 
 import goldless
-from goldless.search.data import trec
+from goldless.search.data.run_files import read_run
 
 pytestmark = pytest.mark.whole
 TRIALS = int(os.environ.get("GOLDLESS_TRIALS", "12"))
@@ -59,7 +59,7 @@ class Team:
 
     def truth(self, systems):
         """What marking every result would give: the ideal has the relevant ones that were found."""
-        runs = {name: trec.read_run(self.folder / f"runs/given/{name}.trec") for name in systems}
+        runs = {name: read_run(self.folder / f"runs/given/{name}.trec") for name in systems}
         scores = dict.fromkeys(runs, 0.0)
         for query in self.log:
             tops = {name: run.get(query.split()[-1], [])[:10] for name, run in runs.items()}

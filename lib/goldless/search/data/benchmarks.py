@@ -186,14 +186,29 @@ def _cystic_fibrosis() -> Collection:
             id_ = _one_line(record.findtext("RECORDNUM")).lstrip("0")
             abstract = record.findtext("ABSTRACT") or record.findtext("EXTRACT")
             texts[id_] = _as_paragraphs([record.findtext("TITLE"), abstract])
-    queries, judgments = {}, []
+    queries, items = _cystic_fibrosis_queries()
+    judgments = [(query, document, sum(grades)) for query, document, grades in items]
+    return _from_judgments("Cystic Fibrosis", texts, queries, judgments)
+
+
+def cystic_fibrosis_panel() -> list[trec.Qrels]:
+    """The grades of each of that collection's four judges."""
+    panel: list[trec.Qrels] = [{}, {}, {}, {}]
+    for query, document, grades in _cystic_fibrosis_queries()[1]:
+        for qrels, grade in zip(panel, grades, strict=True):
+            qrels.setdefault(query, {})[document] = grade
+    return panel
+
+
+def _cystic_fibrosis_queries() -> tuple[dict[str, str], list[tuple[str, str, list[int]]]]:
+    """The queries by id, and each judged query and document with the four grades."""
+    queries, items = {}, []
     for query in _read_xml("cf", "cfquery.xml"):
         id_ = _one_line(query.findtext("QueryNumber")).lstrip("0")
         queries[id_] = _one_line(query.findtext("QueryText"))
         for item in query.iter("Item"):
-            grade = sum(int(digit) for digit in item.attrib["score"][:4])
-            judgments.append((id_, _one_line(item.text), grade))
-    return _from_judgments("Cystic Fibrosis", texts, queries, judgments)
+            items.append((id_, _one_line(item.text), [*map(int, item.attrib["score"][:4])]))
+    return queries, items
 
 
 def _stack_faq() -> Collection:

@@ -1,7 +1,9 @@
 """Read a log of real queries: plain lines, TREC's topics, any table, or a Python collection."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 from goldless.errors import InputError
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
-from goldless.io.files import as_path, read_text
+from goldless.io.files import as_path, read_text, whole_number
 from goldless.io.storage import digest
 from goldless.io.tables import read_path_or_table
 from goldless.search.data import trec
@@ -23,6 +25,9 @@ COLUMNS = Columns(
     required=("query",),
     headless=("query_id", "query"),
 )
+# For a log whose frequent queries count for more. A row may then say how often it was asked.
+COUNT_HEADINGS = "frequency freq n searches total_searches search_count event_count | impressions"
+COUNTED_COLUMNS = replace(COLUMNS, synonyms=COLUMNS.synonyms | {"count": COUNT_HEADINGS})
 TEXT_SUFFIXES = ("", ".txt", ".log", ".text")  # of files that may hold one query on each line
 MAX_CHARACTERS = 2000
 
@@ -33,32 +38,40 @@ class _Entry(NamedTuple):
     place: str  # where an error message sends the user
     id: str  # empty if the log gives none
     text: str
+    times: int = 1
 
 
 def read(source: object, columns: Columns = COLUMNS) -> tuple[dict[str, str], int]:
-    """Return the distinct queries by id, and the number of queries with repeats counted.
+    """Return the distinct queries by id, and the number of queries with repeats counted."""
+    queries, counts = read_counted(source, columns)
+    return queries, sum(counts.values())
+
+
+def read_counted(source: object, columns: Columns) -> tuple[dict[str, str], dict[str, int]]:
+    """Return the distinct queries by id, and how often each was asked.
 
     Queries that differ only in case or spacing are repeats. The log's ids are kept if they tell
     the distinct queries apart. Otherwise an id is a hash of the text, which stays as the log grows.
     """
     distinct: dict[str, tuple[str, str]] = {}  # text without case -> its first id and spelling
-    count = 0
+    counts: Counter[str] = Counter()
     for entry in _entries(source, columns):
         text = " ".join(entry.text.split())
         if len(text) > MAX_CHARACTERS:
             raise InputError(
                 f"{entry.place}: a query has over {MAX_CHARACTERS:,} characters. Remove it."
             )
-        if text:
+        if text and entry.times:
             distinct.setdefault(text.casefold(), (entry.id.strip(), text))
-            count += 1
+            counts[text.casefold()] += entry.times
     if not distinct:
         name = source if isinstance(source, str | PathLike) else "The log"
         raise InputError(f"{name} holds no query.")
-    ids = {id_ for id_, _ in distinct.values()}
-    if "" in ids or len(ids) < len(distinct):  # ids that repeat are those of users or visits
-        return {f"q{digest(key)[:10]}": text for key, (_, text) in distinct.items()}, count
-    return dict(distinct.values()), count
+    ids = [id_ for id_, _ in distinct.values()]
+    if "" in ids or len(set(ids)) < len(ids):  # ids that repeat are those of users or visits
+        ids = [f"q{digest(key)[:10]}" for key in distinct]
+    texts = [text for _, text in distinct.values()]
+    return dict(zip(ids, texts, strict=True)), dict(zip(ids, counts.values(), strict=True))
 
 
 def _entries(source: object, columns: Columns) -> list[_Entry]:
@@ -80,8 +93,19 @@ def _table_entries(source: object, columns: Columns) -> list[_Entry]:
     for place, row in read_path_or_table(source, "queries", columns):
         if isinstance(row["query"], list | dict):
             raise InputError(f"{place}: the query must be text.")
-        entries.append(_Entry(place, as_cell(row.get("query_id")), as_cell(row["query"])))
+        id_, text = as_cell(row.get("query_id")), as_cell(row["query"])
+        times = _times(row["count"], place) if text.strip() and "count" in row else 1
+        entries.append(_Entry(place, id_, text, times))
     return entries
+
+
+def _times(cell: object, place: str) -> int:
+    """A count may have its thousands set apart, as in 1,200 or 1.200."""
+    digits = re.sub(r"(?<=\d)[,.\s](?=\d{3}\b)", "", as_cell(cell).strip())
+    times = whole_number(digits, f"{place}: the count")
+    if times < 0:
+        raise InputError(f"{place}: the count must not be negative.")
+    return times
 
 
 def _text_file_entries(path: Path, columns: Columns) -> list[_Entry]:

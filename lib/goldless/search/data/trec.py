@@ -1,17 +1,20 @@
-"""Read and write queries, judgments and runs, in TREC's and BEIR's formats.
+"""Read and write queries, judgments and runs, in TREC's, BEIR's and ranx's formats.
 
 In TREC's words, a topic is a query, qrels are relevance judgments, and a run is one system's
-ranking of documents for each query.
+ranking of documents for each query. `run_files` reads those.
 """
 
+import json
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from html import unescape
 from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -20,12 +23,14 @@ import pandas as pd
 from goldless.errors import InputError, require_unique
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
-from goldless.io.files import read_text, whole_number
+from goldless.io.files import as_path, read_text, whole_number
 from goldless.io.storage import digest
-from goldless.io.tables import read_records
+from goldless.io.tables import read_path_or_table, read_records
+from goldless.search.data.corpora import suffix
 
 Qrels = dict[str, dict[str, int]]  # query -> document -> grade
 Rankings = dict[str, list[str]]  # query -> documents, best first
+JudgmentRow = tuple[str, str, str, str]  # its place in a file, the query, the document, the grade
 FIELD_PREFIXES = "Number:|Topic:|Description:"  # with which the fields of a topic may begin
 QUERY_ID_HEADINGS = "qid query_id topic topic_id"
 QUERY_COLUMNS = Columns(
@@ -33,9 +38,9 @@ QUERY_COLUMNS = Columns(
 )
 QRELS_COLUMNS = Columns(
     {
-        "query": f"{QUERY_ID_HEADINGS} id",
-        "document": "corpus_id doc_id docno document_id doc pid",
-        "score": "relevance rel grade label judgment",
+        "query": f"{QUERY_ID_HEADINGS} q_id | query query_text | id",
+        "document": "corpus_id doc_id docno document_id pid passage_id | document doc",
+        "score": "relevance rel grade label judgment | rating relevant verdict",
     },
     required=("query", "document", "score"),
 )
@@ -47,6 +52,7 @@ class Topics:
 
     queries: dict[str, str]  # id -> text
     qrels: Qrels
+    frequencies: dict[str, float] | None = None  # by id, if frequent queries count for more
 
 
 def escape_id(id_: str) -> str:
@@ -83,14 +89,31 @@ def resolve_query(id_: str, known_ids: Collection[str]) -> str:
     return matches[0] if len(matches) == 1 else id_
 
 
-def read_topics(queries: Path, qrels: Path) -> Topics:
+def query_finder(queries: Mapping[str, str]) -> Callable[[str], str]:
+    """Return a function from a query's id or text, as a file has it, to its id in `queries`.
+
+    What names no query is returned as it is.
+    """
+    by_text = {text.casefold(): id_ for id_, text in queries.items()}
+
+    @cache
+    def find(written: str) -> str:
+        id_ = resolve_query(written, queries)
+        return id_ if id_ in queries else by_text.get(" ".join(written.casefold().split()), written)
+
+    return find
+
+
+def read_topics(queries: Path, qrels: Path, texts: dict[str, str] | None = None) -> Topics:
     """Read queries and their judgments, and keep the queries that have a relevant document.
 
-    The others are dropped because BEIR keeps the queries of all its splits in one file.
+    The others are dropped because BEIR keeps the queries of all its splits in one file. `texts` are
+    the queries by id, if they have been read already.
     """
-    texts = read_queries(queries)
+    texts = texts or read_queries(queries)
+    find_query = query_finder(texts)
     judged = {
-        resolve_query(query, texts): grades
+        find_query(query): grades
         for query, grades in read_qrels(qrels).items()
         if max(grades.values()) > 0
     }
@@ -156,34 +179,46 @@ def _first_field(topic: str, tags: list[str]) -> str:
 
 
 def read_qrels(path: Path) -> Qrels:
-    """Read a table with headings, as BEIR's is, or TREC's `query 0 document grade`.
-
-    A negative grade counts as 0.
-    """
-    try:
-        rows = [
-            (place, as_cell(row["query"]), as_cell(row["document"]), as_cell(row["score"]))
-            for place, row in read_records(path, QRELS_COLUMNS)
-        ]
-    except InputError:
-        rows = _trec_judgments(path)
-        if not rows:
-            raise  # no other layout fits either, so say what the table lacks
+    """Read any of the layouts of `judgment_rows`. A negative grade counts as 0."""
     qrels: Qrels = {}
-    for place, query, document, cell in rows:
+    for place, query, document, cell in judgment_rows(path):
         grade = max(whole_number(cell, f"{place}: the grade"), 0)
-        grades = qrels.setdefault(query.strip(), {})
-        if grades.setdefault(document.strip(), grade) != grade:
+        if qrels.setdefault(query, {}).setdefault(document, grade) != grade:
             raise InputError(f"{place}: {document!r} already has another grade here. Keep one.")
     return qrels
 
 
-def _trec_judgments(path: Path) -> list[tuple[str, str, str, str]]:
-    """Read the place, query, document and grade of each line, with or without TREC's column of 0s.
+def judgment_rows(source: object, columns: Columns = QRELS_COLUMNS) -> list[JudgmentRow]:
+    """Read a table with headings, as BEIR's and Quepid's are, or `headless_judgments`.
 
-    Return an empty list if the first line does not end in a number.
+    In Python, `source` may also be a DataFrame, a list of rows, or {query: {document: grade}}. A
+    row with no document or no grade is left out: Quepid writes one for a query with no rating.
     """
-    lines = [(place, line.split()) for place, line in _lines(path)]
+    path = as_path(source, "judgments") if isinstance(source, str | PathLike) else None
+    by_query = nested_json(path) if path else source
+    if isinstance(by_query, Mapping):
+        return _nested_judgments(by_query, str(path or "The judgments"))
+    try:
+        rows = [
+            (place, *(as_cell(row[role]).strip() for role in ("query", "document", "score")))
+            for place, row in read_path_or_table(source, "judgments", columns)
+        ]
+    except InputError:
+        headless = headless_judgments(path) if path else []
+        if not headless:
+            raise  # no other layout fits either, so say what the table lacks
+        return headless
+    return [(place, query, id_, cell) for place, query, id_, cell in rows if id_ and cell]
+
+
+def headless_judgments(path: Path) -> list[JudgmentRow]:
+    """Read TREC's `query 0 document grade`, with or without the 0s, or ranx's JSON.
+
+    Return an empty list if the file is not that JSON, and its first line does not end in a number.
+    """
+    if by_query := nested_json(path):
+        return _nested_judgments(by_query, str(path))
+    lines = split_lines(path)
     if not lines:
         return []
     _, first_cells = lines[0]
@@ -195,23 +230,35 @@ def _trec_judgments(path: Path) -> list[tuple[str, str, str, str]]:
     return [(place, cells[0], cells[-2], cells[-1]) for place, cells in lines]
 
 
-def read_run(path: Path) -> Rankings:
-    """Read TREC's `query Q0 document rank score name`, and order each query's documents by score.
+def nested_json(path: Path) -> dict[str, Any] | None:
+    """The file's content if it is one JSON object, with a dictionary or list for each query."""
+    if suffix(path) != ".json":
+        return None
+    try:
+        content = json.loads(read_text(path))
+    except (ValueError, RecursionError):  # the reader of tables will say what is wrong with it
+        return None
+    if not isinstance(content, dict):
+        return None
+    for results in content.values():
+        is_list_of_ids = isinstance(results, list) and not any(
+            isinstance(result, dict) for result in results
+        )
+        if not (isinstance(results, dict) or is_list_of_ids):
+            return None
+    return content
 
-    The rank column is ignored. A document that is listed twice keeps its higher score.
-    """
-    scores_by_query: dict[str, dict[str, float]] = {}
-    for place, line in _lines(path):
-        try:
-            query, _, document, _, cell, *_ = line.split()
-            score = float(cell)
-        except ValueError:
-            score = math.nan
-        if not math.isfinite(score):
-            raise InputError(f"{place}: write it as `query Q0 document rank score name`.")
-        scores = scores_by_query.setdefault(query, {})
-        scores[document] = max(score, scores.get(document, score))
-    return {query: by_score(query, scores) for query, scores in scores_by_query.items()}
+
+def _nested_judgments(by_query: Mapping[Any, Any], name: str) -> list[JudgmentRow]:
+    """A query has its documents' grades, or a list of the relevant ones."""
+    rows = []
+    for query, judged in by_query.items():
+        place = f"{name}, query {query}"
+        if not isinstance(judged, Mapping | list | tuple | set):
+            raise InputError(f"{place}: give its judgments as {{document: grade}}.")
+        grades = judged if isinstance(judged, Mapping) else dict.fromkeys(map(str, judged), 1)
+        rows += [(place, str(query), str(id_), as_cell(grade)) for id_, grade in grades.items()]
+    return rows
 
 
 def as_ranking(query: str, results: object, name: str) -> list[str]:
@@ -238,6 +285,11 @@ def by_score(query: str, scores: dict[str, float]) -> list[str]:
     A hash of the query and the document breaks ties, so that no id is favoured in every query.
     """
     return sorted(scores, key=lambda document: (-scores[document], digest(query, document)))
+
+
+def split_lines(path: Path) -> list[tuple[str, list[str]]]:
+    """The place of each line that is not blank, and its cells, which spaces or tabs part."""
+    return [(place, line.split()) for place, line in _lines(path)]
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:

@@ -1,8 +1,9 @@
 """Cut documents into passages that fit an encoder, so that all of a long document is indexed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from goldless.search.data.corpora import Document
 from goldless.search.engines.encoders import Encoder
 
 Span = tuple[int, int]  # offsets of characters
@@ -43,19 +44,38 @@ def passages(
     `cut_as` are the texts before parts of them were blanked. Cutting where those would be cut
     leaves the other passages as they were, so none is embedded again.
     """
-    originals = cut_as or texts
-    room = tokens or encoder.room
     all_passages, owners = [], []
-    for first in range(0, len(texts), BATCH):
-        batch = list(originals[first : first + BATCH])
-        encodings = encoder.tokenizer.encode_batch(batch, add_special_tokens=False)
-        for position, (original, encoding) in enumerate(zip(batch, encodings, strict=True), first):
-            token_starts = [start for start, _ in encoding.offsets]
-            for start, end in cut(original, token_starts, room):
-                if passage := " ".join(texts[position][start:end].split()):
-                    all_passages.append(passage)
-                    owners.append(position)
+    for position, spans in enumerate(_spans(cut_as or texts, encoder, tokens or encoder.room)):
+        for start, end in spans:
+            if passage := " ".join(texts[position][start:end].split()):
+                all_passages.append(passage)
+                owners.append(position)
     return all_passages, owners
+
+
+def as_documents(documents: Sequence[Document], encoder: Encoder, tokens: int) -> list[Document]:
+    """Each passage as a document of its own, with its place as its id: "guide.md#0-812"."""
+    all_spans = _spans([document.text for document in documents], encoder, tokens)
+    return [
+        Document(f"{document.id}#{start}-{end}", text)
+        for document, spans in zip(documents, all_spans, strict=True)
+        for start, end in spans
+        if (text := document.text[start:end].strip())
+    ]
+
+
+def source_of(passage_id: str) -> str:
+    """The id of the document from which `as_documents` cut this passage."""
+    return passage_id.rpartition("#")[0]
+
+
+def _spans(texts: Sequence[str], encoder: Encoder, room: int) -> Iterator[list[Span]]:
+    """Yield the spans of each text, by the encoder's tokens."""
+    for first in range(0, len(texts), BATCH):
+        batch = list(texts[first : first + BATCH])
+        encodings = encoder.tokenizer.encode_batch(batch, add_special_tokens=False)
+        for text, encoding in zip(batch, encodings, strict=True):
+            yield cut(text, [start for start, _ in encoding.offsets], room)
 
 
 def _last_break(text: str, earliest: int, latest: int) -> int:

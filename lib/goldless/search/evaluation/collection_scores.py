@@ -128,6 +128,12 @@ class CollectionScores:
         """The model of relevance, fitted to all the judgments of the real queries."""
         return relevance.Weights.of(*self.pools[REAL])
 
+    @cached_property
+    def drift(self) -> np.ndarray:
+        """(3,) the totals of that model's weights, less those fitted to the hard queries."""
+        hard_weights = relevance.Weights.of(*self.pools[recipe.HARD])
+        return self.relevance_weights.totals - hard_weights.totals
+
     def others(self, collections: list[Self]) -> list[Self]:
         """The collections that may be learnt from when this one is scored.
 

@@ -1,143 +1,102 @@
-"""Score systems from a few marked pairs, say how sure that is, and choose the next pairs to mark.
+"""Score systems on a log, from a first guess and any number of marks, and say how sure that is.
 
 Notebook 11b works through the method by hand. Its steps are:
 
-1. Guess. A logistic regression gives each pooled pair its chance p of being relevant.
-2. Score. A system's score is its nDCG@10, with p in place of each missing mark.
-3. Weigh the doubt. A Gaussian around the scores gives their intervals and each system's chance of
+1. Guess. A logistic regression gives each pooled pair its chance p of being relevant. Its weights
+   start from the `FirstGuess`, and are fitted to the marks, any of which may be wrong.
+2. Score. A system's score is its nDCG with p in place of the judgments. While the marks are few,
+   the gaps between the systems stay close to those of the first guess.
+3. Weigh the doubt. Plausible scores are drawn. They give the intervals, and each system's chance of
    being the best.
-4. Choose. The next pairs are drawn by how much their marks would narrow the gaps between systems.
-
-In the formulas, i is a pair, q a query and s a system. x_i are the pair's `relevance.features`, and
-d_is is its rank discount in the system (`Pool.discounts`). Steps 3 and 4 are this study's own. They
-treat the scores as linear in the marks and in the regression's weights (the delta method).
+4. Choose the next pairs to mark, by `next_marks`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from numbers import Real
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit, softmax
 
 from goldless.errors import InputError
-from goldless.search.evaluation import relevance, track_record
-from goldless.search.evaluation.leaderboard import CUT
+from goldless.search.evaluation import leaderboard, relevance
+from goldless.search.evaluation.expected_ndcg import (
+    effect_of_a_yes,
+    mean_ndcg,
+    mean_recall,
+    mean_reciprocal_rank,
+    ndcg_by_query,
+)
+from goldless.search.evaluation.first_guess import FirstGuess, Gaussian
+from goldless.search.evaluation.next_marks import MarkValues
 from goldless.search.evaluation.pooling import Pair, Pool
 
-DRAWS = 4000  # from the Gaussian around the scores
+DRAWS, WEIGHT_DRAWS = 4000, 100  # of the scores, and of the weights behind them
 ROUND = 25  # marks between one fit and the next
+GENERATED_WORTH, JUDGE_WORTH = 25, 100  # in marks: how long the scores stay close to each guide's
 MIN_MARKS = 50  # before the choice may be called settled
 NEGLIGIBLE = 0.003  # a gain in nDCG that is not worth more marks
 # The chance, by the model, that the best system is among those called possibly best. Users are
 # promised 9 in 10, which leaves room for the model's own error.
-POSSIBLY_BEST_CHANCE = 0.95
+POSSIBLY_BEST_CHANCE = 0.93
 # Added to the variance of each system's total score, as if one more query had been far from the
 # mean. Without it, a handful of queries that happen to agree would seem certain.
 VARIANCE_FLOOR = 0.1
-
-
-def ideal_dcg(relevant: np.ndarray) -> np.ndarray:
-    """The best DCG@10 that R relevant documents allow, for each R in `relevant`.
-
-        ideal(R) = sum of 1 / log2(1 + rank), over the ranks from 1 to min(R, 10)
-
-    R may be an expected number: between whole numbers, the ideal is interpolated.
-    """
-    ranks = np.arange(1, CUT + 1)
-    return np.interp(relevant, ranks, np.cumsum(1 / np.log2(1 + ranks)))
-
-
-def ndcg_by_query(pool: Pool, p: np.ndarray) -> np.ndarray:
-    """nDCG@10 as queries x systems, given each pair's mark or its chance of being relevant.
-
-    It is the score S_qs of `NdcgEstimate`, for a `p` of shape (pairs,) from any source.
-    """
-    ideal = ideal_dcg(pool.by_query(p).clip(min=1))
-    return pool.by_query(pool.discounts * p[:, None]) / ideal[:, None]
+# The marks are chosen to show the gaps between systems, and misjudge the level that all share by
+# about this much more than the model expects. It widens the intervals, and changes no choice.
+LEVEL_ERROR = 0.04
 
 
 class NdcgEstimate:
-    """Each system's nDCG@10 on a pool, estimated from yes-or-no `marks` of some of its pairs.
+    """Each system's nDCG on a pool, from a `guess` and yes-or-no `marks` of some of its pairs.
 
-        p_i  = the pair's mark if it has one, and otherwise sigmoid(x_i . weights)
-        R_q  = max(1, sum of p_i over the query's pairs)
-        S_qs = (sum of p_i d_is over the query's pairs) / ideal_dcg(R_q)
-
-    The weights start from the `prior`, by default the one that ships, and are fitted to the marks.
-    Relevant documents outside the pool are unknown, so the scores compare systems, and are not
-    those that full judgments would give.
+    A mark multiplies its pair's odds by (1 - mistakes) / mistakes, or divides them by that. Once
+    every pair is marked, nothing is guessed: the scores are those of the marks as they stand.
 
     Attributes:
         marked: (marks,) the positions of the marked pairs in `pool.pairs`.
-        weights: (features,) the regression's most likely weights.
-        posterior_covariance: (features, features) how unsure those weights are.
-        p: (pairs,) each pair's mark, or its chance of being relevant.
-        scores: (queries, systems) S_qs.
-        ndcg: (systems,) the mean of `scores` over the queries.
-        sampling_covariance: (systems, systems) how the sums of `scores` would vary with the
-            missing marks, even if the weights were exactly right.
+        prior_chances: (priors,) how likely each of the guess's priors is, given the marks.
+        posterior: the mean and covariance of the regression's weights, over all those priors.
+        p: (pairs,) each pair's chance of being relevant.
+        scores: (queries, systems) nDCG by those chances.
+        ndcg: (systems,) the estimate: the mean of `scores`, drawn towards the first guess.
     """
 
-    def __init__(
-        self,
-        pool: Pool,
-        marks: Mapping[Pair, bool],
-        seed: int = 0,
-        prior: relevance.Prior | None = None,
-    ) -> None:
+    def __init__(self, guess: FirstGuess, marks: Mapping[Pair, bool], seed: int = 0) -> None:
         _require_yes_or_no(marks)
-        self.pool = pool
-        self.seed = seed
-        self.marked = np.array([pool.position[pair] for pair in marks], dtype=int)
+        self.guess, self.pool, self.seed = guess, guess.pool, seed
+        self.marked = np.array([self.pool.position[pair] for pair in marks], dtype=int)
+        self._labels = np.array(list(marks.values()), dtype=float)
+        self._is_all_marked = len(marks) == len(self.pool.pairs)
 
-        # Guess.
-        labels = np.array(list(marks.values()), dtype=float)
-        self._features = relevance.features(pool)  # pairs x features
-        prior_mean, prior_covariance = (prior or track_record.shipped().prior).for_pool(pool)
-        self.weights, self.posterior_covariance = relevance.fit(
-            self._features[self.marked], labels, prior_mean, prior_covariance
-        )
-        self.p = expit(self._features @ self.weights)
-        self.p[self.marked] = labels
+        self._fits, self.prior_chances = self._fit_each_prior()
+        self.posterior = _as_one_gaussian(self._fits, self.prior_chances)
+        self.p = self._chances(self.posterior.mean[:, None])[:, 0]
+        self.scores = ndcg_by_query(self.pool, self.p)
+        self.ndcg = self._estimate(mean_ndcg)
 
-        # Score.
-        self._relevant_count = pool.by_query(self.p).clip(min=1)  # R_q
-        credit = pool.discounts / ideal_dcg(self._relevant_count)[pool.query_index, None]
-        self.scores = pool.by_query(credit * self.p[:, None])
-        self.ndcg = self.scores.mean(axis=0)
-
-        # Weigh the doubt. A missing mark is a coin with variance v_i = p_i (1 - p_i), and v_i x_i
-        # is the slope of p_i in the weights. With e_i for the effect of a yes on each system:
-        #     sampling_covariance = sum of v_i e_i e_i'
-        #     jacobian            = sum of v_i e_i x_i'    the slope of each total in each weight
-        self._effect = self._effect_of_a_yes(credit)  # pairs x systems
-        self._mark_variance = self.p * (1 - self.p)
-        weighted_effect = self._effect.T * self._mark_variance
-        self.sampling_covariance = weighted_effect @ self._effect
-        self._jacobian = weighted_effect @ self._features  # systems x features
-
-    def ndcg_on(self, other: Pool) -> np.ndarray:
-        """The same systems' mean nDCG@10 on other queries, none of whose results is marked."""
-        p = expit(relevance.features(other) @ self.weights)
-        return ndcg_by_query(other, p).mean(axis=0)
+    @property
+    def judge_trust(self) -> np.ndarray:
+        """(judges,) the share of each judge's weight that the marks have left it, from 0 to 1."""
+        first_judge = self.guess.features.shape[1] - self.guess.judged_p.shape[1]
+        before = np.mean([prior.mean for prior in self.guess.priors], axis=0)
+        return (self.posterior.mean[first_judge:] / before[first_judge:]).clip(0, 1)
 
     @cached_property
     def chance_best(self) -> np.ndarray:
         """(systems,) each one's chance of having the highest mean score on queries like these."""
-        winners = self._draw_means(other_queries=True).argmax(axis=1)
+        winners = self._draws_on_like_queries.argmax(axis=1)
         return np.bincount(winners, minlength=len(self.ndcg)) / DRAWS
 
     @cached_property
     def to_gain(self) -> float:
-        """The nDCG that marking every pair is expected to gain, by changing the choice.
+        """The nDCG that knowing every pair's relevance is expected to gain, by changing the choice.
 
         It is the leader's expected regret on these queries: E[best score - the leader's score].
         """
-        draws = self._draw_means(other_queries=False)
-        leader = self.ndcg.argmax()
-        return float((draws.max(axis=1) - draws[:, leader]).mean())
+        draws = self._draws(self._sampling_covariance(self.pool.query_shares**2))
+        return float((draws.max(axis=1) - draws[:, self.ndcg.argmax()]).mean())
 
     @property
     def is_settled(self) -> bool:
@@ -146,11 +105,10 @@ class NdcgEstimate:
         It takes a yes and a no. Marks that are all alike have not shown which systems find the
         relevant documents.
         """
-        labels = self.p[self.marked]
-        if len(labels) == len(self.p):
+        if self._is_all_marked:
             return True
-        has_yes_and_no = 0 < labels.sum() < len(labels)
-        return bool(len(labels) >= MIN_MARKS and has_yes_and_no and self.to_gain < NEGLIGIBLE)
+        has_yes_and_no = 0 < self._labels.sum() < len(self._labels)
+        return bool(len(self.marked) >= MIN_MARKS and has_yes_and_no and self.to_gain < NEGLIGIBLE)
 
     @property
     def possibly_best(self) -> np.ndarray:
@@ -167,93 +125,125 @@ class NdcgEstimate:
     def board(self, alpha: float = 0.05) -> pd.DataFrame:
         """A row per system, best first.
 
-        The columns are `system`, `ndcg` with its 1 - alpha interval from `low` to `high`, `recall`,
-        `mrr`, `chance_best`, and `tied` for those that are possibly the best. With p_r for the
-        chance of the result at rank r, a query's recall and reciprocal rank in the top ten are
-
-            recall = (sum of p_r) / R_q
-            rr     = sum of p_r (1 - p_1) ... (1 - p_(r-1)) / r
+        The columns are `system`, `ndcg` with its 1 - alpha interval from `low` to `high`, those of
+        `leaderboard.gaps`, `recall`, `mrr`, `chance_best`, and `tied` for the possibly best.
         """
-        draws = self._draw_means(other_queries=True)
+        draws = self._draws_on_like_queries
+        if not self._is_all_marked:
+            draws = draws + np.random.default_rng([self.seed, 1]).normal(0, LEVEL_ERROR, (DRAWS, 1))
         low, high = np.quantile(draws, [alpha / 2, 1 - alpha / 2], axis=0).clip(0, 1)
-        p = self.pool.by_rank(self.p)  # queries x systems x ranks
-        none_above = np.cumprod(np.insert(1 - p[..., :-1], 0, 1, axis=-1), axis=-1)
         board = pd.DataFrame({"system": self.pool.systems, "ndcg": self.ndcg}).assign(
             low=low,
             high=high,
-            recall=(p.sum(axis=-1) / self._relevant_count[:, None]).mean(axis=0),
-            mrr=(p * none_above / np.arange(1, CUT + 1)).sum(axis=-1).mean(axis=0),
+            **leaderboard.gaps(self.ndcg, draws, alpha),
+            recall=self._estimate(mean_recall),
+            mrr=self._estimate(mean_reciprocal_rank),
             chance_best=self.chance_best,
             tied=self.possibly_best,
         )
         return board.sort_values("ndcg", ascending=False, kind="stable", ignore_index=True)
 
-    @property
-    def information_gain(self) -> np.ndarray:
-        """(pairs,) how much each pair's mark would cut the variance of the gaps between systems.
-
-        A mark moves the systems' totals directly, and through the weights, which all other pairs
-        share. With C for `posterior_covariance` and J for the Jacobian:
-
-            m_i    = e_i + J C x_i                      how it moves each system
-            a_s    = (chance_best_s + 1 / systems) / 2  likely winners count most, but all count
-            gain_i = v_i (sum of a_s (m_is - a . m_i)^2) / (1 + v_i x_i' C x_i)
-
-        That is Cov(gap, mark)^2 / Var(mark), the variance that a Gaussian loses when the mark is
-        seen. It is 0 for a marked pair, and for one that moves every system alike.
-        """
-        weight_shift = self._features @ self.posterior_covariance  # pairs x features
-        score_shift = self._effect + weight_shift @ self._jacobian.T  # pairs x systems
-        system_weights = (self.chance_best + 1 / len(self.ndcg)) / 2
-        gap_shift = score_shift - score_shift @ system_weights[:, None]
-        squared_gaps = gap_shift**2 @ system_weights
-        logit_variance = (weight_shift * self._features).sum(axis=1)
-        return self._mark_variance * squared_gaps / (1 + self._mark_variance * logit_variance)
-
     def to_mark(self, count: int) -> list[Pair]:
-        """Draw up to `count` unmarked pairs, with chances in proportion to `information_gain`.
-
-        Taking the largest values of log(gain) + Gumbel noise is such a draw, without replacement
-        (Kool, van Hoof and Welling, 2019). The pairs are returned in the pool's order.
-        """
-        information_gain = self.information_gain
+        """Up to `count` unmarked pairs whose marks would tell most, in the pool's order."""
         rng = np.random.default_rng([self.seed, len(self.marked)])
-        gumbel_noise = rng.gumbel(size=len(information_gain))
-        order = np.argsort(-(np.log(information_gain + 1e-30) + gumbel_noise))
-        chosen = order[~np.isin(order, self.marked)][:count]
-        return [self.pool.pairs[position] for position in np.sort(chosen)]
+        values = MarkValues(self.guess, self.posterior, self.chance_best)
+        return [self.pool.pairs[at] for at in sorted(values.choose(count, self.marked, rng))]
 
-    def _effect_of_a_yes(self, credit: np.ndarray) -> np.ndarray:
-        """(pairs, systems) how much more a query scores if the pair is relevant than if it is not.
+    # Guess.
 
-        The document earns its `credit`, d_is / ideal(R_q). It also raises the query's ideal, which
-        lowers every system's score, unless R_q is still at its floor of 1:
+    def _fit_each_prior(self) -> tuple[list[Gaussian], np.ndarray]:
+        """Each prior's posterior, and its chance by how well it foretold the marks."""
+        x, y, mistakes = self.guess.features[self.marked], self._labels, self.guess.mistakes
+        fits, log_evidences = [], []
+        for prior in self.guess.priors:
+            fitted = Gaussian(*relevance.fit(x, y, *prior, mistakes))
+            fits.append(fitted)
+            log_evidences.append(relevance.log_evidence(x, y, prior, fitted, mistakes))
+        return fits, softmax(log_evidences)
 
-            e_is = credit_is - S_qs (ideal(R_q + 1) / ideal(R_q) - 1)
+    def _chances(self, weights: np.ndarray) -> np.ndarray:
+        """(pairs, draws) p, for `weights` of shape (features, draws)."""
+        logits = self.guess.features @ weights
+        strength = np.inf if self._is_all_marked else logit(1 - self.guess.mistakes)
+        logits[self.marked] += np.where(self._labels, strength, -strength)[:, None]
+        return expit(logits)
+
+    # Score.
+
+    def _estimate(self, score: Callable[[Pool, np.ndarray], np.ndarray]) -> np.ndarray:
+        """(systems,) a `score` by the fitted p, with its gaps averaged with each guide's own.
+
+        The fitted scores count as many times as there are marks, and a guide's as many as it is
+        worth. A judge loses its worth as the marks take its weight away. The level that all the
+        systems share is left to the marks, since a guide may be lenient or strict.
         """
-        count = self._relevant_count
-        ideal_growth = np.where(count > 1, ideal_dcg(count + 1) / ideal_dcg(count) - 1, 0)
-        return credit - (self.scores * ideal_growth[:, None])[self.pool.query_index]
+        fitted = score(self.pool, self.p)
+        chances, worths = list(self.guess.judged_p.T), list(JUDGE_WORTH * self.judge_trust)
+        if self.guess.taught_p is not None:
+            chances.append(self.guess.taught_p)
+            worths.append(GENERATED_WORTH)
+        if self._is_all_marked or not sum(worths):
+            return fitted
+        all_scores = [fitted, *(score(self.pool, p) for p in chances)]
+        average = np.average(all_scores, axis=0, weights=[len(self.marked), *worths])
+        if not len(self.marked):
+            return average
+        return (average - average.mean() + fitted.mean()).clip(0, 1)
 
-    def _draw_means(self, other_queries: bool) -> np.ndarray:
-        """(DRAWS, systems) mean scores that marking every pair might give.
+    # Weigh the doubt.
 
-        They are Gaussian around `ndcg`. On these queries, the totals vary with the missing marks
-        and with the weights: sampling_covariance + J C J'. For `other_queries` like these, the
-        spread between queries is added. That is the spread of the estimated scores, and
-        sampling_covariance once more, since real scores vary more than expected ones.
+    @cached_property
+    def _draws_on_like_queries(self) -> np.ndarray:
+        """(DRAWS, systems) mean scores on other queries like these.
+
+        The log is a sample of N searches, so its means also vary by the spread between queries over
+        N. That is the spread of the estimated scores, and the sampling covariance once more, since
+        real scores vary more than expected ones.
         """
-        from_weights = self._jacobian @ self.posterior_covariance @ self._jacobian.T
-        covariance_of_totals = self.sampling_covariance + from_weights
-        if other_queries:
-            deviations = self.scores - self.ndcg
-            floor = VARIANCE_FLOOR * np.eye(len(self.ndcg))
-            covariance_of_totals += self.sampling_covariance + deviations.T @ deviations + floor
-        covariance = covariance_of_totals / len(self.scores) ** 2
-        rng = np.random.default_rng(self.seed)
-        return rng.multivariate_normal(
+        shares, searches = self.pool.query_shares, self.pool.searches
+        deviations = self.scores - shares @ self.scores
+        between_queries = (deviations.T * shares) @ deviations / searches
+        floor = VARIANCE_FLOOR * np.eye(len(self.ndcg)) / searches**2
+        sampling = self._sampling_covariance(shares**2 + shares / searches)
+        return self._draws(sampling + between_queries + floor)
+
+    def _sampling_covariance(self, query_weights: np.ndarray) -> np.ndarray:
+        """(systems, systems) how the scores would vary even if the weights were exactly right.
+
+        A pair's relevance is a coin with variance p (1 - p). With e for its `effect_of_a_yes`, this
+        is the sum of p (1 - p) e e' over the pairs, each times its query's weight.
+        """
+        variances = self.p * (1 - self.p) * query_weights[self.pool.query_index]
+        effect = effect_of_a_yes(self.pool, self.p)
+        return (effect.T * variances) @ effect
+
+    def _draws(self, covariance: np.ndarray) -> np.ndarray:
+        """(DRAWS, systems) `ndcg`, moved by plausible weights and by noise of this `covariance`."""
+        rng = np.random.default_rng([self.seed, 2])
+        noisy = rng.multivariate_normal(
             self.ndcg, covariance, DRAWS, check_valid="ignore", method="eigh"
         )
+        return noisy + np.tile(self._moves_by_weights, (DRAWS // WEIGHT_DRAWS, 1))
+
+    @cached_property
+    def _moves_by_weights(self) -> np.ndarray:
+        """(WEIGHT_DRAWS, systems) how far the scores move when the weights are drawn by lot."""
+        rng = np.random.default_rng([self.seed, 3])
+        counts = rng.multinomial(WEIGHT_DRAWS, self.prior_chances)
+        weights = [
+            rng.multivariate_normal(*fitted, count, method="cholesky")
+            for fitted, count in zip(self._fits, counts, strict=True)
+        ]
+        means = mean_ndcg(self.pool, self._chances(np.concatenate(weights).T))
+        return means - means.mean(axis=0)
+
+
+def _as_one_gaussian(parts: list[Gaussian], chances: np.ndarray) -> Gaussian:
+    """The mean and covariance of a mixture. The covariance includes the spread between parts."""
+    means = np.array([part.mean for part in parts])
+    mean = chances @ means
+    within = np.average([part.covariance for part in parts], axis=0, weights=chances)
+    return Gaussian(mean, within + ((means - mean).T * chances) @ (means - mean))
 
 
 def _require_yes_or_no(marks: Mapping[Pair, object]) -> None:

@@ -13,6 +13,7 @@ from goldless.search.data.trec import Topics
 from goldless.search.evaluation import leaderboard, track_record
 from goldless.search.evaluation.collection_scores import REAL, CollectionScores
 from goldless.search.evaluation.few_marks import NdcgEstimate
+from goldless.search.evaluation.first_guess import FirstGuess, Taught
 from goldless.search.querying import central, styles
 from goldless.search.querying.recipe import HARD, SENTENCE, HeldOut, topics
 from goldless.search.querying.styles import Thesaurus
@@ -49,10 +50,10 @@ def scores(collection: CollectionScores, others: list[CollectionScores]) -> pd.D
     LOG_BY_CONSENSUS     `NdcgEstimate` on the real queries with no marks, from the prior alone
     LOG_BY_HARD_QUERIES  the same, with weights that are fitted to the hard queries' known answers
     """
-    prior = track_record.prior_from(others)
+    record = track_record.priors_from(others)
     real_pool, _ = collection.pools[REAL]
-    hard_pool, is_relevant = collection.pools[HARD]
-    hard_marks = dict(zip(hard_pool.pairs, is_relevant, strict=True))
+    by_consensus = FirstGuess.of(real_pool, record=record)
+    taught = Taught.of(*collection.pools[HARD], record.prior)
     generated = collection.scores(HARD).mean()
     fixed = fixed_order(collection, others)
     by_method = {
@@ -60,8 +61,8 @@ def scores(collection: CollectionScores, others: list[CollectionScores]) -> pd.D
         BIGGEST_HYBRID: generated.index == collection.facts["biggest"],
         GENERATED: generated,
         BLENDED: generated + fixed,
-        LOG_BY_CONSENSUS: NdcgEstimate(real_pool, {}, prior=prior).ndcg,
-        LOG_BY_HARD_QUERIES: NdcgEstimate(hard_pool, hard_marks, prior=prior).ndcg_on(real_pool),
+        LOG_BY_CONSENSUS: NdcgEstimate(by_consensus, {}).ndcg,
+        LOG_BY_HARD_QUERIES: NdcgEstimate(FirstGuess.of(real_pool, taught, (), record), {}).ndcg,
     }
     return pd.DataFrame(by_method, collection.systems).astype(float).dropna(axis=1)
 

@@ -19,32 +19,32 @@ from goldless.stats import bootstrap_weights
 CUT = 10  # results of each query that count
 
 
-def ndcg(run: Rankings, qrels: Qrels) -> list[float]:
+def ndcg(run: Rankings, qrels: Qrels, cut: int = CUT) -> list[float]:
     """nDCG@10 for each query of `qrels`, in their order (Järvelin and Kekäläinen, 2002).
 
         DCG  = sum of grade / log2(1 + rank), over the top ten
         nDCG = DCG / the DCG of the judged documents in their best order
 
-    A query that finds nothing, or was not run, scores 0.
+    A query that finds nothing, or was not run, scores 0. With another `cut`, as many results count.
     """
-    return _per_query(ir_measures.nDCG @ CUT, run, qrels)
+    return _per_query(ir_measures.nDCG @ cut, run, qrels, cut)
 
 
-def recall_and_mrr(runs: Mapping[str, Rankings], qrels: Qrels) -> pd.DataFrame:
-    """A row per system, with two means over the queries, both within the top ten.
+def recall_and_mrr(runs: Mapping[str, Rankings], qrels: Qrels, cut: int = CUT) -> pd.DataFrame:
+    """A row per system, with two means over the queries, both within the top `cut`.
 
     `recall` is the share of the relevant documents found, and `mrr` is 1 / the rank of the first.
     """
-    measures = {"recall": ir_measures.R @ CUT, "mrr": ir_measures.RR}
+    measures = {"recall": ir_measures.R @ cut, "mrr": ir_measures.RR}
     means = {
-        name: [np.mean(_per_query(measure, run, qrels)) for run in runs.values()]
+        name: [np.mean(_per_query(measure, run, qrels, cut)) for run in runs.values()]
         for name, measure in measures.items()
     }
     return pd.DataFrame(means, list(runs))
 
 
 def ndcg_table(
-    style: str, runs: Mapping[str, Rankings], qrels: Qrels, by_document: bool = True
+    style: str, runs: Mapping[str, Rankings], qrels: Qrels, by_document: bool = True, cut: int = CUT
 ) -> pd.DataFrame:
     """The table of scores for one style of query.
 
@@ -56,7 +56,7 @@ def ndcg_table(
         cluster = next(iter(grades)) if by_document else query
         keys.append((style, query, cluster))
     index = pd.MultiIndex.from_tuples(keys, names=["style", "query", "cluster"])
-    return pd.DataFrame({system: ndcg(run, qrels) for system, run in runs.items()}, index)
+    return pd.DataFrame({system: ndcg(run, qrels, cut) for system, run in runs.items()}, index)
 
 
 def resampled(table: pd.DataFrame, seed: int = 0) -> np.ndarray:
@@ -82,6 +82,15 @@ def leaderboard(table: pd.DataFrame, alpha: float = 0.05, seed: int = 0) -> pd.D
     board["behind"] = means.max() - means
     board["tied"] = board["behind"] <= margin + 1e-12
     return board.sort_values("behind", kind="stable").rename_axis("system").reset_index()
+
+
+def gaps(means: np.ndarray, draws: np.ndarray, alpha: float = 0.05) -> dict[str, np.ndarray]:
+    """How far each system is `behind` the leader, between `behind_low` and `behind_high`.
+
+    `means` is (systems,), and `draws` is (draws, systems), so the interval is paired.
+    """
+    low, high = _interval(draws[:, [means.argmax()]] - draws, alpha)
+    return {"behind": means.max() - means, "behind_low": low, "behind_high": high}
 
 
 def tau(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -162,10 +171,10 @@ def mean_tau(
     return {"tau": float(np.mean(taus)), "low": low, "high": high}
 
 
-def _per_query(measure: Any, run: Rankings, qrels: Qrels) -> list[float]:
+def _per_query(measure: Any, run: Rankings, qrels: Qrels, cut: int) -> list[float]:
     scored_run = {}  # ir_measures orders documents by score, so each gets minus its rank
     for query in qrels:
-        top = run.get(query, [])[:CUT]
+        top = run.get(query, [])[:cut]
         if len(top):
             scored_run[query] = {id_: -float(rank) for rank, id_ in enumerate(top)}
     metrics = ir_measures.iter_calc([measure], qrels, scored_run)

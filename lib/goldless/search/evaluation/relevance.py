@@ -8,6 +8,8 @@ The first sum is over the single systems, and reaches down to rank 50. The secon
 systems, hybrids too, and counts only their top ten. A vector of weights holds the intercept, the
 slopes and the top weights, in that order.
 
+A person errs with some chance, and so says yes with the chance m = mistakes + (1 - 2 mistakes) p.
+
 A few marks cannot fix so many weights, so they start from a Gaussian `Prior`.
 """
 
@@ -17,12 +19,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.optimize import minimize
 from scipy.special import expit
 
-from goldless.search.evaluation.pooling import SEEN, Pool
+from goldless.search.evaluation.leaderboard import CUT
+from goldless.search.evaluation.pooling import SEEN, Pool, discount
 
 LEAST_VARIANCE = 0.05  # added to each total's, so that a few alike collections do not fix it
+_MAX_STEPS, _SMALL_GAIN = 100, 1e-7  # of a fit, which stops once the log posterior rises no more
 
 
 def features(pool: Pool) -> np.ndarray:
@@ -31,37 +34,99 @@ def features(pool: Pool) -> np.ndarray:
     The discounts leave room for any system, a hybrid too, to be better than the ranks suggest.
     """
     ranks = pool.ranks[:, pool.is_single].clip(max=SEEN + 1)
-    log_ranks = np.log((SEEN + 1) / ranks)
-    return np.column_stack([np.ones(len(log_ranks)), log_ranks, pool.discounts])
+    by_system = np.column_stack([np.log((SEEN + 1) / ranks), discount(pool.ranks, CUT)])
+    if pool.passage_sizes is not None:
+        by_system /= _share_of_sizes(pool.ranks, np.array(pool.passage_sizes))[:, None]
+    return np.column_stack([np.ones(len(ranks)), by_system])
+
+
+def _share_of_sizes(ranks: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """(pairs,) the share of the passage sizes at which some system returned the passage.
+
+    A system cannot return a passage that was cut at another size, so its silence says nothing. The
+    systems that can must then speak for all.
+    """
+    is_returned = [np.isfinite(ranks[:, sizes == size]).any(axis=1) for size in np.unique(sizes)]
+    return np.mean(is_returned, axis=0)
+
+
+def mark_information(p: np.ndarray, mistakes: float) -> np.ndarray:
+    """The Fisher information of a mark about its pair's logit. With no mistakes it is p (1 - p).
+
+    u = (slope of m in the logit)^2 / (m (1 - m)),  where that slope is (1 - 2 mistakes) p (1 - p)
+    """
+    slope, yes = _slope_and_chance_of_yes(p, mistakes)
+    return slope**2 / (yes * (1 - yes))
 
 
 def fit(
-    x: np.ndarray, y: np.ndarray, mean: np.ndarray, covariance: np.ndarray
+    x: np.ndarray, y: np.ndarray, mean: np.ndarray, covariance: np.ndarray, mistakes: float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Fit a logistic regression whose weights w have a Gaussian prior.
+    """Fit a logistic regression whose weights w have a Gaussian prior, by Fisher scoring.
 
-    `x` is (marks, features), and `y` is (marks,) of 0 and 1. `mean` and `covariance` are the
+    `x` is (marks, features), and `y` is (marks,) from 0 to 1. `mean` and `covariance` are the
     prior's. Return the mode and covariance of the posterior, by Laplace's approximation (Bishop,
-    2006, Pattern Recognition and Machine Learning, section 4.5). With P for the prior's precision:
+    2006, Pattern Recognition and Machine Learning, section 4.5). With P for the prior's precision,
+    and u for `mark_information`:
 
-        mode       = argmin of  log loss(w) + (w - mean)' P (w - mean) / 2
-        covariance = inverse of  P + sum of p_i (1 - p_i) x_i x_i',  at the mode
+        mode       = argmax of  log likelihood(w) - (w - mean)' P (w - mean) / 2
+        covariance = inverse of  P + sum of u_i x_i x_i',  at the mode
     """
     precision = np.linalg.inv(covariance)
 
-    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = x @ weights
-        prior_gradient = precision @ (weights - mean)
-        log_loss = (np.logaddexp(0, logits) - y * logits).sum()
-        penalty = prior_gradient @ (weights - mean) / 2
-        return log_loss + penalty, x.T @ (expit(logits) - y) + prior_gradient
+    def log_posterior(weights: np.ndarray) -> float:
+        return _log_posterior(x, y, weights, mean, precision, mistakes)
 
-    def hessian(weights: np.ndarray) -> np.ndarray:
-        p = expit(x @ weights)
-        return (x.T * p * (1 - p)) @ x + precision
+    def information_at(weights: np.ndarray) -> np.ndarray:
+        return precision + (x.T * mark_information(expit(x @ weights), mistakes)) @ x
 
-    mode = minimize(loss_and_gradient, mean, jac=True, hess=hessian, method="trust-exact").x
-    return mode, np.linalg.inv(hessian(mode))
+    weights = np.asarray(mean, dtype=float)
+    for _ in range(_MAX_STEPS):
+        slope, yes = _slope_and_chance_of_yes(expit(x @ weights), mistakes)
+        gradient = x.T @ ((y - yes) * slope / (yes * (1 - yes))) - precision @ (weights - mean)
+        step = np.linalg.solve(information_at(weights), gradient)
+        before = log_posterior(weights)
+        while log_posterior(weights + step) < before and gradient @ step > _SMALL_GAIN:
+            step /= 2  # it overshot
+        weights = weights + step
+        if gradient @ step < _SMALL_GAIN:
+            break
+    return weights, np.linalg.inv(information_at(weights))
+
+
+def log_evidence(
+    x: np.ndarray,
+    y: np.ndarray,
+    prior: tuple[np.ndarray, np.ndarray],
+    posterior: tuple[np.ndarray, np.ndarray],
+    mistakes: float = 0,
+) -> float:
+    """The logarithm of the chance that the `prior` gave these marks (Bishop, section 4.4.1).
+
+    The prior and its `fit`, the `posterior`, are each a mean and a covariance. It is the log
+    posterior at the mode, less half the logarithm of the factor by which the determinant shrank.
+    """
+    (mean, covariance), (mode, posterior_covariance) = prior, posterior
+    shrinkage = np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(posterior_covariance)[1]
+    return _log_posterior(x, y, mode, mean, np.linalg.inv(covariance), mistakes) - shrinkage / 2
+
+
+def _log_posterior(
+    x: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    mean: np.ndarray,
+    precision: np.ndarray,
+    mistakes: float,
+) -> float:
+    _, yes = _slope_and_chance_of_yes(expit(x @ weights), mistakes)
+    log_likelihood = y @ np.log(yes) + (1 - y) @ np.log(1 - yes)
+    return float(log_likelihood - (weights - mean) @ precision @ (weights - mean) / 2)
+
+
+def _slope_and_chance_of_yes(p: np.ndarray, mistakes: float) -> tuple[np.ndarray, np.ndarray]:
+    p = p.clip(1e-12, 1 - 1e-12)
+    return (1 - 2 * mistakes) * p * (1 - p), mistakes + (1 - 2 * mistakes) * p
 
 
 @dataclass(frozen=True)
@@ -96,7 +161,7 @@ class Prior:
         With A for each weight's share of each total, they are A mean, and A covariance A' plus
         the variance of each weight's straying on the diagonal.
         """
-        shares = _shares_of_totals(pool)
+        shares = shares_of_totals(pool)
         singles = pool.is_single.sum()
         slope_variances = np.full(singles, self.slope_spread**2 / singles)
         top_variances = np.full(len(pool.systems), self.top_spread**2)
@@ -119,7 +184,7 @@ class Weights(NamedTuple):
     def of(cls, pool: Pool, relevant: np.ndarray) -> Self:
         """Fit them to full judgments. `relevant` is (pairs,) of true and false."""
         weights, _ = fit(features(pool), relevant.astype(float), *VAGUE.for_pool(pool))
-        shares = _shares_of_totals(pool)
+        shares = shares_of_totals(pool)
         singles = pool.is_single.sum()
         totals = weights @ (shares > 0)
         straying = weights - shares @ totals
@@ -128,7 +193,7 @@ class Weights(NamedTuple):
         return cls(totals, slopes * singles / np.sqrt(singles - 1), tops)
 
 
-def _shares_of_totals(pool: Pool) -> np.ndarray:
+def shares_of_totals(pool: Pool) -> np.ndarray:
     """(features, 3) each weight's share of the total to which it belongs."""
     slope_shares = _system_shares(pool.discounts[:, pool.is_single])
     top_shares = _system_shares(pool.discounts)

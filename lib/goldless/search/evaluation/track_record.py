@@ -1,4 +1,4 @@
-"""What the judged collections taught: a prior for marks, and a shortlist's length and record.
+"""What the judged collections taught: the priors for marks, and a shortlist's length and record.
 
 Generated queries often miss the best system, so with no marks the tool names a shortlist: the top
 share of the systems. That share is the least that held the best system on every collection.
@@ -8,20 +8,21 @@ Notebook 11b writes the record. The copy that ships is the published run's.
 
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 import pandas as pd
 
-from goldless.search.evaluation.relevance import Prior
+from goldless.search.evaluation.relevance import LEAST_VARIANCE, Prior
 
 if TYPE_CHECKING:
     from goldless.search.evaluation.collection_scores import CollectionScores
 
-FORMAT = 1
+FORMAT = 2  # 1 had no `drift`
 SHIPPED = Path(__file__).with_name("track_record.json")
 MIN_COLLECTIONS = 5  # to learn from
 
@@ -39,6 +40,8 @@ class TrackRecord:
     collections: int
     leader_was_best: int  # on that many of the collections, by generated queries
     shortlist_held_best: int  # on that many
+    # (3, 3) the covariance of a `Prior`'s totals on real queries, round those on generated ones
+    drift: Sequence[Sequence[float]] = field(default_factory=lambda: _shipped_drift())
 
     @classmethod
     def of(cls, collections: "list[CollectionScores]", lists: pd.DataFrame) -> Self:
@@ -50,6 +53,7 @@ class TrackRecord:
             collections=len(collections),
             leader_was_best=int(successes[LEADER]),
             shortlist_held_best=int(successes[SHORTLIST]),
+            drift=priors_from(collections).drift,
         )
 
     def to_json(self) -> bytes:
@@ -65,11 +69,24 @@ def shipped() -> TrackRecord:
     return TrackRecord(**record)
 
 
+def _shipped_drift() -> Sequence[Sequence[float]]:
+    return shipped().drift
+
+
 def prior_from(collections: "list[CollectionScores]") -> Prior:
     """The prior that these collections teach, or the shipped one if they are too few."""
     if len(collections) < MIN_COLLECTIONS:
         return shipped().prior
     return Prior.learnt([collection.relevance_weights for collection in collections])
+
+
+def priors_from(collections: "list[CollectionScores]") -> TrackRecord:
+    """The shipped record, with the `prior` and `drift` of these collections if they are enough."""
+    if len(collections) < MIN_COLLECTIONS:
+        return shipped()
+    drifts = np.array([collection.drift for collection in collections])
+    drift = drifts.T @ drifts / len(drifts) + LEAST_VARIANCE * np.eye(3)
+    return replace(shipped(), prior=prior_from(collections), drift=drift.round(3).tolist())
 
 
 def share_from(collections: "list[CollectionScores]") -> float:

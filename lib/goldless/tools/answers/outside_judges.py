@@ -14,7 +14,7 @@ from goldless.io.columns import Columns
 from goldless.io.named_sources import FileColumn, is_address
 from goldless.io.tables import read_path_or_table
 from goldless.judges import endpoint
-from goldless.judges.scores import read_score
+from goldless.judges.scores import ask_function, read_score
 from goldless.qa.data.question_files import Entry
 from goldless.runtime.chat import Endpoint, without_thinking
 from goldless.tools.answers.systems import require_same_numbering, role_of
@@ -125,16 +125,8 @@ def _by_answer(
 
 def _call(name: str, function: Callable[..., Any], rows: pd.DataFrame, rubric: str) -> list[float]:
     items = rows[ITEM].assign(answer=rows["answer"].map(without_thinking))
-    scores = function(items.to_dict("records"))
-    is_list = isinstance(scores, Iterable) and not isinstance(scores, str | Mapping)
-    scores = list(scores) if is_list else []
-    if len(scores) != len(rows):
-        raise InputError(
-            f"The judge {name} is given a list of {len(rows):,} answers, and must return a list "
-            f"with a score for each. It returned {len(scores):,}."
-        )
-    places = [f"The judge {name}, on question {id_}" for id_ in rows["id"]]
-    return list(map(read_score, scores, places))
+    places = [f"question {id_}" for id_ in rows["id"]]
+    return ask_function(name, function, items.to_dict("records"), places, "answers")
 
 
 def _ask(name: str, server: Endpoint, rows: pd.DataFrame, rubric: str) -> np.ndarray:

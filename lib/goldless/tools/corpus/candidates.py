@@ -13,7 +13,7 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.engines.base import Function
 from goldless.search.engines.encoders import Encoder, Role, available
-from goldless.search.engines.passages import passages
+from goldless.search.engines.passages import as_documents, passages
 from goldless.search.engines.reranking import CrossEncoder, named_after
 from goldless.search.engines.systems import BM25, Systems, members
 from goldless.search.live import server
@@ -138,11 +138,7 @@ def chunks(
     """Pair each of the `chosen` encoders with each passage size that is below its own limit."""
     chunked = {}
     for size in several(sizes):
-        require_count(chunk=size)
-        if size < MIN_CHUNK:
-            raise InputError(f"--chunk {size} is too small. Give {MIN_CHUNK} tokens or more.")
-        if not chosen:
-            raise InputError("--chunk cuts passages for an encoder, and there is none.")
+        _require_chunk(size, chosen)
         for name, encoder in chosen.items():
             if size < encoder.room:
                 chunked[f"{name}-chunk{size}"] = encoder, int(size)
@@ -151,6 +147,30 @@ def chunks(
                     f"--chunk {size} adds nothing for {name}, which reads {encoder.room} tokens."
                 )
     return chunked
+
+
+def passages_by_size(
+    sizes: Any, chosen: dict[str, Encoder], documents: list[Document]
+) -> dict[int, list[Document]]:
+    """Cut the documents at each size, by the first encoder's tokens, so all systems share them.
+
+    With no `sizes`, the size is the most that every encoder reads.
+    """
+    sizes = several(sizes) or [
+        min((encoder.room for encoder in chosen.values()), default=MIN_CHUNK)
+    ]
+    for size in sizes:
+        _require_chunk(size, chosen)
+    first = next(iter(chosen.values()))
+    return {int(size): as_documents(documents, first, size) for size in sizes}
+
+
+def _require_chunk(size: Any, chosen: dict[str, Encoder]) -> None:
+    require_count(chunk=size)
+    if size < MIN_CHUNK:
+        raise InputError(f"--chunk {size} is too small. Give {MIN_CHUNK} tokens or more.")
+    if not chosen:
+        raise InputError("--chunk cuts passages for an encoder, and there is none.")
 
 
 def rerankers(models: Any, fast: bool) -> dict[str, CrossEncoder]:

@@ -20,13 +20,25 @@ from goldless.search.data import trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.engines.base import HYBRID
+from goldless.search.engines.passages import source_of
 from goldless.search.engines.systems import PLAIN_BM25
+from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.evaluation.pooling import Pair
 from goldless.search.querying import paraphrase, recipe
 from goldless.search.querying.recipe import HARD, HeldOut, hold_out
 from goldless.text.language import LANGUAGES
-from goldless.tools.corpus import candidates, estimate, marking, query_log, read, write
+from goldless.tools.corpus import (
+    candidates,
+    estimate,
+    marking,
+    options,
+    outside_judges,
+    query_log,
+    read,
+    write,
+)
 from goldless.tools.corpus.candidates import Candidates, expected_time
+from goldless.tools.corpus.exclusion import Exclusion, on_frequent_documents
 from goldless.tools.corpus.marking import LAYOUT, ResultItems
 from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.corpus.read import GIVEN, Run, SearchInputs
@@ -67,18 +79,30 @@ def compare_search(
     rubric: str | Path | None = None,
     share: int | None = None,
     min_grade: float | None = None,
+    judges: Any = None,
+    top: int = CUT,
+    exclude: str | Sequence[str] | None = None,
+    passages: bool = False,
+    by_frequency: bool = False,
 ) -> SearchComparison:
     """Rank search systems on queries held out of `corpus`, and on real ones as far as judged.
 
-    The arguments are the options of `goldless search`. `runs` maps "NAME:STYLE" to a run,
-    `columns` a role to a column's name, and `prefixes` an encoder to what it reads before a query
-    and before a document. `systems` maps a name to a function `search(queries, depth)`, which gives
-    each query a list of ids. `judgments` is a marked sheet, a folder or a list of them, and
-    `rubric` a file or the text itself. Files, the report among them, are written only with `out`.
+    The arguments are the options of `goldless search`. Files, the report among them, are written
+    only with `out`. These take more than the command does:
+
+        runs       a name -> a file, or for each query its documents or their scores
+        systems    a name -> a function `search(queries, depth)`, with a list of ids for each query
+        judges     a source, a list of them, or a name -> a source. One may be a function that gets
+                   a list of results, and returns a score for each
+        judgments  a marked sheet, a folder of them, or a list of those
+        rubric     a file, or the text itself
+        columns    a role -> a column's name
+        prefixes   an encoder -> what it reads before a query, and before a document
     """
     # Read.
     store.require_shares(share, has_folder=out is not None)
     require_count(max_documents=max_documents, max_queries=max_queries, to_judge=to_judge)
+    options.require_top(top)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
     if language not in (None, *LANGUAGES):
@@ -89,20 +113,40 @@ def compare_search(
         functions=candidates.named(systems, "systems", "search"),
         engines=candidates.engines(engines, query_template),
     )
-    on_corpus = [encoders, rerankers, chunks, runs, systems, paraphraser, prefixes]
-    _require_fitting(corpus, queries, qrels, judgments, bool(chosen.engines), on_corpus)
+    judge_sources = options.judges_by_name(judges)
+    on_corpus = [encoders, rerankers, chunks, systems, paraphraser, prefixes, passages]
+    has_own_systems = bool(chosen.engines or runs)
+    options.require_fitting(corpus, queries, qrels, judgments, has_own_systems, on_corpus)
+    for_a_log = {"--judge": judge_sources, "--passages": passages, "--by-frequency": by_frequency}
+    options.require_log(for_a_log, queries, qrels)
+    if passages and (has_own_systems or systems or paraphraser):
+        raise InputError(
+            "--passages compares the tool's own systems on the log alone. To compare yours on "
+            "passages, give those passages as the corpus, and leave it out."
+        )
+    exclusion = Exclusion(candidates.several(exclude))
     if chosen.engines and max_documents:
         raise InputError("An engine searches its whole index, so leave out --max-documents.")
     notes: list[str] = []
     inputs = SearchInputs(
-        corpus, columns, has_value(qrels), bool(chosen.engines), max_documents, seed, notes
+        corpus,
+        columns,
+        has_value(qrels),
+        bool(chosen.engines),
+        max_documents,
+        seed,
+        notes,
+        exclusion,
+        by_frequency,
     )
     documents = inputs.documents
     for engine in chosen.engines.values():
         engine.corpus_ids = inputs.ids
     folder = None if out is None else _folder(out, corpus)
     folders_sheet = folder.path / LAYOUT.file if folder else None
-    given_marks = sheets.read_given(judgments, LAYOUT, folders_sheet, min_grade, notes)
+    given_marks = sheets.read_given(
+        read.as_sheets(judgments), LAYOUT, folders_sheet, min_grade, notes
+    )
     rubric_text = sheets.read_rubric(rubric, marking.DEFAULT_RUBRIC)
     real = inputs.real_queries(queries, qrels, max_queries, _marked_queries(given_marks))
     has_log = bool(real and not real.qrels)
@@ -110,6 +154,10 @@ def compare_search(
         raise InputError("Only a log's results are shared out: give --queries, and no --qrels.")
     if given_marks and not has_log:
         notes.append(f"The qrels decide, so the {sum(map(len, given_marks)):,} marks are not used.")
+    outside = {
+        name: outside_judges.read_judge(name, source, real.queries if real else {}, notes)
+        for name, source in judge_sources.items()
+    }
 
     with folder.held(_file_names(report, has_log)) if folder else nullcontext():
         # Search.
@@ -117,11 +165,17 @@ def compare_search(
         if documents:
             models = LANGUAGES[language].encoders if encoders is None else encoders
             chosen.encoders = candidates.encoders(models, prefixes or {}, fast)
-            chosen.chunks = candidates.chunks(chunks, chosen.encoders, notes)
+            chosen.chunks = candidates.chunks(None if passages else chunks, chosen.encoders, notes)
             chosen.rerankers = candidates.rerankers(rerankers, fast)
-        names = chosen.names()
-        held = _held_out(documents, language, max_queries, seed, real, notes)
-        if documents:
+        names = [name for name in chosen.names() if documents or name in chosen.engines]
+        held, passages_by_size = None, {}
+        if passages:
+            passages_by_size = candidates.passages_by_size(chunks, chosen.encoders, documents)
+            all_passages = [passage for some in passages_by_size.values() for passage in some]
+            expected = _expected(chosen, all_passages, None, real)
+            tell(f"{len(all_passages):,} passages ({language}). {expected}")
+        elif documents:
+            held = _held_out(documents, language, max_queries, seed, real, notes)
             expected = _expected(chosen, documents, held, real)
             tell(f"{len(documents):,} documents ({language}), {len(names)} systems. {expected}")
         generated = recipe.topics_by_style(held, language) if held else {}
@@ -129,11 +183,15 @@ def compare_search(
             source = candidates.as_typed(paraphraser, "paraphraser")
             generated |= _paraphrased(held, source, language, notes)
         styles = generated | ({GIVEN: real} if real else {})
-        others = read.other_runs({} if runs is None else runs, styles, inputs.ids, names, notes)
-        searches = Searches(chosen, language, approximate, notes)
+        others = read.other_runs(
+            {} if runs is None else runs, styles, inputs.ids, names, notes, exclusion
+        )
+        searches = Searches(chosen, language, approximate, notes, top=top, exclusion=exclusion)
         if held:
             searches.held_out(held, documents, generated)
-        if real:
+        if real and passages:
+            searches.real_on_passages(passages_by_size, real)
+        elif real:
             searches.real(documents, real)
         searches.add(others)
         notes += write.fast_notes({**chosen.encoders, **chosen.rerankers})
@@ -142,12 +200,20 @@ def compare_search(
 
         # Estimate.
         about = {"language": language, "fast": fast, **inputs.summary()}
+        about |= {"top": int(top), "exclude": exclusion.patterns}
+        about |= {"passages": passages, "by_frequency": by_frequency}
         about |= write.about_encoders(chosen.encoders)
         result = _label_free(searches, styles, len(documents), about)
         log = searches.pooled(styles, documents)
+        if real:
+            sources = {passage.id: source_of(passage.id) for passage in searches.passages}
+            notes += on_frequent_documents(log.runs, top, len(documents), sources)
         marking_files: dict[str, bytes] = {}
         are_marks_reversed = False
         if has_log:
+            scores = outside_judges.scored_by(outside, log, rubric_text, notes)
+            unranked = set(result.table["system"]) - set(result.summary["ranking"])
+            log = replace(log, taught=searches.taught(styles, unranked), judges=scores)
             all_marks = Store(folder, ResultItems(log), given_marks, seed)
             result, asked = _with_marks(result, log, all_marks, given_marks, to_judge)
             result.summary["rubric"] = rubric_text
@@ -180,8 +246,10 @@ def _label_free(
         suspects = leaking(styles[HARD], local, others, searches.notes)
         singles = [name for name in hard if searches.settings[name]["kind"] != HYBRID]
         singles = [name for name in singles if name != PLAIN_BM25]
-        disagreements = write.disagreements(styles[HARD], hard, singles)
-    table = estimate.systems_table(styles, searches.runs, searches.costs, about["seed"], suspects)
+        disagreements = write.disagreements(styles[HARD], hard, singles, searches.top)
+    table = estimate.systems_table(
+        styles, searches.runs, searches.costs, about["seed"], suspects, searches.top
+    )
     summary = estimate.summarise(table, documents, styles, searches.notes)
     summary |= about | {"systems": searches.settings}
     return estimate.by_generated(SearchComparison(table, summary, disagreements))
@@ -240,27 +308,6 @@ def _file_names(has_report: bool, has_log: bool) -> list[str]:
     if has_log:
         names += [LAYOUT.file, sheets.KEPT, store.PAGE]
     return names
-
-
-def _require_fitting(
-    corpus: object,
-    queries: object,
-    qrels: object,
-    judgments: object,
-    has_engines: bool,
-    on_corpus: list[Any],
-) -> None:
-    """`on_corpus` are the options that mean nothing without one."""
-    if not has_value(queries) and (has_value(qrels) or has_value(judgments)):
-        raise InputError("Give --queries together with --qrels or --judgments.")
-    if corpus is None and not (has_engines and has_value(queries)):
-        raise InputError(
-            "Name a corpus. Or, to compare engines alone, give --engine and --queries."
-        )
-    if corpus is None and any(on_corpus):
-        raise InputError(
-            "Only engines are compared without a corpus. Name one for the other systems."
-        )
 
 
 def _folder(out: str | Path, corpus: object) -> Folder:

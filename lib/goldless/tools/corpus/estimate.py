@@ -1,4 +1,4 @@
-"""Rank the systems by the best evidence given: qrels, marks, or only generated queries."""
+"""Rank the systems by the best evidence: qrels, a log with any marks, or generated queries."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,21 +10,25 @@ from goldless.marks.people import Tally
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.evaluation import leaderboard, track_record
 from goldless.search.evaluation.few_marks import NdcgEstimate
+from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.evaluation.pooling import Pair
 from goldless.search.querying.recipe import HARD
-from goldless.tools.corpus import wording
+from goldless.tools.corpus import advice, outside_judges, wording
 from goldless.tools.corpus.marking import LAYOUT, Shortfall
 from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.corpus.read import GIVEN
 from goldless.tools.outcomes import SearchComparison
 
 FORMAT = 1  # of summary.json
-GENERATED, JUDGMENTS, QRELS = "generated", "judgments", "qrels"  # its `basis`
+GENERATED, LOG, JUDGMENTS, QRELS = "generated", "log", "judgments", "qrels"  # its `basis`
 MIN_JUDGED = 10  # queries. With fewer, the bootstrap takes luck for a lead
 ON_REAL = {  # a board's columns, and their names in systems.csv
     "ndcg": "ndcg_given",
     "low": "given_low",
     "high": "given_high",
+    "behind": "behind_given",
+    "behind_low": "behind_low_given",
+    "behind_high": "behind_high_given",
     "recall": "recall_given",
     "mrr": "mrr_given",
     "chance_best": "chance_best",
@@ -41,26 +45,29 @@ def systems_table(
     costs: pd.DataFrame,
     seed: int,
     leaking: Sequence[str] = (),
+    top: int = CUT,
 ) -> pd.DataFrame:
     """systems.csv: a row per `system`, in the label-free order.
 
-    rank, ndcg, low, high  its rank and nDCG@10 on the hard queries, with an interval
+    rank, ndcg, low, high  its rank and nDCG on the hard queries, with an interval
     behind, tied           its gap to the leader, and whether chance could explain that
+    behind_low, _high      the interval of that gap
     query_ms, index_mb     its `costs`
-    ndcg_STYLE             its nDCG@10 in each other style that has judgments
+    ndcg_STYLE             its nDCG in each other style that has judgments
     given_low, given_high  the interval of that on the real queries
 
     Recall and MRR on the hard queries come last. A `leaking` system has an `ndcg` but no rank.
+    All the scores are of the `top` results.
     """
     scores = {
-        style: leaderboard.ndcg_table(style, runs[style], topics.qrels, by_document=style != GIVEN)
+        style: leaderboard.ndcg_table(style, runs[style], topics.qrels, style != GIVEN, top)
         for style, topics in styles.items()
         if topics.qrels
     }
     table = pd.DataFrame(columns=["ndcg", "low", "high", "behind", "tied", "rank"], dtype=float)
     if HARD in scores:
         hard_scores = scores.pop(HARD)
-        board = leaderboard.leaderboard(hard_scores.drop(columns=list(leaking)), seed=seed)
+        board = _board(hard_scores.drop(columns=list(leaking)), seed)
         table = board.assign(rank=range(1, len(board) + 1)).set_index("system")
         table = table.reindex([*table.index, *leaking]).fillna({"ndcg": hard_scores.mean()})
     other_styles = {f"ndcg_{style}": by_query.mean() for style, by_query in scores.items()}
@@ -68,11 +75,18 @@ def systems_table(
         real_board = leaderboard.leaderboard(scores[GIVEN], seed=seed).set_index("system")
         other_styles |= {"given_low": real_board["low"], "given_high": real_board["high"]}
     hard_qrels = styles[HARD].qrels if HARD in styles else {}
-    recall_and_mrr = leaderboard.recall_and_mrr(runs.get(HARD, {}), hard_qrels)
+    recall_and_mrr = leaderboard.recall_and_mrr(runs.get(HARD, {}), hard_qrels, top)
     parts = [table, costs.set_index("system"), pd.DataFrame(other_styles), recall_and_mrr]
     table = pd.concat(parts, axis=1)
     table = table.astype({"rank": "Int64"}).rename_axis("system").reset_index()
     return table[["rank", *table.columns.drop("rank")]]
+
+
+def _board(scores: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A `leaderboard`, with the interval of each gap."""
+    gaps = leaderboard.gaps(scores.mean().to_numpy(), leaderboard.resampled(scores, seed))
+    intervals = pd.DataFrame(gaps, scores.columns).drop(columns="behind")
+    return leaderboard.leaderboard(scores, seed=seed).join(intervals, on="system")
 
 
 def summarise(
@@ -140,7 +154,8 @@ def by_generated(result: SearchComparison) -> SearchComparison:
         "final_ranking": summary["ranking"],
     }
     summary = summary | summary["label_free"] | final
-    return replace(result, table=table.assign(final_rank=table["rank"]), summary=summary)
+    table = table.assign(final_rank=table["rank"])
+    return advice.added_to(replace(result, table=table, summary=summary))
 
 
 # On real queries
@@ -149,18 +164,21 @@ def by_generated(result: SearchComparison) -> SearchComparison:
 def by_qrels(
     result: SearchComparison, topics: Topics, runs: Mapping[str, Rankings], seed: int
 ) -> SearchComparison:
-    scores = leaderboard.ndcg_table(GIVEN, runs, topics.qrels, by_document=False)
-    board = leaderboard.leaderboard(scores, seed=seed)
-    board = board.join(leaderboard.recall_and_mrr(runs, topics.qrels), on="system")
+    scores = leaderboard.ndcg_table(GIVEN, runs, topics.qrels, False, result.top)
+    board = _board(scores, seed)
+    board = board.join(leaderboard.recall_and_mrr(runs, topics.qrels, result.top), on="system")
     board["tied"] |= len(scores) < MIN_JUDGED
     asked = "1 judged query" if len(scores) == 1 else f"{len(scores):,} judged queries"
     return _decided(result, board, QRELS, f"On {asked}")
 
 
 def by_marks(result: SearchComparison, log: QueryLog, tally: Tally[Pair]) -> SearchComparison:
-    """Rank the systems by people's marks, if those were drawn for these systems and this log."""
+    """Rank the systems on the log, by its first guess and any marks.
+
+    There is no verdict while the marks were drawn for other systems or another log.
+    """
     marks, shortfall = tally.verdicts, Shortfall.of(log, tally)
-    estimate = NdcgEstimate(log.pool, marks, tally.seed)
+    estimate = NdcgEstimate(log.first_guess, marks, tally.seed)
     state: dict[str, Any] = {
         "marks": len(marks),
         "relevant": sum(marks.values()),
@@ -175,11 +193,15 @@ def by_marks(result: SearchComparison, log: QueryLog, tally: Tally[Pair]) -> Sea
     if shortfall.missing:
         verdict = wording.no_verdict(shortfall.systems, shortfall.is_new_log)
         result.summary.update(recommended=None, tied=[], shortlist=[], verdict=verdict)
-    elif marks:
-        evidence = "By 1 mark" if len(marks) == 1 else f"By {len(marks):,} marks"
-        result = _decided(result, estimate.board(), JUDGMENTS, evidence)
+        result = advice.added_to(result)
+    elif marks or log.taught or log.useful_judges or not result.summary["ranking"]:
+        # The one case left is an earlier release's folder, which did not keep what was taught.
+        evidence = wording.evidence_on_log(len(marks), log.useful_judges, bool(log.taught))
+        result = _decided(result, estimate.board(), JUDGMENTS if marks else LOG, evidence)
     summary = result.summary | {JUDGMENTS: state, "markers": tally.summary()}
-    summary |= {"sheet_format": LAYOUT.format, "next_step": wording.next_step(state, len(log.runs))}
+    summary["judges"] = outside_judges.quality(log, estimate, marks)
+    next_step = wording.next_step(state, len(log.runs), log.top)
+    summary |= {"sheet_format": LAYOUT.format, "next_step": next_step}
     summary.pop("marks_not_given", None)
     return replace(result, summary=summary)
 
@@ -193,9 +215,9 @@ def _decided(
     systems = result.table["system"]
     table = result.table.assign(**{name: systems.map(columns[name]) for name in columns})
     ranking = list(board["system"])
-    with_costs = board.join(table.set_index("system")["query_ms"], on="system")
-    verdict = wording.on_real_queries(with_costs, evidence)
+    verdict = wording.on_real_queries(board, evidence)
     summary = result.summary | {"basis": basis, "final_ranking": ranking, "verdict": verdict}
     summary |= {"recommended": ranking[0], "tied": list(board.loc[board["tied"], "system"])[1:]}
     summary["shortlist"] = [ranking[0], *summary["tied"]]
-    return replace(result, table=table.astype({"final_rank": "Int64"}), summary=summary)
+    table = table.astype({"final_rank": "Int64"})
+    return advice.added_to(replace(result, table=table, summary=summary))

@@ -1,6 +1,6 @@
 """to_judge.csv: how a search result is shown to a person, and which the next sheet asks for.
 
-Results are drawn by how much their marks would part the systems, so a draw holds only for the
+Results are chosen by how much their marks would part the systems, so a draw holds only for the
 systems and the log that it was made for. Each row's `draw` names both, as in "120q9f3c-ab12-cd34":
 the number of queries with a hash of them, then a hash of each system's name.
 """
@@ -186,7 +186,7 @@ def next_round(log: QueryLog, tally: Tally[Pair], count: int = ROUND) -> dict[Pa
     The queries come in random order, so a sheet that is left half done is still a fair draw. A
     query's documents stand together, in an order that shows no system.
     """
-    pairs = NdcgEstimate(log.pool, tally.verdicts, tally.seed).to_mark(count)
+    pairs = NdcgEstimate(log.first_guess, tally.verdicts, tally.seed).to_mark(count)
     lot = tally.seed, len(tally.marks)
     pairs.sort(key=lambda pair: (digest(*lot, pair[0]), digest(*lot, *pair)))
     log_name = f"{len(log.queries)}q{_tag(*sorted(log.queries.values()))}"

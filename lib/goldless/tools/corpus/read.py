@@ -3,11 +3,14 @@
 The functions that take `notes` append to it a sentence on anything that they leave out.
 """
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from goldless.errors import InputError, suggest
 from goldless.io.columns import Columns
@@ -15,21 +18,25 @@ from goldless.io.files import as_path, has_value
 from goldless.io.storage import digest
 from goldless.io.tables import read_path_or_table
 from goldless.progress import tell
-from goldless.search.data import corpora, logs, trec
+from goldless.search.data import corpora, logs, run_files, trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.querying.recipe import HARD
 from goldless.text.language import OTHER, detect
+from goldless.tools.corpus.candidates import several
+from goldless.tools.corpus.exclusion import Exclusion
 
 GIVEN = "given"  # the style of the user's real queries, as against the generated ones
-Run = str | Path | Mapping[Any, Any]  # a TREC file, or per query its documents or their scores
+Run = str | Path | Mapping[Any, Any]  # a file, or per query its documents or their scores
+_QRELS_SUFFIXES = ("", ".txt", ".tsv", ".qrels", ".trec", ".json")
 
 
 class SearchInputs:
     """The documents to search, and the way to read the real queries that go with them.
 
     With no `corpus`, there are no `documents`. `skipped` has the reason for each file that was left
-    out. `roles` are the corpus's columns, and `log_roles` the query log's.
+    out. `roles` are the corpus's columns, and `log_roles` the query log's. With `by_frequency`,
+    a log's frequent queries count for more.
     """
 
     def __init__(
@@ -41,18 +48,26 @@ class SearchInputs:
         limit: int | None,
         seed: int,
         notes: list[str],
+        exclusion: Exclusion | None = None,
+        by_frequency: bool = False,
     ) -> None:
         self.corpus, self.has_qrels, self.seed, self.notes = corpus, has_qrels, seed, notes
-        all_roles = Columns(corpora.COLUMNS.synonyms | logs.COLUMNS.synonyms, required=())
+        self.by_frequency = by_frequency
+        all_roles = Columns(corpora.COLUMNS.synonyms | logs.COUNTED_COLUMNS.synonyms, required=())
         headings = all_roles.choosing(columns).chosen  # --column serves both files
         self.roles = _choosing_known(corpora.COLUMNS, headings)
-        self.log_roles = _choosing_known(logs.COLUMNS, headings)
+        if "count" in headings and not by_frequency:
+            raise InputError("--column count is used only with --by-frequency. Add that.")
+        log_columns = logs.COUNTED_COLUMNS if by_frequency else logs.COLUMNS
+        self.log_roles = _choosing_known(log_columns, headings)
         if has_qrels or has_engines:  # row numbers would match the wrong judgments or hits
             self.roles = replace(self.roles, required=tuple({*self.roles.required, "id"}))
         self.documents: list[Document] = []
         self.skipped: dict[str, str] = {}
         if corpus is not None:
-            self.documents, self.skipped = read_documents(corpus, self.roles, limit, seed, notes)
+            self.documents, self.skipped = read_documents(
+                corpus, self.roles, limit, seed, notes, exclusion
+            )
         self.ids = {document.id for document in self.documents}
 
     def real_queries(
@@ -69,10 +84,12 @@ class SearchInputs:
         if not has_value(queries):
             return None
         if not self.has_qrels:
-            return log_topics(queries, self.log_roles, limit, self.seed, marked, self.notes)
+            return log_topics(
+                queries, self.log_roles, limit, self.seed, marked, self.notes, self.by_frequency
+            )
         queries_path, qrels_path = as_path(queries, "queries"), as_path(qrels, "qrels")
         if self.corpus is None:
-            return trec.read_topics(queries_path, qrels_path)
+            return trec.read_topics(queries_path, qrels_path, _judged_queries(queries_path))
         return judged_topics(queries_path, qrels_path, self.ids, self.notes)
 
     def language(self, real: Topics | None) -> str:
@@ -101,7 +118,12 @@ def _choosing_known(roles: Columns, headings: Mapping[str, str]) -> Columns:
 
 
 def read_documents(
-    corpus: object, columns: Columns, limit: int | None, seed: int, notes: list[str]
+    corpus: object,
+    columns: Columns,
+    limit: int | None,
+    seed: int,
+    notes: list[str],
+    exclusion: Exclusion | None = None,
 ) -> tuple[list[Document], dict[str, str]]:
     """Return the documents, or a seeded sample of `limit`, and why each skipped file was skipped.
 
@@ -117,6 +139,13 @@ def read_documents(
         documents = corpora.load("./stj", columns=columns)
     else:
         documents = corpora.load(str(corpus), columns=columns)
+    if exclusion and exclusion.patterns:
+        exclusion.require_matches([*(document.id for document in documents), *skipped])
+        kept = [document for document in documents if not exclusion.covers(document.id)]
+        if not kept:
+            raise InputError("--exclude leaves no document to search.")
+        notes.append(f"--exclude left out {len(documents) - len(kept):,} of the documents.")
+        documents = kept
     sample = corpora.sample(documents, limit, seed)
     if len(sample) < len(documents):
         notes.append(
@@ -162,29 +191,65 @@ def language_of(documents: list[Document], notes: list[str]) -> str:
 
 
 def log_topics(
-    source: object, columns: Columns, limit: int, seed: int, marked: set[str], notes: list[str]
+    source: object,
+    columns: Columns,
+    limit: int,
+    seed: int,
+    marked: set[str],
+    notes: list[str],
+    by_frequency: bool = False,
 ) -> Topics:
     """A log's distinct queries, or a seeded sample of `limit` of them. They have no judgments.
 
     A query whose id or case-folded text is in `marked` is always kept, so that no mark is wasted.
     """
-    queries, count = logs.read(source, columns)
-    if count > len(queries):
+    queries, counts = logs.read_counted(source, columns)
+    total = sum(counts.values())
+    if total > len(queries):
+        counting = "once. With --by-frequency, frequent ones count for more"
+        if by_frequency:
+            counting = f"as often as it was asked, the commonest {max(counts.values()):,} times"
         notes.append(
-            f"The log has {count:,} queries, of which {len(queries):,} are distinct. "
-            "Each counts once."
+            f"The log has {total:,} queries, of which {len(queries):,} are distinct. "
+            f"Each counts {counting}."
+        )
+    elif by_frequency:
+        notes.append(
+            "--by-frequency changes nothing, since no query repeats. If a column says how often "
+            "each was asked, name it with --column count=NAME."
         )
     folded = {id_: text.casefold() for id_, text in queries.items()}
-    shuffled = sorted(queries, key=lambda id_: digest(seed, folded[id_]))
-    kept = set(shuffled[:limit]) | {id_ for id_ in queries if {id_, folded[id_]} & marked}
+    lots = {id_: digest(seed, folded[id_]) for id_ in queries}
+    weights = _sample_of_searches(counts if by_frequency else dict.fromkeys(counts, 1), lots, limit)
+    kept = {
+        id_: text for id_, text in queries.items() if id_ in weights or {id_, folded[id_]} & marked
+    }
     if len(kept) < len(queries):
         notes.append(f"A seeded sample of {len(kept):,} of the log's queries was searched.")
-    return Topics({id_: text for id_, text in queries.items() if id_ in kept}, {})
+    is_weighted = by_frequency and total > len(queries)
+    return Topics(kept, {}, {id_: weights.get(id_, 1) for id_ in kept} if is_weighted else None)
+
+
+def _sample_of_searches(
+    counts: Mapping[str, int], lots: Mapping[str, str], limit: int
+) -> dict[str, float]:
+    """Replay the searches in random order, until `limit` distinct queries have come.
+
+    Return those, each with the number of times that it is expected to have come by then. A query
+    that was asked c times first comes after an exponential wait with rate c, which its hash in
+    `lots` decides. So frequent queries are kept, and each rare one stands for many.
+    """
+    if len(counts) <= limit:
+        return dict(counts)
+    waits = {id_: -math.log1p(-int(lots[id_][:12], 16) / 16**12) / counts[id_] for id_ in counts}
+    *first, following = sorted(waits, key=waits.__getitem__)[: limit + 1]
+    return {id_: 1 + counts[id_] * (waits[following] - waits[id_]) for id_ in first}
 
 
 def judged_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) -> Topics:
     """Read the judgments of the documents `ids`, and the queries with a relevant one among them."""
-    topics = trec.read_topics(queries, qrels)
+    texts = _judged_queries(queries)
+    topics = trec.read_topics(queries, qrels, texts)
     kept = {}
     for query, grades in topics.qrels.items():
         resolved = {trec.resolve_judged(document, ids): grade for document, grade in grades.items()}
@@ -197,7 +262,7 @@ def judged_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) -
             f"{qrels}: no relevant document, such as {next(iter(first_grades))!r}, is among those "
             "searched. Use the corpus's ids, or search more of it."
         )
-    if unjudged := len(trec.read_queries(queries)) - len(topics.queries):
+    if unjudged := len(texts) - len(topics.queries):
         notes.append(f"{unjudged:,} given queries have no relevant judgment, and are not scored.")
     if lost := sum(map(len, topics.qrels.values())) - sum(map(len, kept.values())):
         notes.append(
@@ -207,39 +272,81 @@ def judged_topics(queries: Path, qrels: Path, ids: set[str], notes: list[str]) -
     return Topics({query: topics.queries[query] for query in kept}, kept)
 
 
+def _judged_queries(path: Path) -> dict[str, str]:
+    """Queries with ids, or else a log, whose judgments name each query by its text."""
+    try:
+        return trec.read_queries(path)
+    except InputError as error:
+        try:
+            return logs.read(path)[0]
+        except InputError:
+            raise error from None
+
+
+def as_sheets(judgments: object) -> object:
+    """Turn each file of TREC's qrels or ranx's JSON among the `judgments` into a sheet."""
+    is_one_table = isinstance(judgments, pd.DataFrame) or any(
+        isinstance(source, Mapping) for source in several(judgments)
+    )
+    if is_one_table or not has_value(judgments):
+        return judgments
+    sheets = []
+    for source in several(judgments):
+        path = Path(source).expanduser() if isinstance(source, str | PathLike) else Path()
+        may_be_qrels = path.is_file() and corpora.suffix(path) in _QRELS_SUFFIXES
+        if may_be_qrels and (rows := trec.headless_judgments(path)):
+            table = pd.DataFrame(rows, columns=["place", "query_id", "document_id", "grade"])
+            table["grade"] = table["grade"].replace(r"^-\d+$", "0", regex=True)
+            source = table.drop(columns="place").assign(marker=path.stem)
+        sheets.append(source)
+    return sheets
+
+
 def other_runs(
     files: Mapping[str, Run],
     styles: dict[str, Topics],
     ids: set[str],
     taken_names: list[str],
     notes: list[str],
+    exclusion: Exclusion | None = None,
 ) -> dict[str, dict[str, Rankings]]:
-    """Read the runs made elsewhere, {"NAME:STYLE": run}, into style -> name -> rankings.
+    """Read the runs made elsewhere, into style -> name -> rankings.
 
-    `styles` has each style's queries, `ids` the documents, and `taken_names` the other systems.
+    A key of `files` is "NAME" for the real queries, or "NAME:STYLE". `styles` has each style's
+    queries, `ids` the documents if there is a corpus, and `taken_names` the other systems.
     """
     if not isinstance(files, Mapping):
-        raise InputError('runs must be a dictionary, as {"NAME:STYLE": run}.')
+        raise InputError('runs must be a dictionary, as {"NAME": run}.')
     runs: dict[str, dict[str, Rankings]] = {style: {} for style in styles}
     for key, source in files.items():
-        name, _, style = str(key).rpartition(":")
-        if not name.strip() or name in taken_names:
+        name, _, style = (str(key) if ":" in str(key) else f"{key}:{GIVEN}").rpartition(":")
+        names_so_far = [*taken_names, *runs.get(style, {})]
+        if not name.strip() or name.casefold() in map(str.casefold, names_so_far):
+            raise InputError(f"--run {key}: write NAME=FILE, with a name that no other system has.")
+        if style == GIVEN and GIVEN not in styles:
             raise InputError(
-                f"--run {key}: write NAME:STYLE=FILE, with a name that no other system has."
+                f"--run {key}: give the queries that it answers as --queries. For a run of "
+                f"queries/hard.tsv, write {name}:hard=FILE."
             )
         if style not in styles:
             raise InputError(
                 f"--run {key}: there are no {style!r} queries. {suggest(style, styles)}"
             )
         queries = styles[style].queries
-        run = _read_run(source, f"The run {key}", queries, ids)
+        run = _read_run(source, f"The run {key}", queries, ids, notes)
         origin = f"The run {key}" if isinstance(source, Mapping) else str(source)
         if not run:
+            remedy = f"Search those of queries/{style}.tsv, made with the same corpus and options."
+            if style == GIVEN:
+                remedy = "Give --queries the run's ids, as lines of id, tab and text."
             raise InputError(
-                f"{origin} answers none of the {style} queries. Search those of "
-                f"queries/{style}.tsv, made with the same corpus and options."
+                f"{origin} answers none of the {style} queries, whose ids are like "
+                f"{next(iter(queries))!r}. {remedy}"
             )
-        require_known(origin, key, run.values(), ids, notes)
+        if exclusion:
+            run = exclusion.applied_to(run)
+        if ids:
+            require_known(origin, key, run.values(), ids, notes)
         if len(run) < len(queries):
             notes.append(
                 f"{key}: {len(queries) - len(run):,} of {len(queries):,} queries have no result, "
@@ -249,20 +356,26 @@ def other_runs(
     if HARD in runs:
         names = {name for by_name in runs.values() for name in by_name}
         for name in sorted(names - runs[HARD].keys()):
-            notes.append(f"{name} has no run of the hard queries, so it has no label-free rank.")
+            notes.append(
+                f"{name} has no run of the hard queries, so it has no label-free rank. Until there "
+                "are marks or a judge, results that only it finds count for little."
+            )
     return runs
 
 
-def _read_run(source: Run, name: str, queries: dict[str, str], ids: set[str]) -> Rankings:
+def _read_run(
+    source: Run, name: str, queries: dict[str, str], ids: set[str], notes: list[str]
+) -> Rankings:
     """A run's rankings for `queries`, in their order, with every id spelt as it is here."""
     if isinstance(source, Mapping):
         as_written = {
             str(query): trec.as_ranking(str(query), hits, name) for query, hits in source.items()
         }
     else:
-        as_written = trec.read_run(as_path(source, name, "a path or a dictionary"))
+        as_written = run_files.read_run(as_path(source, name, "a path or a dictionary"), notes)
+    find_query = trec.query_finder(queries)
     by_query = {
-        trec.resolve_query(trec.unescape_id(query, queries), queries): ranking
+        find_query(trec.unescape_id(query, queries)): ranking
         for query, ranking in as_written.items()
     }
     return {

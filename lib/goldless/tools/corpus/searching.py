@@ -1,7 +1,7 @@
 """Run every system on the queries that it may fairly be asked."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from statistics import median
 from typing import Any
@@ -13,9 +13,14 @@ from goldless.search.data import trec
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Qrels, Rankings, Topics
 from goldless.search.engines.base import HYBRID, System
+from goldless.search.engines.systems import PLAIN_BM25
+from goldless.search.evaluation.first_guess import Taught
+from goldless.search.evaluation.leaderboard import CUT
+from goldless.search.evaluation.pooling import Pool
 from goldless.search.querying.recipe import HARD, HeldOut
 from goldless.text.language import words
 from goldless.tools.corpus.candidates import Candidates
+from goldless.tools.corpus.exclusion import Exclusion
 from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.corpus.read import GIVEN, require_known
 
@@ -36,6 +41,9 @@ class Searches:
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     blind: set[str] = field(default_factory=set)  # systems whose indexes were not made here
     _costs: dict[str, Any] = field(default_factory=dict)  # by system: its row of `costs`
+    top: int = CUT  # the results of each query that count
+    exclusion: Exclusion = field(default_factory=Exclusion)
+    passages: list[Document] = field(default_factory=list)  # see `real_on_passages`
 
     def held_out(self, held_out: HeldOut, whole: list[Document], styles: dict[str, Topics]) -> None:
         """Search the held-out corpus with the generated queries. `whole` is the original corpus.
@@ -67,8 +75,32 @@ class Searches:
         self.runs[GIVEN] = {}
         for name, engine in self.candidates.engines.items():
             rankings = engine.cached_search(queries)
-            self.runs[GIVEN][name] = dict(zip(topics.queries, rankings, strict=True))
+            run = dict(zip(topics.queries, rankings, strict=True))
+            self.runs[GIVEN][name] = self.exclusion.applied_to(run)
             self._record(name, engine, queries)
+
+    def real_on_passages(self, passages_by_size: dict[int, list[Document]], topics: Topics) -> None:
+        """Search the passages of each size with the real queries, as if they were the documents.
+
+        Marks must part all the systems, so each size gets few: no plain BM25, and only the hybrid
+        of BM25 with every encoder.
+        """
+        queries = list(topics.queries.values())
+        self.runs[GIVEN] = {}
+        for size, documents in passages_by_size.items():
+            self.passages += documents
+            systems = self.candidates.on(documents, self.language, None, self.approximate)
+            for name, members in systems.members.items():
+                if name == PLAIN_BM25 or (len(members) > 1 and name != systems.biggest):
+                    continue
+                sized_name = f"{name}-chunk{size}"
+                rankings = systems[name].cached_search(queries)
+                self.runs[GIVEN][sized_name] = dict(zip(topics.queries, rankings, strict=True))
+                self._record(sized_name, systems[name], queries)
+                settings = self.settings[sized_name]
+                if "of" in settings:
+                    settings["of"] = [f"{part}-chunk{size}" for part in settings["of"]]
+                settings |= {"passage_tokens": size, "tokens_returned": size * self.top}
 
     def add(self, runs: Mapping[str, Mapping[str, Rankings]]) -> None:
         """Add the runs that were made elsewhere, by style and then system."""
@@ -81,30 +113,54 @@ class Searches:
     def costs(self) -> pd.DataFrame:
         """A row per `system`, with `query_ms` and `index_mb`. A run made elsewhere has neither."""
         table = pd.DataFrame(self._costs, index=["query_ms", "index_mb"]).T
-        return table.reindex(list(self.settings)).rename_axis("system").reset_index()
+        return table.astype(float).reindex(list(self.settings)).rename_axis("system").reset_index()
 
     def pooled(self, styles: dict[str, Topics], documents: list[Document]) -> QueryLog:
         """The results of the real queries, or else of the hard ones, with their texts."""
         style = GIVEN if GIVEN in styles else HARD
-        texts = {document.id: document.text for document in documents}
+        texts = {document.id: document.text for document in self.passages or documents}
         if not documents:
             for engine in self.candidates.engines.values():
                 for id_, text in engine.texts.items():
                     texts[id_] = max(text, texts.get(id_, ""), key=len)
-        return QueryLog.of(
+            for name, run in self.runs[style].items():
+                if name not in self.candidates.engines:
+                    texts = {id_: id_ for ranking in run.values() for id_ in ranking} | texts
+        log = QueryLog.of(
             styles[style].queries,
             self.runs[style],
-            fused=[name for name, settings in self.settings.items() if settings["kind"] == HYBRID],
+            fused=self._hybrids,
             texts=texts,
             language=self.language,
-            is_live=not documents,
+            is_live=bool(self.candidates.engines) and not documents,
             formatted={document.id: document.formatted for document in documents},
+            top=self.top,
         )
+        if self.passages:
+            sizes = {name: self.settings[name]["passage_tokens"] for name in log.runs}
+            log = replace(log, passage_sizes=sizes)
+        return replace(log, frequencies=styles[style].frequencies)
+
+    def taught(self, styles: dict[str, Topics], leaking: Collection[str]) -> Taught | None:
+        """What the hard queries teach about the systems that also searched the real ones."""
+        runs = {
+            name: run
+            for name, run in self.runs.get(HARD, {}).items()
+            if name in self.runs[GIVEN] and name not in leaking
+        }
+        if not runs:
+            return None
+        pool = Pool.of(list(styles[HARD].queries), runs, self._hybrids)
+        return Taught.of(pool, pool.values_from(styles[HARD].qrels) > 0)
+
+    @property
+    def _hybrids(self) -> list[str]:
+        return [name for name, settings in self.settings.items() if settings["kind"] == HYBRID]
 
     def match_engines(self, qrels: Qrels) -> None:
-        """With no corpus, the engines' hits must show their texts, and share the `qrels`' ids.
+        """With no corpus, the engines' hits must show their texts, and all share the `qrels`' ids.
 
-        Those ids are respelt in place, as the engines have them.
+        Those ids are respelt in place, as the systems have them.
         """
         engines = self.candidates.engines
         for name, engine in engines.items():
@@ -128,10 +184,22 @@ class Searches:
         }
         ids = set().union(*returned.values())
         for query, grades in qrels.items():
-            qrels[query] = {trec.resolve_judged(id_, ids): grade for id_, grade in grades.items()}
+            resolved = {trec.resolve_judged(id_, ids): grade for id_, grade in grades.items()}
+            qrels[query] = {id_: g for id_, g in resolved.items() if not self.exclusion.covers(id_)}
         judged = {id_ for grades in qrels.values() for id_ in grades}
         for name, its_ids in returned.items():
-            if qrels and its_ids.isdisjoint(judged):
+            others = set().union(*(own for other, own in returned.items() if other != name))
+            if its_ids and others and its_ids.isdisjoint(others):
+                self.notes.append(
+                    f"{name} shares no document with any other system. Check that its ids, such "
+                    f"as {min(its_ids)!r}, are written as theirs are."
+                )
+            if qrels and its_ids and its_ids.isdisjoint(judged):
+                if name not in engines:
+                    raise InputError(
+                        f"--run {name}: none of its documents, such as {min(its_ids)!r}, is in "
+                        "the qrels. Use the same ids in both."
+                    )
                 raise InputError(
                     f"--engine {name}: none of its documents, such as {min(its_ids)!r}, is in the "
                     "qrels. If a field holds their ids, name it, as in URL/INDEX#FIELD."
@@ -150,9 +218,11 @@ class Searches:
         deciding_style = GIVEN if GIVEN in styles else HARD
         queries = list(styles[deciding_style].queries.values())
         for name in [*engines, *self.candidates.functions]:  # first, as these are likeliest to fail
-            rankings = systems[name].cached_search(queries)
+            run = dict(zip(queries, systems[name].cached_search(queries), strict=True))
+            rankings = self.exclusion.applied_to(run).values()
             require_known(name, f"{name}:{deciding_style}", rankings, set(systems.ids), self.notes)
-        self.runs |= systems.runs_by_style(styles, [deciding_style])
+        for style, runs in systems.runs_by_style(styles, [deciding_style]).items():
+            self.runs[style] = {name: self.exclusion.applied_to(run) for name, run in runs.items()}
         for name in systems.members:
             self._record(name, systems[name], queries)
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from goldless.reporting.display import plain
+from goldless.reporting.display import listing, plain
 from goldless.search.evaluation import track_record
 from goldless.search.evaluation.few_marks import MIN_MARKS, NEGLIGIBLE
+from goldless.search.evaluation.leaderboard import CUT
 from goldless.tools.outcomes import SearchComparison
 
 MIN_DOCUMENTS, MIN_QUERIES = 100, 50
 CEILING = 0.97  # of nDCG: above it, the queries are too easy to part the systems
 USEFUL_MARKS = 100
-TOO_FEW = f" Well under {USEFUL_MARKS} marks tend to choose worse than generated queries do."
+TOO_FEW = f" About {USEFUL_MARKS} marks usually find a system that is close to the best."
 WITHOUT_QUERIES = (
     "Real queries often rank systems otherwise. Give a log of them as --queries, and mark about a "
     "hundred of its results."
@@ -25,6 +26,7 @@ _HOW_TO_MARK = (
 )
 SCORES = {
     "generated": "nDCG@10 on the hard queries",
+    "log": "estimated nDCG@10 on the real queries",
     "judgments": "estimated nDCG@10 on the real queries",
     "qrels": "nDCG@10 on the real queries",
 }
@@ -51,35 +53,49 @@ def verdict(board: pd.DataFrame, documents: int, queries: int, listed: Sequence[
             cause = f"{queries} hard queries of the {MIN_QUERIES} needed (is --max-queries low?)"
         return f"The corpus is too small to say: {cause}. For what it is worth, {leader} leads."
     said = (
-        f"On generated queries, {leader} leads. Such a leader was the best system on "
-        f"{record.leader_was_best} of {record.collections} collections with real judgments."
+        f"Use {leader} for now. It leads on generated queries. Such a leader was the best "
+        f"system on {record.leader_was_best} of {record.collections} collections with real "
+        "judgments."
     )
     if len(listed) < 2:
         return said
     return (
-        f"{said} The shortlist is {', '.join(listed[:-1])} and {listed[-1]}. Such a list held the "
-        f"best on {record.shortlist_held_best} of them."
+        f"{said} The first {len(listed)} systems of the table are the shortlist. Such a list held "
+        f"the best on {record.shortlist_held_best} of them."
     )
 
 
+def evidence_on_log(marks: int, judges: Sequence[str], is_taught: bool) -> str:
+    """What an estimate on a log rests on, to open a sentence with. It is "" for nothing at all."""
+    sources = [f"the judge {name}" for name in judges]
+    if marks:
+        return f"By {listing(['1 mark' if marks == 1 else f'{marks:,} marks', *sources])}"
+    if is_taught:
+        sources.append("what the generated queries taught")
+    return f"With no marks, by {listing(sources)}" if sources else ""
+
+
 def on_real_queries(board: pd.DataFrame, evidence: str) -> str:
-    """`board` is a leaderboard of the real queries, with the systems' costs."""
-    leader, tied = board["system"].iloc[0], board[board["tied"]]
+    """Name the leader of `board`, a leaderboard of the real queries, and say how sure that is."""
+    leader, *rivals = board.loc[board["tied"], "system"]
     if len(board) == 1:
         return f"{leader} is the only system, so there is nothing to choose."
-    if len(tied) == 1:
+    if not evidence:
+        return (
+            f"{leader} leads, but that is only a guess. With no marks, no judge and no generated "
+            "queries, the leader is the system that agrees most with the others."
+        )
+    if not rivals:
         return f"Use {leader}. {evidence}, it is ahead of every other system by more than chance."
-    if len(tied) == len(board):
-        return f"{evidence}, {leader} leads, but no system can be ruled out."
-    return f"{evidence}, {leader} leads, but the best may also be {_others(tied)}"
-
-
-def _others(tied: pd.DataFrame) -> str:
-    *some, final = tied["system"].iloc[1:]
-    listed = " or ".join(filter(None, [", ".join(some), final]))
-    if tied["query_ms"].isna().any():
-        return f"{listed}."
-    return f"{listed}. Of these, {tied.sort_values('query_ms')['system'].iloc[0]} is the quickest."
+    chance = ""
+    if "chance_best" in board:
+        chance = f", and its chance of being the best is {board['chance_best'].iloc[0]:.0%}"
+    doubt = f"{len(rivals)} of the other {len(board) - 1} systems cannot be ruled out"
+    if len(rivals) == len(board) - 1:
+        doubt = "no system can be ruled out"
+    elif len(rivals) == 1:
+        doubt = f"the best may also be {rivals[0]}"
+    return f"Use {leader}. {evidence}, it leads{chance}. But {doubt}."
 
 
 def no_verdict(added: Sequence[str], is_new_log: bool) -> str:
@@ -92,14 +108,14 @@ def no_verdict(added: Sequence[str], is_new_log: bool) -> str:
     return f"There is no verdict yet. When the marked results were drawn, {', and '.join(causes)}."
 
 
-def next_step(state: dict[str, Any], systems: int) -> str:
+def next_step(state: dict[str, Any], systems: int, top: int = CUT) -> str:
     """`state` is summary.json's `judgments`."""
     if systems == 1:
-        return "Add another --engine, or name the corpus, to compare it with something."
+        return "Add another --run or --engine, or name the corpus, to compare it with something."
     if not state["marks"]:
         return (
-            "The log decides nothing until some of its results are marked, and a hundred is a good "
-            f"start. {_HOW_TO_MARK}"
+            "No person has checked this yet. To firm it up, mark about a hundred of the log's "
+            f"results. {_HOW_TO_MARK}"
         )
     if state.get("missing"):
         return f"It takes {state['missing']} more marks, from the new sheet. {_HOW_TO_MARK}"
@@ -113,7 +129,7 @@ def next_step(state: dict[str, Any], systems: int) -> str:
         return f"It takes {MIN_MARKS} marks, with a yes and a no among them, to settle the choice."
     advice = (
         "More marks may change the choice. Marking everything is expected to gain "
-        f"{state['to_gain']:.3f} in nDCG@10."
+        f"{state['to_gain']:.3f} in nDCG@{top}."
     )
     return advice + TOO_FEW if state["marks"] < USEFUL_MARKS else advice
 
@@ -125,7 +141,7 @@ def searched(summary: dict[str, Any]) -> str:
     real = summary["queries"].get("given")
     asked = f" There were {real:,} real queries." if real else ""
     if not summary["documents"]:
-        return f"Each engine searched its own index, and no corpus was loaded.{asked}"
+        return f"Each system searched its own index, and no corpus was loaded.{asked}"
     source = f" from {plain(summary['corpus'])}" if summary.get("corpus") else ""
     return (
         f"The corpus is {summary['documents']:,} documents{source}, read as the language "
@@ -144,14 +160,21 @@ def evidence(summary: dict[str, Any]) -> str:
             "**Nothing has decided yet**, since the marks were drawn for other systems or other "
             "queries. Any order shown is that of the generated queries."
         )
-    if summary["basis"] == "judgments":
+    if summary["basis"] in ("log", "judgments"):
         state = summary["judgments"]
+        opening = "**The real queries decided, with no marks yet.**"
+        if state["marks"]:
+            opening = (
+                f"**Your {state['marks']:,} marks decided**, of which {state['relevant']:,} were "
+                f"yes. {state['unmarked']:,} results are not marked."
+            )
         return (
-            f"**Your {state['marks']:,} marks decided**, of which {state['relevant']:,} were yes. "
-            f"Each of the {state['unmarked']:,} other results counts by its chance of being "
-            "relevant, which was learnt from the marks. So the scores are estimates. They ignore "
-            "relevant documents that no system found, and serve only to compare the systems. "
-            "`P(best)` is a system's chance of being the best, if that learnt model is right."
+            f"{opening} Each result counts by its chance of being relevant. That is first guessed "
+            "from its ranks, with the help of any generated queries and judges. Marks correct the "
+            "guess, and until all are given, one in ten is assumed to be a mistake. So the scores "
+            "are estimates. They ignore relevant documents that no system found, and serve only to "
+            "compare the systems. `P(best)` is a system's chance of being the best, if that model "
+            "is right."
         )
     if summary["basis"] == "generated":
         return (
@@ -162,6 +185,11 @@ def evidence(summary: dict[str, Any]) -> str:
             "queries."
         )
     return "**Nothing has decided yet**, since no result is marked."
+
+
+def score_label(result: SearchComparison) -> str:
+    """What the deciding score is."""
+    return SCORES[result.summary["basis"]].replace("@10", f"@{result.top}")
 
 
 def by_style(result: SearchComparison) -> pd.DataFrame:

@@ -53,7 +53,9 @@ def differences(
     for query_id in (pool.queries[position] for position in widest):
         query = log.queries[query_id]
         for system in systems:
-            for rank, id_ in enumerate(log.runs[system].get(query_id, [])[:RESULTS], start=1):
+            for rank, id_ in enumerate(
+                log.runs[system].get(query_id, [])[: min(RESULTS, log.top)], start=1
+            ):
                 shown = excerpt(query, log.texts.get(id_, ""))
                 rows.append(
                     (query_id, query, system, rank, id_, shown, WORDS[mark((query_id, id_))])
@@ -61,8 +63,10 @@ def differences(
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def disagreements(topics: Topics, runs: dict[str, Rankings], systems: list[str]) -> pd.DataFrame:
-    """disagreements.csv: the queries whose document is in one system's top ten, and not in all.
+def disagreements(
+    topics: Topics, runs: dict[str, Rankings], systems: list[str], top: int = CUT
+) -> pd.DataFrame:
+    """disagreements.csv: the queries whose document is in one system's `top`, and not in all.
 
     Each system's column is the document's rank, missing if it was not retrieved. Widest gap first.
     """
@@ -76,7 +80,7 @@ def disagreements(topics: Topics, runs: dict[str, Rankings], systems: list[str])
         {name: {query: rank(name, query) for query in sources} for name in systems}
     )
     best, worst = ranks.min(axis=1), ranks.max(axis=1)
-    ratio = (best / worst.clip(upper=1e3))[(best <= CUT) & (worst > CUT)]
+    ratio = (best / worst.clip(upper=1e3))[(best <= top) & (worst > top)]
     columns = {"query": topics.queries, "document": sources, "best": ranks.idxmin(axis=1)}
     table = pd.DataFrame(columns).join(ranks.replace(np.inf, np.nan).astype("Int64"))
     return table.loc[ratio.sort_values(kind="stable").index].reset_index(drop=True)
