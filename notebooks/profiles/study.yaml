@@ -57,4 +57,4 @@ english_paraphraser: google/flan-t5-small
 simulated_people: 20
 
 run_sets: [trec-dl-2019, trec-dl-2020]
-line_ups: 40
+line_ups: 100

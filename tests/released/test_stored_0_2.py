@@ -77,13 +77,15 @@ def test_a_qa_folder_opens_and_its_marks_give_what_they_gave(stored, name, answe
         assert now.summary[key] == pytest.approx(then.summary[key], abs=0.01)
 
 
-def test_a_search_folder_opens_and_its_marks_give_what_they_gave(stored):
+def test_a_search_folder_opens_and_its_marks_give_the_same_order(stored):
+    """The estimator is another since then, so the scores are only near."""
     folder, sheet = stored / "search", stored / "search/to_judge.csv"
     then, marks = goldless.SearchComparison.load(folder), marks_in(sheet)
     options = {"encoders": [], "queries": stored / "log.txt", "max_queries": 12, "report": False}
     now = goldless.compare_search("sample:documents", folder, judgments=sheet, **options)
     assert now.summary["judgments"]["marks"] == len(marks) == 20 and marks_in(sheet) == marks
-    assert list(now.deciding["ndcg"]) == pytest.approx(list(then.deciding["ndcg"]), abs=1e-4)
+    assert list(now.deciding["ndcg"]) == pytest.approx(list(then.deciding["ndcg"]), abs=0.05)
+    assert now.summary["final_ranking"] == then.summary["final_ranking"] and str(then)
 
 
 def test_marking_goes_on_in_a_search_folder(stored, press):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -45,6 +45,8 @@ class Layout:
     synonyms: Mapping[str, str]  # other headings for a column, as `Columns` takes them
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()  # written last, if any row has one
+    # Reads a file that is no table into rows with their places. It gives none for any other file.
+    read_other: Callable[[Path], list[tuple[str, dict[str, str]]]] = lambda path: []
 
     @property
     def short_texts(self) -> list[str]:
@@ -250,6 +252,9 @@ class _Table:
 
     @classmethod
     def read(cls, source: object, layout: Layout) -> "_Table":
+        is_path = isinstance(source, str | PathLike)
+        if is_path and (other_records := layout.read_other(Path(str(source)).expanduser())):
+            return cls(str(source), layout, other_records, is_headed_as_grades=False)
         columns = replace(layout.columns, roles_by_heading={})
         try:
             records = [
@@ -259,9 +264,7 @@ class _Table:
         except InputError as error:
             hint = f"--{layout.option} takes a marked {layout.file}, or a table like it."
             raise InputError(f"{error} {hint}") from error
-        name = (
-            str(source) if isinstance(source, str | PathLike) else f"The table of {layout.option}"
-        )
+        name = str(source) if is_path else f"The table of {layout.option}"
         headings = columns.headings_by_role
         for id_column, text_column in layout.ids.items():
             if records and not headings.keys() & {id_column, text_column}:

@@ -49,6 +49,7 @@ SOURCES = [
     ("11_search_validity", "shortlists.csv", nb11_search_validity.shortlist_claims),
     ("11b_search_marks", "marks.csv", nb11b_search_marks.marks_claims),
     ("11b_search_marks", "mark_gains.csv", nb11b_search_marks.gain_claims),
+    ("11c_search_judges", "judge_trials.parquet", nb11c_search_judges.alone_claims),
     ("11c_search_judges", "judge_gains.csv", nb11c_search_judges.together_claims),
 ]
 

@@ -81,6 +81,8 @@ def readable(gains: pd.DataFrame) -> pd.DataFrame:
     table = gains.drop(columns=gains.filter(regex="_(low|high)$").columns)
     for measure in ("tau", "regret"):
         table[f"{measure}_gain"] = [with_interval(row, measure) for _, row in gains.iterrows()]
+        is_baseline = gains[f"{measure}_low"].eq(0) & gains[f"{measure}_high"].eq(0)
+        table.loc[is_baseline, f"{measure}_gain"] = ""
     return table.rename(columns={"regret_gain": "regret_saved"})
 
 
@@ -141,9 +143,7 @@ def title(gains: pd.DataFrame) -> str:
 def parts_table(means: pd.DataFrame) -> pd.DataFrame:
     """Each variant's `gains_over` the whole method, with as many marks. A minus is a loss."""
     rows = with_usual_marks(means[means["way"].isin([CHOSEN, ONE_SHEET, UNTAUGHT, BELIEVING])])
-    table = readable(gains_table(rows, over=CHOSEN))
-    table.loc[table["way"] == CHOSEN, ["tau_gain", "regret_saved"]] = ""
-    return table.replace({CHOSEN: "the whole method"})
+    return readable(gains_table(rows, over=CHOSEN)).replace({CHOSEN: "the whole method"})
 
 
 def other_queries_table(trials: pd.DataFrame) -> pd.DataFrame:

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from goldless.reporting.claim import EFFECT, OURS, NamedClaim, threshold
+from goldless.reporting.claim import EFFECT, OURS, NamedClaim, direction, threshold
 from goldless.reporting.display import listing, out_of
 from goldless.reporting.figures import TAU_AND_REGRET_LABELS, intervals
+from goldless.reporting.nb11_search_validity import tau_and_regret_claims
 from goldless.reporting.nb11b_search_marks import gains_over, with_interval
 from goldless.search.evaluation.judge_trials import COIN, NO_JUDGE, OFFICIAL, SECOND
 from goldless.stats import student_mean
@@ -121,6 +122,19 @@ def on_panel(trials: pd.DataFrame) -> str:
         f"{none['tau'].mean():.2f} to {some['tau'].mean():.2f}. All {many:,} marks would give "
         f"{whole['regret'].mean():.3f} and {whole['tau'].mean():.2f}."
     )
+
+
+def alone_claims(trials: pd.DataFrame) -> Iterator[NamedClaim]:
+    """Ours: the official marks and each model choose well alone, and a model chooses better."""
+    rows = trials[trials["marker"] == OFFICIAL]
+    marks_alone = rows[rows["judge"].eq(NO_JUDGE) & rows["marks"].gt(0)]
+    yield from tau_and_regret_claims("real people's marks alone", marks_alone, "alone", "marks")
+    for judge, own in _models(rows[rows["marks"] == 0]).groupby("judge", sort=False):
+        yield from tau_and_regret_claims(f"{judge} alone", own, "alone", judge)
+        gains = gains_over(own, marks_alone, "line_up")
+        saved = gains["regret_gain"], gains["regret_low"], gains["regret_high"]
+        text = f"Ours: {judge} alone: regret is lower than with the marks alone"
+        yield direction(text, saved).named(OURS, "alone-regret-gain", judge)
 
 
 def together_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:

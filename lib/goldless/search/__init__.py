@@ -1,1 +1,1 @@
-"""Notebooks 08 to 11b: can search systems be compared without relevance judgments?"""
+"""Notebooks 08 to 11c: can search systems be compared without relevance judgments?"""

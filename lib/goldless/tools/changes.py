@@ -1,6 +1,9 @@
-"""`goldless compare` on two folders of one tool: are the new results worse than the old?"""
+"""`goldless compare` on two folders of one tool: are the new results worse than the old?
 
-from dataclasses import dataclass, replace
+This file compares answers. `corpus/changes.py` compares searches.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,38 +13,18 @@ import pandas as pd
 from goldless.errors import InputError
 from goldless.io.output_folder import tool_of
 from goldless.judges.scores import JUDGE, rescaled, scale_of
-from goldless.marks.cards import printable
 from goldless.qa.trust import changes, prose
 from goldless.qa.trust.changes import Change
 from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.stats import paired_difference
 from goldless.tools.answers.names import ANSWERING, BUILT_IN, MARKS, READERS
-from goldless.tools.outcomes import AnswerAssessment, SearchComparison
+from goldless.tools.change_table import BETTER, COLUMNS, UNCLEAR, WORSE, ResultsChange, verdict_of
+from goldless.tools.corpus.changes import compare_searches
+from goldless.tools.outcomes import AnswerAssessment
 
 MOST = 0.8  # of each side's rows must pair for a paired test
 SMALL_DROP = 0.05  # marks that rule out a larger one overrule the judges
 ANSWERING_ALPHA = 0.001  # so small that it hardly adds to the false alarms
-COLUMNS = ["system", "evidence", "old", "new", "change", "low", "high", "paired", "verdict"]
-WORSE, BETTER, UNCLEAR = "worse", "better", "no clear change"
-
-
-@dataclass(frozen=True, eq=False)
-class ResultsChange:
-    """`table` has `COLUMNS`: a row for each system and kind of evidence, with new less old."""
-
-    table: pd.DataFrame
-    is_worse: bool
-    verdict: str
-    notes: list[str]
-
-    def __str__(self) -> str:
-        shown = self.table.copy()
-        for column in ["old", "new", "change", "low", "high"]:
-            pattern = "{:.1f}" if column in ("old", "new") else "{:+.1f}"
-            shown[column] = (100 * shown[column]).map(pattern.format)
-        shown["paired"] = shown["paired"].map({True: "yes", False: "no"})
-        table = shown.to_string(index=False)
-        return printable("\n".join([self.verdict, "", table, "", *self.notes]))
 
 
 def compare_results(old: str | Path, new: str | Path) -> ResultsChange:
@@ -50,15 +33,12 @@ def compare_results(old: str | Path, new: str | Path) -> ResultsChange:
     if tools == {"qa"}:
         return _compare_answers(AnswerAssessment.load(old), AnswerAssessment.load(new))
     if tools == {"search"}:
-        return _compare_search(SearchComparison.load(old), SearchComparison.load(new))
+        return compare_searches(Path(old).expanduser(), Path(new).expanduser())
     old_kind, new_kind = (
         f"the results of goldless {tool}" if (tool := tool_of(folder)) else "no tool's results"
         for folder in (old, new)
     )
     raise InputError(f"{old} holds {old_kind}, and {new} {new_kind}. Give two of one kind.")
-
-
-# goldless qa
 
 
 @dataclass(frozen=True)
@@ -167,7 +147,7 @@ def _by_marks(old: _Batch, new: _Batch) -> tuple[Any, ...]:
         pairs = _paired(old, new, old.rows["mark"].dropna(), new.rows["mark"].dropna())
         if pairs is not None:
             change = Change(*paired_difference(pairs["new"], pairs["old"]))
-            return pairs["old"].mean(), pairs["new"].mean(), *change, True, _verdict(change)
+            return pairs["old"].mean(), pairs["new"].mean(), *change, True, verdict_of(change)
     before, after = (
         changes.beyond_the_batch(
             AccuracyEstimate(batch.summary["estimated_accuracy"], *batch.summary["interval"]),
@@ -176,7 +156,7 @@ def _by_marks(old: _Batch, new: _Batch) -> tuple[Any, ...]:
         for batch in (old, new)
     )
     change = changes.in_estimates(before, after)
-    return before.accuracy, after.accuracy, *change, False, _verdict(change)
+    return before.accuracy, after.accuracy, *change, False, verdict_of(change)
 
 
 def _lost_marks(old: _Batch, new: _Batch) -> bool:
@@ -197,7 +177,7 @@ def _by_judge(judge: str, old: _Batch, new: _Batch, alpha: float) -> tuple[Any, 
     scale = scale_of([*before, *after])
     before, after = (rescaled(scores.to_numpy(float), scale) for scores in (before, after))
     change = changes.in_scores(before, after, pairs is not None, alpha)
-    verdict = _verdict(change) if changes.is_clear(change) else UNCLEAR
+    verdict = verdict_of(change) if changes.is_clear(change) else UNCLEAR
     return before.mean(), after.mean(), *change, pairs is not None, verdict
 
 
@@ -232,12 +212,6 @@ def _on_missing_verdicts(old: _Batch, new: _Batch) -> list[str]:
     return notes
 
 
-def _verdict(change: Change) -> str:
-    if change.high < 0:
-        return WORSE
-    return BETTER if change.low > 0 else UNCLEAR
-
-
 def _notes_on_answers(
     old: AnswerAssessment, new: AnswerAssessment, table: pd.DataFrame
 ) -> list[str]:
@@ -254,50 +228,3 @@ def _notes_on_answers(
         if key in old.summary and key in new.summary and old.summary[key] != new.summary[key]:
             notes.append(f"The two runs differ in their {key}, which may explain a change.")
     return notes
-
-
-# goldless search
-
-
-def _has_only_generated_evidence(result: SearchComparison) -> bool:
-    """With no marks, scores on a log are too rough to show a change. Generated queries' are not."""
-    return result.summary["basis"] in ("generated", "log") and bool(result.summary["ranking"])
-
-
-def _on_generated_queries(result: SearchComparison) -> SearchComparison:
-    return replace(result, summary=result.summary | {"basis": "generated"})
-
-
-def _compare_search(old: SearchComparison, new: SearchComparison) -> ResultsChange:
-    """The old leader is set beside the same system in the new results, or else the new leader."""
-    if old.top != new.top:
-        raise InputError(
-            f"One folder scores the top {old.top} and the other the top {new.top}. Run both with "
-            "the same --top."
-        )
-    if _has_only_generated_evidence(old) and _has_only_generated_evidence(new):
-        old, new = _on_generated_queries(old), _on_generated_queries(new)
-    basis = new.summary["basis"]
-    if old.summary["basis"] != basis:
-        raise InputError(
-            f"One folder's scores rest on {old.summary['basis']} and the other's on {basis}, so "
-            "they do not compare. Run both with the same options."
-        )
-    before, rivals = old.deciding.iloc[0], new.deciding
-    namesakes = rivals[rivals["system"] == before["system"]]
-    after = (namesakes if len(namesakes) else rivals).iloc[0]
-    name = after["system"] if len(namesakes) else f"{before['system']} to {after['system']}"
-    estimates = [AccuracyEstimate(*row[["ndcg", "low", "high"]]) for row in (before, after)]
-    change = changes.in_estimates(*estimates)
-    row = (name, basis, before["ndcg"], after["ndcg"], *change, False, _verdict(change))
-    verdicts = {
-        WORSE: "The new results are worse.",
-        BETTER: "The new results are better.",
-        UNCLEAR: "Nothing shows that the new results are worse.",
-    }
-    note = (
-        f"Figures are nDCG@{new.top} out of 100. They compare only if the two sets of queries are "
-        "alike."
-    )
-    table = pd.DataFrame([row], columns=COLUMNS)
-    return ResultsChange(table, row[-1] == WORSE, verdicts[row[-1]], [note])

@@ -19,6 +19,7 @@ from goldless.marks.cards import printable
 from goldless.reporting.display import inert
 from goldless.search.evaluation.leaderboard import CUT
 from goldless.tools.answers import wording
+from goldless.tools.corpus import advice
 
 _GAPS = ["behind", "behind_low", "behind_high"]  # of a search system to the leader
 
@@ -46,9 +47,12 @@ def _on_search_judge(judge: dict[str, Any]) -> str:
     line = (
         f"The judge {judge['name']} passes {judge['pass_rate']:.0%} of {judge['results']:,} results"
     )
+    low, high = judge["scale"]
+    if high > 1:
+        line += f", at {(low + high) / 2:g} or more on a scale of {low:g} to {high:g}"
     line += f", and alone would choose {judge['leader']}." if "leader" in judge else "."
     if "agreement" not in judge:
-        return f"{line} That is its opinion, which no marks have checked."
+        return f"{line} No marks have checked it, so the intervals allow for its being useless."
     low, high = judge["agreement_interval"]
     line += (
         f" It agrees with {judge['agreement']:.0%} of {judge['marks']:,} marks ({low:.0%} to "
@@ -157,7 +161,12 @@ class SearchComparison:
     @property
     def opening(self) -> list[str]:
         """The system to use: how sure that is, what it is, what it costs, and a cheaper one."""
-        return [self.summary["verdict"], *self.summary.get("advice", [])]
+        return [self.summary["verdict"], *advice.sentences(self.deciding, self.summary)]
+
+    @property
+    def cheapest(self) -> str | None:
+        """The cheapest system that seems as good as the recommended one, which may be that one."""
+        return advice.cheapest(self.deciding, self.summary) if self.summary["recommended"] else None
 
     @property
     def remarks(self) -> list[str]:

@@ -86,7 +86,10 @@ def test_runs_as_other_programs_export_them(faults, name, run):
     ("name", "text"),
     [
         ("scores.tsv", "q\ta\t0.2\nq\tb\t7.5\n"),
-        ("from_zero.txt", "q a 1\nq b 0\n"),
+        ("from_zero.txt", "q b 0.0\nq a 1.0\n"),
+        ("whole_scores.txt", "q b 2\nq a 1\n"),
+        ("colbert.tsv", "q\tb\t1\t20.5\nq\ta\t2\t19\n"),
+        ("pandas.json", '{"qid": ["q", "q"], "docno": ["a", "b"], "score": [1, 2]}'),
         ("table.csv", "Query ID;Doc ID;Score\nq;a;0,2\nq;b;0,9\n"),
         ("table.csv", "query_id,query,doc_id,rank\nq,red fox,a,2\nq,red fox,b,1\nr,hen,,\n"),
         ("rows.jsonl", '{"qid": "q", "pid": "a", "rank": 2}\n{"qid": "q", "pid": "b", "rank": 1}'),
@@ -107,6 +110,16 @@ def test_a_doubtful_order_gets_a_note(tmp_path, text, note):
     notes = []
     read_run(tmp_path / "run", notes)
     assert len(notes) == 1 and note in notes[0]
+
+
+def test_tabs_let_an_id_hold_spaces(tmp_path):
+    (tmp_path / "run").write_text("q\tHow to pay\t1\n")
+    assert read_run(tmp_path / "run") == {"q": ["How to pay"]}
+
+
+def test_a_grade_is_preferred_to_a_systems_score(tmp_path):
+    (tmp_path / "graded.csv").write_text("query_id,doc_id,score,relevance\nq,a,17,0\n")
+    assert trec.read_qrels(tmp_path / "graded.csv") == {"q": {"a": 0}}
 
 
 def test_judgments_as_ranx_and_quepid_export_them(faults, tmp_path):

@@ -10,6 +10,7 @@ import goldless
 from goldless import InputError
 from goldless.cli import main
 from goldless.search.data import trec
+from goldless.tools.changes import compare_results
 
 PAGES = [{"id": f"p{n}", "text": f"{animal} {n}"} for n, animal in enumerate(["bee", "wasp"] * 6)]
 
@@ -69,6 +70,48 @@ def test_qrels_serve_as_a_persons_marks(contest):
     assert summary["final_ranking"] == ["1", "8", "12"]
 
 
+def test_each_file_of_qrels_is_one_persons_on_its_own_scale(contest, tmp_path):
+    id_ = contest.runs["1"]["q0"][0]
+    for person, name, text in [
+        ("ana", "qrels.txt", f"q0 0 {id_} 3\n"),
+        ("ben", "qrels.txt", f"q0 0 {id_} 1\n"),
+        ("cy", "by_text.json", json.dumps({"About q0": {id_: 1}})),
+    ]:
+        (tmp_path / person).mkdir()
+        (tmp_path / person / name).write_text(text)
+    markers = contest.compare(judgments=sorted(tmp_path.glob("*/*"))).summary["markers"]
+    assert list(markers["counts"]) == ["ana/qrels", "ben/qrels", "by_text"]
+    assert (markers["in_common"], markers["agreement"]) == (1, 1)
+
+
+def test_a_sheet_that_pandas_saved_as_json_is_still_a_sheet(contest, tmp_path):
+    contest.marked(contest.compare().to_judge).to_json(tmp_path / "marks.json")
+    assert contest.compare(judgments=tmp_path / "marks.json").summary["judgments"]["marks"] == 25
+
+
+def test_marks_of_ids_still_count_once_the_corpus_is_named():
+    run = pd.DataFrame({"query": "stings", "doc_id": ["p1", "p3"], "rank": [1, 2]})
+    options = {"queries": ["stings"], "runs": {"mine": run}}
+    sheet = goldless.compare_search(**options).to_judge.assign(relevant="yes")
+    result = goldless.compare_search(PAGES, encoders=[], judgments=sheet, **options)
+    assert result.summary["judgments"]["marks"] == 2
+
+
+def test_compare_goes_by_a_judge_and_not_by_the_rivals(contest, tmp_path):
+    runs = contest.runs
+    for name, own in {
+        "old": {"live": runs["8"]},
+        "rivals": {"live": runs["8"], "next": runs["1"]},
+        "broken": {"live": {query: ids[::-1] for query, ids in runs["8"].items()}},
+    }.items():
+        contest.compare(tmp_path / name, runs=own, judges=contest.qrels)
+        contest.compare(tmp_path / f"{name} marked", runs=own, judgments=contest.qrels)
+    assert compare_results(tmp_path / "old", tmp_path / "broken").is_worse
+    assert list(compare_results(tmp_path / "old", tmp_path / "rivals").table["change"]) == [0]
+    with pytest.raises(InputError, match="falls when a good rival joins"):
+        compare_results(tmp_path / "old marked", tmp_path / "rivals marked")
+
+
 def test_every_form_of_a_judge_gives_the_same(contest, tmp_path):
     grades = contest.judged.models["a keen judge"]
     rows = [(f"About  {q}", id_, grade) for q in grades for id_, grade in grades[q].items()]
@@ -94,7 +137,7 @@ def test_marks_overrule_a_judge_that_has_it_backwards(contest):
     first = contest.compare(judges=backwards, to_judge=100)
     result = contest.compare(judges=backwards, judgments=contest.marked(first.to_judge))
     assert (first.summary["recommended"], result.summary["recommended"]) == ("12", "1")
-    assert "no marks have checked" in str(first)
+    assert "No marks have checked" in str(first)
     assert result.summary["judges"][0]["agreement"] == result.summary["judges"][0]["trust"] == 0
 
 
@@ -140,6 +183,9 @@ def test_an_endpoint_is_asked_once_for_each_result_with_the_rubric(chat_endpoint
         ({"judges": lambda items: [1]}, "It returned 1"),
         ({"runs": {"x": {"other": ["d1"]}}}, "whose ids are like 'q0'"),
         ({"runs": {"x": {"q0": ["d1"]}, "X:given": {"q0": ["d1"]}}}, "no other system has"),
+        ({"exclude": "typo"}, "matches no document"),
+        ({"exclude": "*"}, "any result to score"),
+        ({"runs": pd.DataFrame({"query": ["q0"]})}, "must be a dictionary"),
         ({"top": 0}, "top"),
         ({"top": 101}, "from 1 to 100"),
         ({"passages": True}, "without a corpus"),

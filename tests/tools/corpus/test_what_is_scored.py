@@ -9,7 +9,6 @@ from goldless import InputError
 from goldless.paths import SAMPLE
 from goldless.search.data import corpora, logs, trec
 from goldless.tools.changes import compare_results
-from goldless.tools.corpus import advice
 from goldless.tools.corpus.exclusion import Exclusion
 from goldless.tools.corpus.read import log_topics
 
@@ -70,12 +69,16 @@ def test_an_excluded_page_leaves_runs_and_functions_too(tmp_path):
         ("news", ["news/a.md", "news/old/b.md"]),
         ("./news/old/", ["news/old/b.md"]),
         ("**/a.md", ["news/a.md", "a.md"]),
+        ("a.md", ["a.md"]),
+        ("b.md", ["news/old/b.md"]),
         ("[x].md", ["[x].md"]),
     ],
 )
 def test_patterns(pattern, covered):
     ids = ["news/a.md", "news/old/b.md", "newsletter.md", "a.md", "[x].md"]
-    assert [id_ for id_ in ids if Exclusion([pattern]).covers(id_)] == covered
+    exclusion = Exclusion([pattern])
+    exclusion.match_against(ids)
+    assert list(filter(exclusion.covers, ids)) == covered
 
 
 def test_frequent_queries_count_for_more_only_if_asked():
@@ -110,11 +113,11 @@ def test_the_cheapest_must_be_both_tied_and_close(tied, gap, cheapest):
     table = table.assign(behind_high=[0, 0.05], query_ms=[20, 0.5], index_mb=[30, 2])
     encoder = {"kind": "encoder", "model": "maker/small", "passage_tokens": 254}
     systems = {"slow": encoder, "quick": {"kind": "BM25", "stemmer": "english"}}
-    summary = {"recommended": "slow", "tied": tied, "systems": systems}
-    summary = advice.added_to(goldless.SearchComparison(table, summary, table[:0])).summary
-    what, cost, cheaper = summary["advice"]
+    summary = {"recommended": "slow", "tied": tied, "systems": systems, "verdict": "Use slow."}
+    result = goldless.SearchComparison(table, summary, table[:0])
+    _, what, cost, cheaper = result.opening
     assert what == "It is search by meaning (the encoder small, 254 tokens at a time)."
-    assert "20.0 ms" in cost and "30.0 MB" in cost and summary["cheapest"] == cheapest
+    assert "20.0 ms" in cost and "30.0 MB" in cost and result.cheapest == cheapest
     assert ("as much as 0.050" in cheaper) == (cheapest == "quick")
 
 

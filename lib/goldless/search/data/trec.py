@@ -40,7 +40,7 @@ QRELS_COLUMNS = Columns(
     {
         "query": f"{QUERY_ID_HEADINGS} q_id | query query_text | id",
         "document": "corpus_id doc_id docno document_id pid passage_id | document doc",
-        "score": "relevance rel grade label judgment | rating relevant verdict",
+        "score": "relevance rel grade label judgment | rating relevant verdict | score",
     },
     required=("query", "document", "score"),
 )
@@ -242,9 +242,13 @@ def nested_json(path: Path) -> dict[str, Any] | None:
         return None
     for results in content.values():
         is_list_of_ids = isinstance(results, list) and not any(
-            isinstance(result, dict) for result in results
+            isinstance(result, dict | list) for result in results
         )
         if not (isinstance(results, dict) or is_list_of_ids):
+            return None
+    for names in [content, *list(content.values())[:1]]:  # a table, by its columns or its rows
+        headings = list(map(str, names))
+        if QRELS_COLUMNS.has("query", headings) and QRELS_COLUMNS.has("document", headings):
             return None
     return content
 
@@ -288,8 +292,14 @@ def by_score(query: str, scores: dict[str, float]) -> list[str]:
 
 
 def split_lines(path: Path) -> list[tuple[str, list[str]]]:
-    """The place of each line that is not blank, and its cells, which spaces or tabs part."""
-    return [(place, line.split()) for place, line in _lines(path)]
+    """The place of each line that is not blank, and its cells.
+
+    Tabs part them if every line has two or more, so an id may hold a space. Otherwise spaces do.
+    """
+    lines = [(place, line.strip()) for place, line in _lines(path)]
+    if all(line.count("\t") >= 2 and " Q0" not in line for _, line in lines):
+        return [(place, [cell.strip() for cell in re.split("\t+", line)]) for place, line in lines]
+    return [(place, line.split()) for place, line in lines]
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:

@@ -1,14 +1,12 @@
 """What follows the verdict: what the recommended system is, what it costs, and a cheaper one."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from goldless.reporting.display import listing
-from goldless.tools.outcomes import SearchComparison
 
 AS_GOOD = 0.01  # a system that is tied, and no further behind than this in nDCG
 CHEAPER = 0.8  # of the leader's time. A smaller saving may be noise in the timing
@@ -16,20 +14,35 @@ CHEAPER = 0.8  # of the leader's time. A smaller saving may be noise in the timi
 Settings = Mapping[str, Mapping[str, Any]]  # summary.json's `systems`
 
 
-def added_to(result: SearchComparison) -> SearchComparison:
-    """Return the result with summary.json's `advice` and `cheapest`."""
-    summary: dict[str, Any] = result.summary | {"advice": [], "cheapest": None}
+def sentences(deciding: pd.DataFrame, summary: Mapping[str, Any]) -> list[str]:
+    """`deciding` is the result's table of that name. Release 0.1's results get no advice."""
     leader, settings = summary["recommended"], summary.get("systems", {})
-    if leader in settings:
-        rows = result.deciding.set_index("system")
-        rows["tokens"] = [settings[name].get("tokens_returned", 0) for name in rows.index]
-        advice = [f"It is {_described(leader, settings)}.", _on_cost(rows.loc[leader])]
-        summary["cheapest"] = leader
-        if len(rows) > 1 and pd.notna(rows.loc[leader, "query_ms"]):
-            summary["cheapest"] = _cheapest(rows.loc[[leader, *summary["tied"]]])
-            advice.append(_on_cheapest(rows, leader, summary["cheapest"], settings))
-        summary["advice"] = advice
-    return replace(result, summary=summary)
+    if leader not in settings:
+        return []
+    rows = _with_tokens(deciding, settings)
+    advice = [f"It is {_described(leader, settings)}.", _on_cost(rows.loc[leader])]
+    if len(rows) > 1 and pd.notna(rows.loc[leader, "query_ms"]):
+        advice.append(_on_cheapest(rows, leader, cheapest(deciding, summary), settings))
+    return advice
+
+
+def cheapest(deciding: pd.DataFrame, summary: Mapping[str, Any]) -> str:
+    """Of the systems that seem as good as the leader: fewest tokens returned, then least time."""
+    rows = _with_tokens(deciding, summary.get("systems", {}))
+    leader, tied = rows.loc[summary["recommended"]], rows.loc[summary["tied"]]
+    as_good = tied[tied["ndcg"] >= leader["ndcg"] - AS_GOOD]
+    is_quicker = as_good["query_ms"].lt(CHEAPER * leader["query_ms"])
+    is_quicker &= as_good["tokens"].le(leader["tokens"])
+    cheaper = as_good[is_quicker | as_good["tokens"].lt(leader["tokens"])]
+    if cheaper.empty:
+        return summary["recommended"]
+    return cheaper.sort_values(["tokens", "query_ms"]).index[0]
+
+
+def _with_tokens(deciding: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The table by system, with the `tokens` that each returns. That is 0 for whole documents."""
+    tokens = [settings.get(name, {}).get("tokens_returned", 0) for name in deciding["system"]]
+    return deciding.assign(tokens=tokens).set_index("system")
 
 
 def _described(name: str, settings: Settings) -> str:
@@ -67,32 +80,20 @@ def _on_cost(row: pd.Series) -> str:
         return "What it costs is not known, since it did not run here."
     costs = [f"{row['query_ms']:,.1f} ms for a query on this machine"]
     if pd.notna(row["index_mb"]):
-        costs.append(f"{row['index_mb']:,.1f} MB for its index")
+        costs.append(f"{max(row['index_mb'], 0.1):,.1f} MB for its index")
     if row["tokens"]:
         costs.append(f"up to {row['tokens']:,.0f} tokens of a prompt")
     return f"It takes {listing(costs)}."
 
 
-def _cheapest(tied: pd.DataFrame) -> str:
-    """Of the `tied` systems, whose first is the leader: fewest tokens returned, then least time."""
-    leader = tied.iloc[0]
-    as_good = tied[tied["ndcg"] >= leader["ndcg"] - AS_GOOD]
-    is_quicker = as_good["query_ms"].lt(CHEAPER * leader["query_ms"])
-    is_quicker &= as_good["tokens"].le(leader["tokens"])
-    cheaper = as_good[is_quicker | as_good["tokens"].lt(leader["tokens"])]
-    return str(
-        cheaper.sort_values(["tokens", "query_ms"]).index[0] if len(cheaper) else leader.name
-    )
-
-
-def _on_cheapest(rows: pd.DataFrame, leader: str, cheapest: str, settings: Settings) -> str:
-    if cheapest == leader:
-        return f"No cheaper system comes within {AS_GOOD} of its score."
-    row = rows.loc[cheapest]
+def _on_cheapest(rows: pd.DataFrame, leader: str, cheaper: str, settings: Settings) -> str:
+    if cheaper == leader:
+        return "Of the systems that were timed here, no cheaper one seems as good."
+    row = rows.loc[cheaper]
     gap = f"It scores {rows.loc[leader, 'ndcg'] - row['ndcg']:.3f} less"
     if pd.notna(row.get("behind_high")):
         gap += f", though the true loss may be as much as {row['behind_high']:.3f}"
     return (
-        f"The cheapest that seems as good is {cheapest}: {_described(cheapest, settings)}. {gap}. "
+        f"The cheapest that seems as good is {cheaper}: {_described(cheaper, settings)}. {gap}. "
         f"{_on_cost(row)}"
     )

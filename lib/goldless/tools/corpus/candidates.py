@@ -156,9 +156,9 @@ def passages_by_size(
 
     With no `sizes`, the size is the most that every encoder reads.
     """
-    sizes = several(sizes) or [
-        min((encoder.room for encoder in chosen.values()), default=MIN_CHUNK)
-    ]
+    if not chosen:
+        raise InputError("--passages cuts by an encoder's tokens, and there is none.")
+    sizes = several(sizes) or [min(encoder.room for encoder in chosen.values())]
     for size in sizes:
         _require_chunk(size, chosen)
     first = next(iter(chosen.values()))

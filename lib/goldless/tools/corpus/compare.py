@@ -90,10 +90,11 @@ def compare_search(
     The arguments are the options of `goldless search`. Files, the report among them, are written
     only with `out`. These take more than the command does:
 
-        runs       a name -> a file, or for each query its documents or their scores
+        runs       a name -> a file, a table, or for each query its documents or their scores
         systems    a name -> a function `search(queries, depth)`, with a list of ids for each query
         judges     a source, a list of them, or a name -> a source. One may be a function that gets
-                   a list of results, and returns a score for each
+                   a list of results, and returns a score for each. A result is a dictionary of
+                   query_id, query, document_id and document
         judgments  a marked sheet, a folder of them, or a list of those
         rubric     a file, or the text itself
         columns    a role -> a column's name
@@ -115,7 +116,7 @@ def compare_search(
     )
     judge_sources = options.judges_by_name(judges)
     on_corpus = [encoders, rerankers, chunks, systems, paraphraser, prefixes, passages]
-    has_own_systems = bool(chosen.engines or runs)
+    has_own_systems = bool(chosen.engines) or has_value(runs)
     options.require_fitting(corpus, queries, qrels, judgments, has_own_systems, on_corpus)
     for_a_log = {"--judge": judge_sources, "--passages": passages, "--by-frequency": by_frequency}
     options.require_log(for_a_log, queries, qrels)
@@ -144,9 +145,7 @@ def compare_search(
         engine.corpus_ids = inputs.ids
     folder = None if out is None else _folder(out, corpus)
     folders_sheet = folder.path / LAYOUT.file if folder else None
-    given_marks = sheets.read_given(
-        read.as_sheets(judgments), LAYOUT, folders_sheet, min_grade, notes
-    )
+    given_marks = sheets.read_given(judgments, LAYOUT, folders_sheet, min_grade, notes)
     rubric_text = sheets.read_rubric(rubric, marking.DEFAULT_RUBRIC)
     real = inputs.real_queries(queries, qrels, max_queries, _marked_queries(given_marks))
     has_log = bool(real and not real.qrels)
@@ -196,7 +195,7 @@ def compare_search(
         searches.add(others)
         notes += write.fast_notes({**chosen.encoders, **chosen.rerankers})
         if real and not documents:
-            searches.match_engines(real.qrels)
+            searches.without_corpus(real.qrels)
 
         # Estimate.
         about = {"language": language, "fast": fast, **inputs.summary()}

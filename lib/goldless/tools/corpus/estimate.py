@@ -13,7 +13,7 @@ from goldless.search.evaluation.few_marks import NdcgEstimate
 from goldless.search.evaluation.leaderboard import CUT
 from goldless.search.evaluation.pooling import Pair
 from goldless.search.querying.recipe import HARD
-from goldless.tools.corpus import advice, outside_judges, wording
+from goldless.tools.corpus import outside_judges, wording
 from goldless.tools.corpus.marking import LAYOUT, Shortfall
 from goldless.tools.corpus.query_log import QueryLog
 from goldless.tools.corpus.read import GIVEN
@@ -155,7 +155,7 @@ def by_generated(result: SearchComparison) -> SearchComparison:
     }
     summary = summary | summary["label_free"] | final
     table = table.assign(final_rank=table["rank"])
-    return advice.added_to(replace(result, table=table, summary=summary))
+    return replace(result, table=table, summary=summary)
 
 
 # On real queries
@@ -193,11 +193,12 @@ def by_marks(result: SearchComparison, log: QueryLog, tally: Tally[Pair]) -> Sea
     if shortfall.missing:
         verdict = wording.no_verdict(shortfall.systems, shortfall.is_new_log)
         result.summary.update(recommended=None, tied=[], shortlist=[], verdict=verdict)
-        result = advice.added_to(result)
     elif marks or log.taught or log.useful_judges or not result.summary["ranking"]:
         # The one case left is an earlier release's folder, which did not keep what was taught.
         evidence = wording.evidence_on_log(len(marks), log.useful_judges, bool(log.taught))
         result = _decided(result, estimate.board(), JUDGMENTS if marks else LOG, evidence)
+        if result.summary["too_small"] and not (marks or log.useful_judges):
+            result.summary["verdict"] += wording.LITTLE_TAUGHT
     summary = result.summary | {JUDGMENTS: state, "markers": tally.summary()}
     summary["judges"] = outside_judges.quality(log, estimate, marks)
     next_step = wording.next_step(state, len(log.runs), log.top)
@@ -220,4 +221,4 @@ def _decided(
     summary |= {"recommended": ranking[0], "tied": list(board.loc[board["tied"], "system"])[1:]}
     summary["shortlist"] = [ranking[0], *summary["tied"]]
     table = table.astype({"final_rank": "Int64"})
-    return advice.added_to(replace(result, table=table, summary=summary))
+    return replace(result, table=table, summary=summary)

@@ -1,7 +1,7 @@
 """`--exclude`, and the warning of a page that turns up for most queries, which calls for it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -18,21 +18,25 @@ class Exclusion:
     """The documents that no system may return, by patterns such as "releases/*".
 
     A pattern is matched against the whole id, against its last part, and as a folder above it.
+    But one that is itself a document's id stands for that document alone.
     """
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         if not all(isinstance(pattern, str) and pattern for pattern in patterns):
             raise InputError('exclude must be a pattern or a list of them, as ["releases/*"].')
         self.patterns = list(patterns)
+        self._exact: set[str] = set()
+        self._wide = list(patterns)
         self.covers = cache(self._covers)
 
-    def require_matches(self, ids: Iterable[str]) -> None:
-        """Refuse a pattern that matches none of these documents, since it is probably mistyped."""
-        ids = list(ids)
-        for pattern in self.patterns:
+    def match_against(self, ids: Collection[str]) -> None:
+        """Call this first, with every document. A pattern that matches none is refused."""
+        self._exact = set(self.patterns).intersection(ids)
+        self._wide = [pattern for pattern in self.patterns if pattern not in self._exact]
+        for pattern in self._wide:
             if not any(_matches(id_, pattern) for id_ in ids):
                 raise InputError(
-                    f"--exclude {pattern} matches no document's id, such as {ids[0]!r}."
+                    f"--exclude {pattern} matches no document's id, such as {min(ids)!r}."
                 )
 
     def applied_to(self, run: Rankings) -> Rankings:
@@ -42,15 +46,14 @@ class Exclusion:
         return {query: [id_ for id_ in ids if not self.covers(id_)] for query, ids in run.items()}
 
     def _covers(self, id_: str) -> bool:
-        return any(_matches(id_, pattern) for pattern in self.patterns)
+        return id_ in self._exact or any(_matches(id_, pattern) for pattern in self._wide)
 
 
 def _matches(id_: str, pattern: str) -> bool:
-    """The id itself always matches, even if it holds brackets."""
     pattern = pattern.removeprefix("./")
     patterns = [pattern, pattern.removeprefix("**/"), f"{pattern.rstrip('/')}/*"]
     names = [id_, id_.rpartition("/")[2]]
-    return id_ == pattern or any(fnmatchcase(name, own) for name in names for own in patterns)
+    return any(fnmatchcase(name, own) for name in names for own in patterns)
 
 
 def on_frequent_documents(

@@ -7,7 +7,8 @@ the number of queries with a hash of them, then a hash of each system's name.
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from goldless.io.storage import digest
@@ -18,11 +19,26 @@ from goldless.marks.people import Tally
 from goldless.marks.sheets import Layout, Row, check_of
 from goldless.marks.store import Store
 from goldless.qa.data.golds import YES_OR_NO
+from goldless.search.data import trec
+from goldless.search.data.corpora import suffix
 from goldless.search.evaluation.few_marks import ROUND, NdcgEstimate
 from goldless.search.evaluation.pooling import Pair
 from goldless.text.excerpts import GAP
 from goldless.text.language import words
 from goldless.tools.corpus.query_log import QueryLog
+
+_QRELS_SUFFIXES = ("", ".txt", ".tsv", ".qrels", ".trec", ".json")
+
+
+def _qrels_as_rows(path: Path) -> list[tuple[str, dict[str, str]]]:
+    """TREC's qrels or ranx's JSON, as a sheet's rows. A grade below 0 counts as 0."""
+    if not path.is_file() or suffix(path) not in _QRELS_SUFFIXES:
+        return []
+    return [
+        (place, {"query_id": query, "document_id": id_, "relevant": re.sub(r"^-\d+$", "0", grade)})
+        for place, query, id_, grade in trec.headless_judgments(path)
+    ]
+
 
 LAYOUT = Layout(
     file="to_judge.csv",
@@ -40,6 +56,7 @@ LAYOUT = Layout(
         "relevant": "is_relevant relevance label | grade rating",
     },
     required=("relevant",),
+    read_other=_qrels_as_rows,
 )
 TITLE = "Are these results relevant?"
 ASKED = "Is this document relevant to the query?"
@@ -64,6 +81,7 @@ class ResultItems(Items[Pair]):
 
     def __init__(self, log: QueryLog) -> None:
         self.log = log
+        self._find_query = trec.query_finder(log.queries)
         self._document_checks = {id_: check_of(text) for id_, text in log.texts.items()}
         super().__init__((pair, self._row(pair, log.texts[pair[1]])) for pair in log.pool.pairs)
 
@@ -96,6 +114,14 @@ class ResultItems(Items[Pair]):
         return spreadsheet_changes.same(cell, shown)
 
     def key_of(self, row: Row) -> Pair:
+        if not (row.check or row.cells["query"]):  # qrels may name a query by its text
+            row = replace(
+                row, cells={**row.cells, "query_id": self._find_query(row.cells["query_id"])}
+            )
+        if row.cells["document"] == row.cells["document_id"] and self.log.has_text(
+            row.cells["document_id"]
+        ):
+            row = replace(row, cells={**row.cells, "document": ""}, check="")  # it was marked by id
         try:
             return super().key_of(row)
         except Misfit:

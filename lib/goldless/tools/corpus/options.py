@@ -51,5 +51,5 @@ def judges_by_name(judges: Any) -> dict[str, Any]:
             value for own in judges.values() if isinstance(own, Mapping) for value in own.values()
         ]
         if inner and not any(isinstance(value, Mapping | list) for value in inner):
-            return {"judge": judges}
-    return by_name(judges, "--judge", "judge")
+            return {"recorded": judges}
+    return by_name(judges, "--judge", "recorded")

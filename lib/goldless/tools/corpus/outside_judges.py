@@ -20,8 +20,8 @@ from goldless.search.evaluation.pooling import Pair
 from goldless.stats import proportion
 from goldless.tools.corpus.query_log import JudgeScores, QueryLog
 
-_GRADE_SCALES = [(0, 1), (0, 2), (0, 3), (0, 4), (1, 5), (0, 5), (0, 10), (0, 100)]
-_RELEVANT_GRADES = {1, 2, 3}  # qrels that have no other grade list only the relevant documents
+_GRADE_SCALES = [(0, 1), (0, 2), (0, 3), (1, 4), (0, 4), (1, 5), (0, 5), (0, 10), (0, 100)]
+_RELEVANT_GRADES = {1, 2, 3}  # qrels that have no other grade may list only the relevant documents
 
 Scale = tuple[float, float]
 
@@ -45,10 +45,9 @@ def read_judge(name: str, source: Any, queries: dict[str, str], notes: list[str]
     missing = np.nan
     if set(recorded.values()) <= _RELEVANT_GRADES:
         missing = 0
-        recorded = dict.fromkeys(recorded, 1.0)
         notes.append(
-            f"The judge {name} has no grade of 0, so it is taken to list only relevant documents. "
-            "For the queries that it has, the others count as its no."
+            f"The judge {name} has no grade of 0, so it may list only relevant documents. For the "
+            "queries that it has, any document that it leaves out counts as its no."
         )
     return OutsideJudge("table", partial(_look_up, recorded, missing), _scale(recorded.values()))
 

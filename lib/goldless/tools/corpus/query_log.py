@@ -124,7 +124,7 @@ class QueryLog:
         return FirstGuess.of(self.pool, self.taught, scores)
 
     def has_text(self, document: str) -> bool:
-        return self.texts[document] != document
+        return self.texts.get(document, document) != document
 
     @cached_property
     def excerpt(self) -> Excerpts:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -23,12 +23,10 @@ from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Rankings, Topics
 from goldless.search.querying.recipe import HARD
 from goldless.text.language import OTHER, detect
-from goldless.tools.corpus.candidates import several
 from goldless.tools.corpus.exclusion import Exclusion
 
 GIVEN = "given"  # the style of the user's real queries, as against the generated ones
-Run = str | Path | Mapping[Any, Any]  # a file, or per query its documents or their scores
-_QRELS_SUFFIXES = ("", ".txt", ".tsv", ".qrels", ".trec", ".json")
+Run: TypeAlias = str | Path | pd.DataFrame | Mapping[Any, Any]  # a file, a table or a dictionary
 
 
 class SearchInputs:
@@ -140,7 +138,7 @@ def read_documents(
     else:
         documents = corpora.load(str(corpus), columns=columns)
     if exclusion and exclusion.patterns:
-        exclusion.require_matches([*(document.id for document in documents), *skipped])
+        exclusion.match_against([*(document.id for document in documents), *skipped])
         kept = [document for document in documents if not exclusion.covers(document.id)]
         if not kept:
             raise InputError("--exclude leaves no document to search.")
@@ -283,25 +281,6 @@ def _judged_queries(path: Path) -> dict[str, str]:
             raise error from None
 
 
-def as_sheets(judgments: object) -> object:
-    """Turn each file of TREC's qrels or ranx's JSON among the `judgments` into a sheet."""
-    is_one_table = isinstance(judgments, pd.DataFrame) or any(
-        isinstance(source, Mapping) for source in several(judgments)
-    )
-    if is_one_table or not has_value(judgments):
-        return judgments
-    sheets = []
-    for source in several(judgments):
-        path = Path(source).expanduser() if isinstance(source, str | PathLike) else Path()
-        may_be_qrels = path.is_file() and corpora.suffix(path) in _QRELS_SUFFIXES
-        if may_be_qrels and (rows := trec.headless_judgments(path)):
-            table = pd.DataFrame(rows, columns=["place", "query_id", "document_id", "grade"])
-            table["grade"] = table["grade"].replace(r"^-\d+$", "0", regex=True)
-            source = table.drop(columns="place").assign(marker=path.stem)
-        sheets.append(source)
-    return sheets
-
-
 def other_runs(
     files: Mapping[str, Run],
     styles: dict[str, Topics],
@@ -334,7 +313,7 @@ def other_runs(
             )
         queries = styles[style].queries
         run = _read_run(source, f"The run {key}", queries, ids, notes)
-        origin = f"The run {key}" if isinstance(source, Mapping) else str(source)
+        origin = f"The run {key}" if isinstance(source, Mapping | pd.DataFrame) else str(source)
         if not run:
             remedy = f"Search those of queries/{style}.tsv, made with the same corpus and options."
             if style == GIVEN:
@@ -343,9 +322,8 @@ def other_runs(
                 f"{origin} answers none of the {style} queries, whose ids are like "
                 f"{next(iter(queries))!r}. {remedy}"
             )
-        if exclusion:
-            run = exclusion.applied_to(run)
         if ids:
+            run = exclusion.applied_to(run) if exclusion else run
             require_known(origin, key, run.values(), ids, notes)
         if len(run) < len(queries):
             notes.append(
@@ -366,11 +344,13 @@ def other_runs(
 def _read_run(
     source: Run, name: str, queries: dict[str, str], ids: set[str], notes: list[str]
 ) -> Rankings:
-    """A run's rankings for `queries`, in their order, with every id spelt as it is here."""
+    """A run's rankings for `queries`, in their order, with every id spelt as any corpus has it."""
     if isinstance(source, Mapping):
         as_written = {
             str(query): trec.as_ranking(str(query), hits, name) for query, hits in source.items()
         }
+    elif isinstance(source, pd.DataFrame):
+        as_written = run_files.read_run(source, notes)
     else:
         as_written = run_files.read_run(as_path(source, name, "a path or a dictionary"), notes)
     find_query = trec.query_finder(queries)
@@ -379,7 +359,7 @@ def _read_run(
         for query, ranking in as_written.items()
     }
     return {
-        query: [trec.unescape_id(document, ids) for document in by_query[query]]
+        query: [trec.unescape_id(id_, ids) if ids else id_ for id_ in by_query[query]]
         for query in queries
         if query in by_query
     }

@@ -75,8 +75,7 @@ class Searches:
         self.runs[GIVEN] = {}
         for name, engine in self.candidates.engines.items():
             rankings = engine.cached_search(queries)
-            run = dict(zip(topics.queries, rankings, strict=True))
-            self.runs[GIVEN][name] = self.exclusion.applied_to(run)
+            self.runs[GIVEN][name] = dict(zip(topics.queries, rankings, strict=True))
             self._record(name, engine, queries)
 
     def real_on_passages(self, passages_by_size: dict[int, list[Document]], topics: Topics) -> None:
@@ -157,6 +156,29 @@ class Searches:
     def _hybrids(self) -> list[str]:
         return [name for name, settings in self.settings.items() if settings["kind"] == HYBRID]
 
+    def without_corpus(self, qrels: Qrels) -> None:
+        """With no corpus, the documents are those that were returned. Check them, and exclude some.
+
+        A query of the `qrels` is dropped if that leaves it no relevant document.
+        """
+        self.match_engines(qrels)
+        runs = self.runs[GIVEN]
+        if returned := {id_ for run in runs.values() for ids in run.values() for id_ in ids}:
+            self.exclusion.match_against(returned)
+        if all(map(self.exclusion.covers, returned)):
+            raise InputError("No system has any result to score. Check the runs, and --exclude.")
+        self.runs[GIVEN] = {name: self.exclusion.applied_to(run) for name, run in runs.items()}
+        had_qrels = bool(qrels)
+        for query in list(qrels):
+            kept = {
+                id_: grade for id_, grade in qrels[query].items() if not self.exclusion.covers(id_)
+            }
+            qrels[query] = kept
+            if not any(kept.values()):
+                del qrels[query]
+        if had_qrels and not qrels:
+            raise InputError("--exclude leaves no relevant document.")
+
     def match_engines(self, qrels: Qrels) -> None:
         """With no corpus, the engines' hits must show their texts, and all share the `qrels`' ids.
 
@@ -184,8 +206,7 @@ class Searches:
         }
         ids = set().union(*returned.values())
         for query, grades in qrels.items():
-            resolved = {trec.resolve_judged(id_, ids): grade for id_, grade in grades.items()}
-            qrels[query] = {id_: g for id_, g in resolved.items() if not self.exclusion.covers(id_)}
+            qrels[query] = {trec.resolve_judged(id_, ids): grade for id_, grade in grades.items()}
         judged = {id_ for grades in qrels.values() for id_ in grades}
         for name, its_ids in returned.items():
             others = set().union(*(own for other, own in returned.items() if other != name))

@@ -20,6 +20,7 @@ WITHOUT_QUERIES = (
     "Real queries often rank systems otherwise. Give a log of them as --queries, and mark about a "
     "hundred of its results."
 )
+LITTLE_TAUGHT = " The corpus is too small for generated queries to teach much, so this is a guess."
 _HOW_TO_MARK = (
     "Run goldless label on the results' folder. Or open its mark.html, and repeat the command with "
     "the saved sheet as --judgments."
@@ -91,11 +92,18 @@ def on_real_queries(board: pd.DataFrame, evidence: str) -> str:
     if "chance_best" in board:
         chance = f", and its chance of being the best is {board['chance_best'].iloc[0]:.0%}"
     doubt = f"{len(rivals)} of the other {len(board) - 1} systems cannot be ruled out"
-    if len(rivals) == len(board) - 1:
-        doubt = "no system can be ruled out"
-    elif len(rivals) == 1:
+    if len(rivals) == 1:
         doubt = f"the best may also be {rivals[0]}"
-    return f"Use {leader}. {evidence}, it leads{chance}. But {doubt}."
+    elif len(rivals) == len(board) - 1:
+        doubt = "no system can be ruled out"
+    said = f"Use {leader}. {evidence}, it leads{chance}. But {doubt}."
+    if chance and board["chance_best"].argmax():
+        likeliest = board.iloc[board["chance_best"].argmax()]
+        said += (
+            f" {likeliest['system']} scores lower, but is so unsure that its chance is "
+            f"{likeliest['chance_best']:.0%}."
+        )
+    return said
 
 
 def no_verdict(added: Sequence[str], is_new_log: bool) -> str:
@@ -165,8 +173,8 @@ def evidence(summary: dict[str, Any]) -> str:
         opening = "**The real queries decided, with no marks yet.**"
         if state["marks"]:
             opening = (
-                f"**Your {state['marks']:,} marks decided**, of which {state['relevant']:,} were "
-                f"yes. {state['unmarked']:,} results are not marked."
+                f"**The real queries and your marks decided.** Marks: {state['marks']:,}, with "
+                f"{state['relevant']:,} yes. Results not marked: {state['unmarked']:,}."
             )
         return (
             f"{opening} Each result counts by its chance of being relevant. That is first guessed "
