@@ -198,11 +198,14 @@ def _keys(old: _Batch, new: _Batch) -> list[str]:
 
 
 def _on_missing_verdicts(old: _Batch, new: _Batch) -> list[str]:
+    shared, unshared = _shared_judges(old, new), set(old.judges) ^ set(new.judges)
+    if set(shared) & set(BUILT_IN):  # they were compared as one
+        unshared -= set(BUILT_IN)
     notes = [
         f"The judge {judge} is not compared, since only one batch has its scores."
-        for judge in sorted(set(old.judges) ^ set(new.judges))
+        for judge in sorted(unshared)
     ]
-    for judge in _shared_judges(old, new):
+    for judge in shared:
         missing = [len(batch.rows) - len(batch.scores(judge)) for batch in (old, new)]
         if any(missing):
             notes.append(

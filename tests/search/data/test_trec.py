@@ -112,6 +112,10 @@ def test_a_doubtful_order_gets_a_note(tmp_path, text, note):
     assert len(notes) == 1 and note in notes[0]
 
 
+def test_a_query_is_found_however_its_accents_are_encoded():
+    assert trec.query_finder({"q": "caf\u00e9 hours"})("Cafe\u0301  hours") == "q"
+
+
 def test_tabs_let_an_id_hold_spaces(tmp_path):
     (tmp_path / "run").write_text("q\tHow to pay\t1\n")
     assert read_run(tmp_path / "run") == {"q": ["How to pay"]}

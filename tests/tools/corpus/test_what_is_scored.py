@@ -91,6 +91,11 @@ def test_frequent_queries_count_for_more_only_if_asked():
         assert list(table["ndcg_given"]) == pytest.approx(scores)
 
 
+def test_a_row_of_totals_is_no_query():
+    log = pd.DataFrame({"query": ["total cost", "refund", "Total"], "count": [3, 4, 7]})
+    assert list(logs.read_counted(log, logs.COUNTED_COLUMNS)[1].values()) == [3, 4]
+
+
 def test_a_sample_of_a_log_keeps_each_querys_share_of_the_searches():
     log = [{"query": "head", "count": 100}] + [
         {"query": f"tail {n}", "count": 1} for n in range(300)

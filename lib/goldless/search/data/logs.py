@@ -96,7 +96,13 @@ def _table_entries(source: object, columns: Columns) -> list[_Entry]:
         id_, text = as_cell(row.get("query_id")), as_cell(row["query"])
         times = _times(row["count"], place) if text.strip() and "count" in row else 1
         entries.append(_Entry(place, id_, text, times))
-    return entries
+    total = sum(entry.times for entry in entries)
+    return [entry for entry in entries if not _is_total_row(entry, total)]
+
+
+def _is_total_row(entry: _Entry, total: int) -> bool:
+    """A spreadsheet's sum of the counts, which would pass for the commonest query by far."""
+    return "total" in entry.text.casefold() and entry.times > 1 and 2 * entry.times == total
 
 
 def _times(cell: object, place: str) -> int:

@@ -7,6 +7,7 @@ ranking of documents for each query. `run_files` reads those.
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -94,14 +95,18 @@ def query_finder(queries: Mapping[str, str]) -> Callable[[str], str]:
 
     What names no query is returned as it is.
     """
-    by_text = {text.casefold(): id_ for id_, text in queries.items()}
+    by_text = {_folded(text): id_ for id_, text in queries.items()}
 
     @cache
     def find(written: str) -> str:
         id_ = resolve_query(written, queries)
-        return id_ if id_ in queries else by_text.get(" ".join(written.casefold().split()), written)
+        return id_ if id_ in queries else by_text.get(_folded(written), written)
 
     return find
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
 
 
 def read_topics(queries: Path, qrels: Path, texts: dict[str, str] | None = None) -> Topics:
@@ -262,7 +267,7 @@ def _nested_judgments(by_query: Mapping[Any, Any], name: str) -> list[JudgmentRo
             raise InputError(f"{place}: give its judgments as {{document: grade}}.")
         grades = judged if isinstance(judged, Mapping) else dict.fromkeys(map(str, judged), 1)
         rows += [(place, str(query), str(id_), as_cell(grade)) for id_, grade in grades.items()]
-    return rows
+    return [row for row in rows if row[-1]]
 
 
 def as_ranking(query: str, results: object, name: str) -> list[str]:
