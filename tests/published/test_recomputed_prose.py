@@ -6,6 +6,8 @@ import pytest
 from goldless.qa.data import generated_answers
 from goldless.qa.grounding import rivals, signals, with_marks
 from goldless.qa.grounding.entailment import EntailmentModel
+from goldless.qa.grounding.shift import LanguageModel
+from goldless.qa.grounding.statements import Exchange
 
 NOTEBOOK = "07c_generated_answers"
 
@@ -19,6 +21,16 @@ def test_the_signals_of_a_few_answers(published, public_data):
     for columns, error in [(signals.WORD_SIGNALS, 1e-5), (signals.DOUBT_SIGNALS, 0.05)]:  # bfloat16
         expected = saved[columns].to_numpy()
         assert again[columns].to_numpy() == pytest.approx(expected, abs=error, nan_ok=True)
+
+
+def test_the_shift_of_a_few_answers(published, public_data):
+    parameters = published.parameters(NOTEBOOK)
+    texts = pd.concat(map(generated_answers.load, parameters["answer_sets"]), ignore_index=True)
+    some, model = texts.iloc[::1000], LanguageModel(parameters["language_model"])
+    rows = model.shifts([Exchange(*own) for own in some[list(Exchange._fields)].to_numpy()])
+    saved = pd.read_parquet(published.folder / "tables/prose_states.parquet").loc[some.index]
+    again = [by_layer[model.layer] for by_layer in rows["shift"]]
+    assert again == pytest.approx(list(saved["shift"]), rel=0.15)  # bfloat16
 
 
 def test_the_marking_of_one_system(published):

@@ -78,7 +78,7 @@ def _method(name: str, settings: Settings) -> str:
 def _on_cost(row: pd.Series) -> str:
     if pd.isna(row["query_ms"]):
         return "What it costs is not known, since it did not run here."
-    costs = [f"{row['query_ms']:,.1f} ms for a query on this machine"]
+    costs = [f"{row['query_ms']:.1f} ms for a query on this machine"]
     if pd.notna(row["index_mb"]):
         costs.append(f"{max(row['index_mb'], 0.1):,.1f} MB for its index")
     if row["tokens"]:
