@@ -22,8 +22,18 @@ CLAIMS = [
     [f"checked/overlap/{method}" for method in ("two readers", "agreement")],
     [f"estimate/overlap/{method}" for method in ("two readers", "agreement")],
     ["prose/grounding judge", "prose/word counts", "prose-gain/grounding judge"],
+    [
+        "/search-headline/BM25/sentence/over/tuned/sentence",
+        "/search-headline/tuned/paraphrase/over/BM25/paraphrase",
+    ],
     [f"label-free-regret/{method}" for method in ("hard queries", "a fixed order")],
-    ["marks-regret/100/chosen pairs", "label-free-regret/a log, judged as the hard queries teach"],
+    [
+        "marks-regret/100/chosen pairs",
+        "noisy-marks-regret/100/chosen pairs",
+        "label-free-regret/a log, judged as the hard queries teach",
+        "marks-regret-gain/100/chosen pairs",
+    ],
+    ["alone-regret/GPT-4", "alone-regret/marks", "alone-regret-gain/GPT-4"],
 ]
 
 
