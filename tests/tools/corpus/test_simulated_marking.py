@@ -1,7 +1,7 @@
 """Simulated people mark the sheets that `goldless search` writes, in the ways that real ones do.
 
 Three simulated systems see relevance through noise, beside the tool's own two kinds of BM25.
-Nothing here follows the estimator's model. docs/marking.md has the results for GOLDLESS_TRIALS=200.
+Nothing here follows the estimator's model. docs/marking.md has the results for GOLDLESS_TRIALS=50.
 """
 
 import os
