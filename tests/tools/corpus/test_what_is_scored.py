@@ -6,6 +6,7 @@ import pytest
 
 import goldless
 from goldless import InputError
+from goldless.cli import main
 from goldless.paths import SAMPLE
 from goldless.search.data import corpora, logs, trec
 from goldless.tools.changes import compare_results
@@ -39,6 +40,26 @@ def test_passages_are_shown_whole_and_a_judge_settles_their_size(tiny, tmp_path,
         assert shown.split() == texts[document][slice(*map(int, span.split("-")))].split()
     assert result.to_judge["document"].str.len().max() > 1200
     assert "2 pairs are marked" in press(tmp_path, "yn")
+
+
+def test_the_command_takes_all_of_them_together(tiny, tmp_path, capsys):
+    (tmp_path / "log.txt").write_text("\n".join(LOG + LOG[:3]))
+    command = ["search", str(BEIR), "--out", str(tmp_path / "out"), "--no-report"]
+    command += ["--queries", str(tmp_path / "log.txt"), "--encoder", str(tiny(head=False))]
+    command += [
+        "--passages",
+        "--chunk",
+        "32",
+        "--top",
+        "3",
+        "--by-frequency",
+        "--exclude",
+        "doc-1*",
+    ]
+    assert main(command) == 0
+    printed = capsys.readouterr().out
+    assert "bm25-chunk32" in printed and "nDCG@3" in printed and "commonest 2 times" in printed
+    assert "doc-1" not in (tmp_path / "out/runs/given/bm25-chunk32.trec").read_text()
 
 
 def test_a_page_that_matches_everything_is_named_and_can_be_left_out():

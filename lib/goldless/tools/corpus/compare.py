@@ -116,7 +116,8 @@ def compare_search(
     )
     judge_sources = options.judges_by_name(judges)
     on_corpus = [encoders, rerankers, chunks, systems, paraphraser, prefixes, passages]
-    has_own_systems = bool(chosen.engines) or has_value(runs)
+    runs = candidates.named(runs, "runs", "run")
+    has_own_systems = bool(chosen.engines or runs)
     options.require_fitting(corpus, queries, qrels, judgments, has_own_systems, on_corpus)
     for_a_log = {"--judge": judge_sources, "--passages": passages, "--by-frequency": by_frequency}
     options.require_log(for_a_log, queries, qrels)
@@ -182,9 +183,7 @@ def compare_search(
             source = candidates.as_typed(paraphraser, "paraphraser")
             generated |= _paraphrased(held, source, language, notes)
         styles = generated | ({GIVEN: real} if real else {})
-        others = read.other_runs(
-            {} if runs is None else runs, styles, inputs.ids, names, notes, exclusion
-        )
+        others = read.other_runs(runs, styles, inputs.ids, names, notes, exclusion)
         searches = Searches(chosen, language, approximate, notes, top=top, exclusion=exclusion)
         if held:
             searches.held_out(held, documents, generated)
