@@ -18,6 +18,7 @@ from goldless.study.execution import execute
 
 RELEASE = Path(__file__).with_name("0.2")
 FROM_TABLES = "04,05,07,11b,12"
+REPLACED = "simulate_marking()"  # 11b has another method now. It is made again, from the tables
 
 
 @pytest.fixture
@@ -33,19 +34,23 @@ def marks_in(sheet):
 
 @pytest.mark.whole
 @pytest.mark.parametrize("notebooks", ["today's", "its own"])
-def test_a_run_is_continued_with_nothing_measured_again(
-    stored, tmp_path, monkeypatch, capsys, notebooks
-):
+def test_a_run_is_continued_with_no_data_or_model(stored, tmp_path, monkeypatch, capsys, notebooks):
     if notebooks == "its own":
         copies = shutil.copytree(runner.NOTEBOOKS, tmp_path / "copies")
         shutil.unpack_archive(RELEASE / "notebooks.zip", copies)
         monkeypatch.setattr(runner, "NOTEBOOKS", copies)
     run, out = stored / "run", tmp_path / "out"
     assert main(["run", "--only", FROM_TABLES, "--from", str(run), "--out", str(out)]) == 0
-    assert "Other code made 6 of the measurements taken: goldless 0.1.0." in capsys.readouterr().out
-    claims = (pd.read_csv(folder / "claims.csv") for folder in (out, run))
-    pd.testing.assert_frame_equal(*claims, rtol=1e-4, atol=1e-6)
-    assert main(["compare", str(run), str(out)]) == 0
+    taken = 6 if notebooks == "its own" else 5
+    said = capsys.readouterr().out
+    assert f"Other code made {taken} of the measurements taken: goldless 0.1.0." in said
+    now, then = (pd.read_csv(folder / "claims.csv") for folder in (out, run))
+    if notebooks == "its own":
+        assert main(["compare", str(run), str(out)]) == 0
+    else:
+        assert set(then["id"]) <= set(now["id"])
+        now, then = (rows[rows["notebook"] != "11b_search_marks"] for rows in (now, then))
+    pd.testing.assert_frame_equal(now, then, rtol=1e-4, atol=1e-6)
 
 
 def test_every_measurement_of_a_run_is_that_of_todays_notebook(stored):
@@ -55,7 +60,7 @@ def test_every_measurement_of_a_run_is_that_of_todays_notebook(stored):
     for notebook, record in manifest.read(stored / "run")["notebooks"].items():
         codes = [today.code for today in measurements.saved_in(published[notebook]).values()]
         for saved in measurements.saved_in(record).values():
-            assert any(map(saved.has_code, codes)), saved.name
+            assert any(map(saved.has_code, codes)) != (saved.name == REPLACED), saved.name
             compared += 1
     assert compared > 20
 

@@ -2,6 +2,7 @@ import math
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 from goldless.reporting import nb12_findings as report
 
@@ -10,6 +11,17 @@ NAN = math.nan
 
 def claims_of(*rows):
     return pd.DataFrame(rows, columns=["id", "paper", "ours", "low", "high", "verdict"])
+
+
+def test_the_error_bars_are_students_over_the_collections():
+    marks = {"way": "chosen pairs", "wrong": 0, "marks": 100, "regret": [0, 0.01, 0.05]}
+    tables = {
+        "tables/marks.csv": marks,
+        "tables/label_free.csv": {"method": "log", "regret": [0.1] * 3},
+    }
+    margins = report.regret_margins(lambda name: pd.DataFrame(tables[name]), "log")
+    _, high = stats.ttest_1samp([0, 1, 5], 0).confidence_interval()
+    assert margins.to_dict() == pytest.approx({0: 0, 100: high - 2}, abs=1e-9)
 
 
 @pytest.mark.parametrize(("width", "regret"), [(0.1, 0.01), (0.5, 0.06)])

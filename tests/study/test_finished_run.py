@@ -46,7 +46,9 @@ def test_the_manifest_describes_the_files(name):
     record = manifest.read(RUN)["notebooks"][name]
     assert record["headlines"] and record["seconds"] > 0 and record["hardware"]["cores"] > 0
     assert record["packages"]["torch"].startswith("2.13.0")
-    assert bool(record["models"]) == (name not in {"01_qa_data", *steps.FROM_TABLES})
+    assert bool(record["models"]) == (
+        name not in {"01_qa_data", "11c_search_judges", *steps.FROM_TABLES}
+    )
     assert record["data"] or record["inputs"] or name in ("00_start_here", "07b_other_systems")
     stated = f"notebook {steps.number(name)} peaked at {record['peak_memory_gb']:.1f} GB"
     assert record["peak_memory_gb"] < 8 or stated in PERFORMANCE

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
+from pandas.api.typing import SeriesGroupBy
 
 from goldless.reporting.claim import IN_ORDER, NOT_TESTABLE, OURS, Tables
 from goldless.reporting.display import PALETTE, grid, listing
-from goldless.search.evaluation.label_free import LOG_BY_HARD_QUERIES
+from goldless.search.evaluation.label_free import GENERATED
 from goldless.stats import student_mean
 
 SETTING = "[^/]+"  # any reader and data. The first claim that fits is taken, which is the source's
@@ -76,21 +77,22 @@ OUR_METHODS = [
 ]
 
 
-def widths_and_regrets(read: Tables) -> tuple[pd.Series, pd.Series]:
+def widths_and_regrets(read: Tables, unmarked: str = GENERATED) -> tuple[pd.Series, pd.Series]:
     """Half the width of an accuracy's interval, and the regret of a choice of search system.
 
     Both are our methods' means in points out of 100, indexed by the number of labels from 0 up.
+    With none, the system is chosen by the method `unmarked` of label_free.csv.
     """
     ours = "criterion == 'overlap' and method == 'two readers'"
     widths = read("tables/label_worth.csv").query(ours).set_index("labels")["width"]
     widths[0] = read("tables/estimation_summary.csv").query(ours)["mean_width"].item()
-    return 50 * widths.sort_index(), _regrets_by_collection(read).mean()
+    return 50 * widths.sort_index(), _regrets_by_marks(read, unmarked).mean()
 
 
-def regret_margins(read: Tables) -> pd.Series:
+def regret_margins(read: Tables, unmarked: str) -> pd.Series:
     """Half the width of Student's interval, over the collections, for each of those regrets."""
-    regrets = _regrets_by_collection(read)
-    return regrets.apply(lambda column: student_mean(column)[2]) - regrets.mean()
+    regrets = _regrets_by_marks(read, unmarked)
+    return regrets.agg(lambda values: student_mean(values)[2]) - regrets.mean()
 
 
 def on_labels(widths: pd.Series, regrets: pd.Series) -> str:
@@ -178,12 +180,12 @@ def claim_tables(claims: pd.DataFrame, untestable: bool) -> Iterator[tuple[str, 
         yield f"{part}: {_tally(rows)}", shown.dropna(axis=1, how="all")
 
 
-def _regrets_by_collection(read: Tables) -> pd.DataFrame:
-    """Collections x numbers of careful, chosen marks, in points. All have a log."""
+def _regrets_by_marks(read: Tables, unmarked: str) -> SeriesGroupBy:
+    """Each collection's regret in points, grouped by the number of careful, chosen marks."""
     marks = read("tables/marks.csv").query("way == 'chosen pairs' and wrong == 0")
     methods = read("tables/label_free.csv")
-    none = methods[methods["method"] == LOG_BY_HARD_QUERIES].assign(marks=0)
-    return 100 * pd.concat([none, marks]).pivot_table("regret", "collection", "marks")
+    rows = pd.concat([methods[methods["method"] == unmarked].assign(marks=0), marks])
+    return rows.assign(points=100 * rows["regret"]).groupby("marks")["points"]
 
 
 def _nearest_to_100(by_labels: pd.Series) -> int:

@@ -57,7 +57,7 @@ def test_engines_alone_are_compared_by_marks_and_left_as_they_were(index, tmp_pa
     command = ["search", "--queries", str(GIVEN["queries"]), "--out", str(out)]
     command += ["--engine", f"titles={url}", "--engine", f"all={url}", "--to-judge", "100"]
     command += ["--query-template", f"titles={tmp_path / 'titles.json'}"]
-    assert main([*command, "--no-report"]) == 0 and "No system is ranked" in capsys.readouterr().out
+    assert main([*command, "--no-report"]) == 0 and "only a guess" in capsys.readouterr().out
 
     sheet = pd.read_csv(out / "to_judge.csv")
     texts = {document.id: " ".join(document.text.split()) for document in DOCUMENTS}
