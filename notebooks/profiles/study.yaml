@@ -16,6 +16,8 @@ loss_questions: 64
 score_questions: 400
 tsne_steps: 1000
 seeds: 10
+mix_tokens: 300000
+mix_epochs: 3
 
 shift_sets: ["squadshifts:amazon", "squadshifts:new-wiki", "policyqa:dev"]
 unanswerable_questions: 1000
@@ -24,6 +26,9 @@ checked_questions: 500
 system_questions: 500
 corpus_questions: 200
 deep_model: google-bert/bert-base-cased
+chat_model: HuggingFaceTB/SmolLM2-360M-Instruct
+chat_sets: ["squad:dev", "squadshifts:amazon", "sleepqa:test"]
+chat_questions: 500
 label_counts: [50, 100, 200]
 simulations: 500
 precision: 0.9

@@ -12,10 +12,11 @@ import pytest
 from scipy.special import logit
 
 from goldless.io.storage import digest
+from goldless.qa.chat import writer
 from goldless.qa.data import datasets, published_answers, splits
 from goldless.qa.reading.question_numbers import gather_numbers
 from goldless.qa.reading.reader import Reader
-from goldless.qa.replication import classifier, classifier_inputs, protocols, tsne
+from goldless.qa.replication import abstention, classifier, classifier_inputs, protocols, tsne
 from goldless.qa.trust import two_readers
 from goldless.qa.trust.calibrator import Calibrator
 from goldless.qa.trust.evidence import Evidence
@@ -121,6 +122,34 @@ def test_05_a_classifier_under_each_decoding(published):
     assert (both["probability_x"] - both["probability_y"]).abs().mean() < 0.001
 
 
+def test_05b_a_published_systems_answers_and_their_classifier(published, public_data, real_reader):
+    saved = published.table("abstention_systems_answers.parquet")
+    saved = saved[saved["setting"] == "BiDAF, abstaining"]
+    examples = datasets.load("squad:dev")
+    by_id = {example.id: example for example in examples}
+    questions = {
+        split: [by_id[id_] for id_ in rows["id"]] for split, rows in saved.groupby("split")
+    }
+    answers = published_answers.load("squad:dev")["BiDAF, abstaining"]
+    same(abstention.of_published_system(answers, questions, real_reader.tokenizer), saved)
+
+    for_mix, *_ = splits.three_parts(examples + datasets.unanswerable("squad:dev"))
+    assert {example.group for example in for_mix}.isdisjoint(
+        by_id[id_].group for id_ in saved["id"]
+    )
+
+
+def test_06b_a_few_of_the_chat_models_answers(published, public_data):
+    """In bfloat16 a close choice of token may go the other way, so only sure answers are taken."""
+    parameters = published.parameters("06b_chat_model")
+    saved = published.table("chat_answers.parquet").query("data_set == 'SQuAD' and tokens > 1")
+    saved = saved[saved["probability"] > 0.7].head(2)
+    by_id = {example.id: example for example in datasets.load("squad:dev")}
+    model = writer.Writer(parameters["chat_model"])
+    now = writer.answer_examples(model, [by_id[id_] for id_ in saved["id"]])
+    same(now[["id", "exact", "overlap", "tokens", "probability", "cos_8", "cos_21"]], saved, 0.08)
+
+
 def test_06_the_deep_readers_questions(published, data_sets):
     source = data_sets["source"]
     limit = published.parameters("06_confidence")["deep_questions"]
@@ -166,7 +195,8 @@ def test_06_the_calibrators_trends_and_their_errors(published):
 
 def test_06_two_readers_on_a_left_out_data_set(published):
     truth, numbers = (published.table(f"checked_{name}.parquet") for name in ("truth", "support"))
-    data = GradedAnswers(Evidence(numbers, np.zeros((len(truth), 0))), truth)
+    evidence = Evidence(numbers.join(truth["max_prob"]), np.zeros((len(truth), 0)))
+    data = GradedAnswers(evidence, truth)
     judge = TwoReaderJudge.fit(data[truth["family"] != "Wikipedia"], COLUMNS[CHECKED])
     now = judge.predict(data.where(data_set="SQuAD", half="reserved"), "overlap")
     of_squad = "data_set == 'SQuAD' and criterion == 'overlap'"

@@ -96,12 +96,49 @@ def test_every_methods_auroc_follows_from_the_saved_predictions(test, file):
     rows = pd.read_parquet(RUN / f"tables/{file}.parquet")
     rows = rows if test == "as they come" else rows[rows["answerable"]]
     table = table.query("test == @test and measure == 'AUROC'").dropna(subset="value")
-    assert len(table) >= 2 * 2 * 6
+    if test == "as they come":
+        truth, numbers = (
+            pd.read_parquet(RUN / f"tables/checked_{n}.parquet") for n in ("truth", "support")
+        )
+        untrained = {
+            "support": numbers["checker_near_odds"],
+            "expected F1": numbers["checker_expected_f1"],
+        }
+        rows = rows.merge(truth[["data_set", "id"]].assign(**untrained))
+    assert len(table) >= 2 * 2 * 3
     for row in table.itertuples():
         answers = rows[rows["data_set"].eq(row.data_set) & rows["criterion"].eq(row.criterion)]
         assert roc_auc_score(answers["correct"], answers[row.method]) == pytest.approx(
             row.value, abs=1e-5
         )
+
+
+def test_the_abstaining_readers_table_follows_from_the_saved_predictions():
+    table = pd.read_csv(RUN / "tables/abstention_table3.csv")
+    table = table[table["setting"] == "from the ready-made reader"].set_index(
+        ["protocol", "method"]
+    )
+    answers, rows = (
+        pd.read_parquet(RUN / f"tables/abstention_ready_made_{kind}.parquet")
+        for kind in ("answers", "predictions")
+    )
+    dev, test = (set(part["context"]) for _, part in answers.groupby("split"))
+    assert dev.isdisjoint(test) and not (answers["abstains"] & answers["exact"]).any()
+    plain = rows.merge(answers).groupby([*table.index.names, "seed"])[["exact", "probability"]]
+    plain = plain.apply(lambda r: f1_score(r["exact"], r["probability"] > 0.5, average="macro"))
+    means = plain.groupby(table.index.names).mean().loc[table.index]
+    assert list(table["macro_f1"]) == pytest.approx(list(means), abs=1e-5)
+
+
+def test_the_chat_models_aurocs_follow_from_the_saved_confidences():
+    table = pd.read_csv(RUN / "tables/chat_scores.csv")
+    keys = ["test", "data_set", "criterion"]
+    groups = pd.read_parquet(RUN / "tables/chat_confidences.parquet").groupby(keys)
+    assert table["method"].nunique() == 6
+    for _, row in table.iterrows():
+        answers = groups.get_group(tuple(row[keys]))
+        area = roc_auc_score(answers["correct"], answers[row["method"]])
+        assert area == pytest.approx(row["value"], abs=1e-5)
 
 
 def test_the_hard_queries_tau_and_regret_follow_from_the_saved_scores():

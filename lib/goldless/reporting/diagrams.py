@@ -47,12 +47,18 @@ ANSWERS = Diagram(
         "cosines": Box(2, 0, "Measure how its\ntokens cluster", "03"),
         "tests": Box(3, 0, "Compare right and\nwrong answers", "04"),
         "classifier": Box(4, 0, "Train a classifier:\nright or wrong?", "05"),
-        "judge": Box(1, 1, "No gold answer: ask\na second reader", "06", True),
-        "estimate": Box(2, 1, "Estimate accuracy,\nwith 0 or 100 labels", "07", True),
-        "others": Box(3, 1, "Judge any other\nreader's answers", "07b", True),
-        "prose": Box(4, 1, "Judge a chatbot's\nparagraphs", "07c", True),
+        "why": Box(4, 1, "Why is the paper's\nscore so high?", "05b", True),
+        "chat": Box(3, 1, "Repeat it on a chat\nmodel's own words", "06b", True),
+        "judge": Box(1, 2, "No gold answer: ask\na second reader", "06", True),
+        "estimate": Box(2, 2, "Estimate accuracy,\nwith 0 or 100 labels", "07", True),
+        "others": Box(3, 2, "Judge any other\nreader's answers", "07b", True),
+        "prose": Box(4, 2, "Judge a chatbot's\nparagraphs", "07c", True),
     },
-    ["data reader cosines tests classifier", "reader judge estimate others prose"],
+    [
+        "data reader cosines tests classifier why",
+        "tests chat",
+        "reader judge estimate others prose",
+    ],
 )
 SEARCH = Diagram(
     "search pipeline",
@@ -75,7 +81,7 @@ STUDY = Diagram(
     "map",
     "The study has two halves: question answering, and search",
     {
-        "qa": Box(0, 0, "Question answering:\nrebuild the paper", "01 to 05"),
+        "qa": Box(0, 0, "Question answering:\nrebuild the paper", "01 to 05b"),
         "trust": Box(1, 0, "Try it with no gold,\nand with 100 labels", "06 to 07c", True),
         "search": Box(0, 1, "Search:\nrebuild the paper", "08 to 10"),
         "choose": Box(1, 1, "Try it on real queries,\nand with 100 labels", "11 to 11c", True),
@@ -95,6 +101,30 @@ TWO_READERS = Diagram(
         "right": Box(3, 0.5, "The chance that\nthe answer is right"),
     },
     ["question reader support right", "question checker null right", "checker support"],
+)
+ABSTAINING = Diagram(
+    "abstaining",
+    "A probable cause: a reader that says “no answer” makes mistakes that anyone can spot",
+    {
+        "mix": Box(0, 0, "It trains on questions\nthat have no answer"),
+        "reply": Box(1, 0, "It replies [CLS] to\nthose that have one"),
+        "wrong": Box(2, 0, "That is one token,\nand always wrong"),
+        "length": Box(3, 0, "The heuristic sees\nthe length"),
+        "score": Box(4, 0, "A high macro F1,\nwith no cosine"),
+    },
+    ["mix reply wrong length score"],
+)
+WRITING = Diagram(
+    "writing",
+    "A chat model writes its answer, and we measure the tokens that it wrote",
+    {
+        "prompt": Box(0, 0.5, "A passage, a question\nand Answer: “"),
+        "write": Box(1, 0.5, "Write the likeliest\ntoken, until ”"),
+        "probability": Box(2, 0, "Multiply the tokens'\nprobabilities"),
+        "states": Box(2, 1, "Take their states:\ncosines, and a probe"),
+        "right": Box(3, 0.5, "Is the answer\nright?"),
+    },
+    ["prompt write probability right", "write states right"],
 )
 GROUNDING = Diagram(
     "grounding",
@@ -200,7 +230,7 @@ def _draw_box(ax: Axes, box: Box, here: str) -> FancyBboxPatch:
         return patch
     if is_here:
         heading = f"{here}: you are here"
-    elif " " in box.notebook:  # such as "01 to 05"
+    elif " " in box.notebook:  # such as "08 to 10"
         heading = f"notebooks {box.notebook}"
     else:
         heading = f"notebook {box.notebook}"

@@ -108,6 +108,15 @@ def points(share: float, signed: bool = False) -> str:
     return f"{100 * share:+.1f} points" if signed else f"{100 * share:.1f} points"
 
 
+def with_interval(figures: tuple[float, float, float], digits: int | None = None) -> str:
+    """A difference and its interval, out of 100: "+2.0 (+0.5 to +3.5)". With `digits`, out of 1."""
+    if digits is None:
+        gap, low, high = (f"{100 * figure:+.1f}" for figure in figures)
+    else:
+        gap, low, high = (f"{figure:+.{digits}f}" for figure in figures)
+    return f"{gap} ({low} to {high})"
+
+
 def side(low: float, high: float, above: str, below: str, neither: str) -> str:
     """Return `above` or `below` if the whole interval is on that side of zero, or `neither`."""
     if low > 0:

@@ -20,7 +20,7 @@ from goldless.qa.replication.classifier_inputs import BY_EQUATION_7, LOGISTIC, M
 from goldless.qa.replication.classifier_scores import SETTING_AND_PROTOCOL, paired_tests
 from goldless.qa.replication.protocols import AS_PUBLISHED, LABEL_FREE, cosine_columns, with_roles
 from goldless.reporting import qa_paper
-from goldless.reporting.claim import Claim, NamedClaim, direction, no_gap, value
+from goldless.reporting.claim import NOT_REPRODUCED, Claim, NamedClaim, direction, no_gap, value
 from goldless.reporting.display import (
     PALETTE,
     PAPER_STYLE,
@@ -30,6 +30,7 @@ from goldless.reporting.display import (
     out_of,
     points,
     side,
+    with_interval,
 )
 from goldless.reporting.qa_claims import (
     HEADLINE,
@@ -65,10 +66,15 @@ def _clear_gains(tests: pd.DataFrame, protocol: str) -> pd.Series:
 def scores_table(
     judged: pd.DataFrame, measures: pd.DataFrame, alpha: float, seed: int
 ) -> pd.DataFrame:
-    """Per setting, protocol and method: macro F1, accuracy and AUROC, and the paper's macro F1."""
+    """Per setting, protocol and method: macro F1, accuracy and AUROC, and the paper's macro F1.
+
+    `right` is the share of the test answers that is right.
+    """
     table = classifier_scores.macro_f1_table(judged, ["setting", "role", "protocol"], alpha, seed)
     table = table.merge(classifier_scores.auroc_by_method(judged))
     table = table.merge(classifier_scores.per_batch_f1(judged))
+    test_answers = judged[judged["split"] == "test"].groupby(SETTING_AND_PROTOCOL)
+    table = table.join(test_answers["exact"].mean().rename("right"), on=SETTING_AND_PROTOCOL)
     return with_roles(table.merge(qa_paper.TABLE_3, how="left"), measures)
 
 
@@ -220,6 +226,12 @@ def clear_gains_table(adding: pd.DataFrame) -> pd.DataFrame:
     return counts.add_prefix("settings with a clear gain, ").reset_index()
 
 
+def gains_table(adding: pd.DataFrame) -> pd.DataFrame:
+    """The gains of `adding_table` in points, with a column per classifier and score."""
+    rows = adding.assign(gain=in_points(adding), by=adding["classifier"] + ", " + adding["score"])
+    return rows.pivot_table("gain", SETTING_AND_PROTOCOL, "by", "first", sort=False).reset_index()
+
+
 def on_plain_states(scores: pd.DataFrame) -> str:
     """Set the baseline of plain hidden states beside the best use of the cosines."""
     label_free = scores[scores["protocol"] == LABEL_FREE.name]
@@ -231,6 +243,19 @@ def on_plain_states(scores: pd.DataFrame) -> str:
     return (
         "Take the logistic regression, on the predicted span. There, the baseline “QA concat” "
         f"beats “heuristic + cos raw” in {out_of(f1[states] > f1[cosines], 'settings')}."
+    )
+
+
+def on_best_row(scores: pd.DataFrame) -> str:
+    """The paper's best row in the first setting, with the gold span and without it."""
+    first = scores.iloc[0]
+    method = qa_paper.BEST[first["role"]]
+    rows = scores[scores["setting"].eq(first["setting"]) & scores["method"].eq(method)]
+    f1 = rows.set_index("protocol")["macro_f1"]
+    return (
+        f"On {first['setting']}, the paper's best row, “{method}”, scores "
+        f"{100 * f1[AS_PUBLISHED.name]:.1f} with the gold span, and "
+        f"{100 * f1[LABEL_FREE.name]:.1f} without it."
     )
 
 
@@ -252,9 +277,7 @@ def conclusions_table(tests: pd.DataFrame, *ids: str) -> pd.DataFrame:
 
 def in_points(tests: pd.DataFrame) -> pd.Series:
     """Each difference with its interval, out of 100, as in "+2.0 (+0.5 to +3.5)"."""
-    figures = 100 * tests[["difference", "low", "high"]].to_numpy()
-    texts = [f"{gap:+.1f} ({low:+.1f} to {high:+.1f})" for gap, low, high in figures]
-    return pd.Series(texts, tests.index)
+    return pd.Series([with_interval(measured_gap(row)) for row in tests.itertuples()], tests.index)
 
 
 def equations_table(scores: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
@@ -359,7 +382,7 @@ def on_decodings(decodings: pd.DataFrame) -> Iterator[str]:
         )
         shortfall = paper - ours
         if shortfall > 0 and paper - both > shortfall / 2:
-            text += ", so most of the gap is still unexplained"
+            text += ", so most of the gap has another cause"
         yield f"{text}."
 
 
@@ -495,6 +518,9 @@ def table_3_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     for row in under_paper_conditions(table).dropna(subset="paper_macro_f1").itertuples():
         text = f"QA Table 3: {row.setting}: macro F1 of {row.method}"
         claim, others = _judge_score(table, row, text, "macro_f1", row.paper_macro_f1)
+        if row.method == MAJORITY.name and getattr(row, "right", 0) > 0.5:
+            text += " (ours is of right answers, and by its code the paper's of wrong ones)"
+            claim, others = claim._replace(claim=text, verdict=NOT_REPRODUCED), {}
         yield claim.named("QA Table 3", row.setting, row.method, others=others)
         if row.method == qa_paper.BEST[row.role]:
             text = f"{HEADLINE}: {row.setting}: accuracy of {row.method}"
@@ -555,6 +581,10 @@ def conclusion_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
         judge = partial(_conclusion_claim, qa_paper.BY_ID_AND_ROLE[row.conclusion, row.role])
         others = judge_variations(table, row, ["conclusion", "classifier", "score"], judge)
         yield judge(row).named(HEADLINE, *key, others=others)
+        if row.conclusion == MAIN_CONCLUSION and LABEL_FREE.name in others:
+            claim = others[LABEL_FREE.name]
+            claim = claim._replace(claim=f"{claim.claim}, on the predicted span")
+            yield claim.named(HEADLINE, *key, LABEL_FREE.name)
 
 
 def _conclusion_claim(conclusion: qa_paper.ClassifierConclusion, row: Any) -> Claim:

@@ -24,25 +24,29 @@ from goldless.reporting.claim import (
     untestable,
     value,
 )
-from goldless.reporting.display import listing, out_of
+from goldless.reporting.display import listing, out_of, side, with_interval
 from goldless.reporting.qa_claims import HEADLINE, measured_score
 from goldless.reporting.qa_names import (
     AGREEMENT,
     CALIBRATOR,
     CRITERIA,
+    EXPECTED_F1,
     MAX_PROB,
     ONE_READER,
     PAPER_FEATURES,
     RESERVED,
+    SUPPORT,
     TWO_READERS,
     WITH_COSINES,
     WITH_STATES,
     spell_out_criteria,
 )
+from goldless.stats import student_mean
 
 ACCURACY_COLUMNS = [f"right by {name}" for name in CRITERIA.values()]  # of `sizes_table`
 MAIN_METHODS = [MAX_PROB, PAPER_FEATURES, CALIBRATOR]  # of one reader
-_BASELINES = [MAX_PROB, AGREEMENT, ONE_READER]  # of two readers
+_BASELINES = [MAX_PROB, AGREEMENT, ONE_READER, SUPPORT, EXPECTED_F1]  # of two readers
+_BOTH_SHORTCUTS = "gold span and row filter"
 _GUESSING = 0.5  # as an AUROC
 
 
@@ -198,10 +202,18 @@ def on_deep_reader(answers: pd.DataFrame, scores: pd.DataFrame) -> str:
 # Step 3: a second reader
 
 
+def _lead(
+    scores: pd.DataFrame, rival: str, criterion: str, measure: str = "AUROC"
+) -> FigureWithInterval:
+    """Two readers' score less a rival's, with Student's interval over the data sets."""
+    values = _data_sets_by_methods(scores, measure, criterion)
+    return student_mean(values[TWO_READERS] - values[rival])
+
+
 def on_two_readers(scores: pd.DataFrame) -> str:
     """On how many data sets two readers have a higher AUROC than every baseline."""
     auroc = _data_sets_by_methods(scores)
-    is_best = auroc[TWO_READERS] > auroc[_BASELINES].max(axis=1)
+    is_best = auroc[TWO_READERS] > auroc.filter(_BASELINES).max(axis=1)
     text = (
         "By an F1 of at least 0.5, two readers sort the answers best on "
         f"{out_of(is_best, 'data sets')}"
@@ -268,12 +280,29 @@ def takeaways(scores: pd.DataFrame) -> Iterator[str]:
     """For each meaning of right: two readers' mean AUROC, beside the strongest baseline's."""
     for criterion, rows in _aurocs(scores).groupby("criterion", sort=False):
         means = rows.groupby("method")["value"].mean()
-        rival = means[_BASELINES].idxmax()
+        rival = str(means.filter(_BASELINES).idxmax())
+        lead = _lead(rows, rival, str(criterion))
+        verdict = side(*lead[1:], "a clear gain", "a clear loss", "within chance")
         yield (
             f"When right means {CRITERIA[str(criterion)]}, two readers have a mean AUROC of "
             f"{means[TWO_READERS]:.3f} on data sets that they never saw. The strongest baseline, "
-            f"{rival}, has {means[rival]:.3f}."
+            f"{rival}, has {means[rival]:.3f}. The difference of {with_interval(lead, 3)} is "
+            f"{verdict}."
         )
+
+
+def on_training(scores: pd.DataFrame) -> str:
+    """What the trained regressions add to the untrained support: to its order, and as chances."""
+    order = _lead(scores, SUPPORT, "overlap")
+    orders = side(*order[1:], "clearly better", "clearly worse", "no better, beyond chance,")
+    brier = [
+        f"{with_interval(_lead(scores, SUPPORT, criterion, 'Brier'), 3)} by {meaning}"
+        for criterion, meaning in CRITERIA.items()
+    ]
+    return (
+        f"Trained, two readers order the answers {orders} than the untrained support does. "
+        f"Training changes the Brier score, where lower is better, by {listing(brier)}."
+    )
 
 
 # Claims
@@ -284,8 +313,14 @@ def no_shortcut_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     for row in with_roles(table[table["shortcut"] == "none"]).itertuples():
         method = "heuristic + cos concat"
         text = f"{HEADLINE}: {row.setting}: macro F1 of {method}, with no test labels"
-        claim = value(text, qa_paper.MACRO_F1[row.role, method], measured_score(row))
-        yield claim.named(HEADLINE, "no-test-labels", row.setting)
+        paper = qa_paper.MACRO_F1[row.role, method]
+        both = table[table["setting"].eq(row.setting) & table["shortcut"].eq(_BOTH_SHORTCUTS)]
+        others = {
+            f"with the {its.shortcut}": value(text, paper, measured_score(its))
+            for its in both.itertuples()
+        }
+        claim = value(text, paper, measured_score(row))
+        yield claim.named(HEADLINE, "no-test-labels", row.setting, others=others)
 
 
 def deeper_model_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
@@ -358,6 +393,10 @@ def two_reader_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
         if method != TWO_READERS:
             claim = direction(f"{subject} is above that of {TWO_READERS}", _mean_gain(rows))
             yield claim.named(OURS, "checked-rival", criterion, method)
+        if method in _BASELINES:
+            text = f"Ours: over data sets, two readers' {criterion} AUROC leads that of {method}"
+            claim = direction(text, _lead(aurocs, str(method), str(criterion)))
+            yield claim.named(OURS, "checked-lead", criterion, method)
 
 
 def _value(row: Any) -> FigureWithInterval:

@@ -12,17 +12,30 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from goldless.reporting.claim import OURS, NamedClaim, threshold
-from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of, points
+from goldless.reporting.claim import OURS, NamedClaim, direction, threshold
+from goldless.reporting.display import (
+    PALETTE,
+    grid,
+    legend_above,
+    listing,
+    out_of,
+    points,
+    side,
+    with_interval,
+)
 from goldless.reporting.qa_claims import measured_mean
 from goldless.reporting.qa_names import (
     AGREEMENT,
     CRITERIA,
     ONE_READER,
+    SUPPORT,
+    SUPPORTED_IF_ANSWERED,
     TREND,
     TWO_READERS,
+    UNCORRECTED,
     spell_out_criteria,
 )
+from goldless.stats import student_mean
 
 ERROR_COLUMNS = ["mean_error", "worst_error", "mean_width"]  # of `errors_table`
 METHOD_LABELS = {
@@ -30,7 +43,16 @@ METHOD_LABELS = {
     ONE_READER: "trend, as they come",
     "always the mean": "a fixed guess",
 }
-METHODS_WITH_CLAIMS = [TREND, "thresholded", "mean MaxProb", AGREEMENT, TWO_READERS]
+METHODS_WITH_CLAIMS = [
+    TREND,
+    "thresholded",
+    "mean MaxProb",
+    ONE_READER,
+    AGREEMENT,
+    "agreement, fitted",
+    SUPPORTED_IF_ANSWERED,
+    TWO_READERS,
+]
 USEFUL_ERROR = 0.03  # of an estimated accuracy, for every method and criterion
 
 
@@ -102,6 +124,46 @@ def unanswerable_table(estimates: pd.DataFrame, answers: pd.DataFrame) -> pd.Dat
     return table
 
 
+def by_sureness_table(truth: pd.DataFrame) -> pd.DataFrame:
+    """Per data set, surest first: how often answers of about the same support are right.
+
+    `truth` has the column SUPPORT. Only questions that have an answer count towards the shares.
+    """
+    answerable = truth[truth["answerable"]]
+    is_backed = answerable[SUPPORT] > 0.5
+
+    def share_right(rows: pd.DataFrame) -> pd.Series:
+        return rows.groupby("data_set")["overlap"].mean()
+
+    columns = {
+        "mean MaxProb": truth.groupby("data_set")["max_prob"].mean(),
+        "right, if the support is above 0.5": share_right(answerable[is_backed]),
+        "right, if it is not": share_right(answerable[~is_backed]),
+    }
+    table = pd.DataFrame(columns).rename_axis("data_set")
+    return table.sort_values("mean MaxProb", ascending=False)
+
+
+def on_correction(estimates: pd.DataFrame) -> str:
+    """For each meaning of right: the errors with the correction for the whole file, and without."""
+    sentences = []
+    for criterion, rows in estimates.groupby("criterion", sort=False):
+        errors = rows.pivot_table("error", "data_set", "method")
+        if UNCORRECTED not in errors or errors[UNCORRECTED].equals(errors[TWO_READERS]):
+            return (
+                "This run has no correction. That takes many data sets that are unlike each other."
+            )
+        before, after = errors[UNCORRECTED], errors[TWO_READERS]
+        sentences.append(
+            f"When right means {CRITERIA[str(criterion)]}, the correction takes the mean error "
+            f"from {100 * before.mean():.1f} to {points(after.mean())}, a change of "
+            f"{with_interval(student_mean(after - before))}. The worst goes from "
+            f"{100 * before.max():.1f} ({before.idxmax()}) to {100 * after.max():.1f} "
+            f"({after.idxmax()})."
+        )
+    return " ".join(sentences)
+
+
 # With a few labels
 
 
@@ -120,6 +182,23 @@ def worth_table(simulated: pd.DataFrame) -> pd.DataFrame:
 def best_method_table(worth: pd.DataFrame, best: str, *columns: str) -> pd.DataFrame:
     """These columns of `worth_table`, for our method alone."""
     return spell_out_criteria(worth.loc[worth["method"] == best, ["criterion", "labels", *columns]])
+
+
+def _margins(simulated: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Half the interval's width on each data set: with the confidences, and from labels alone."""
+    return simulated["width"] / 2, simulated["width_alone"] / 2
+
+
+def on_margins(simulated: pd.DataFrame) -> str:
+    """What the confidences take off the interval, at the number of labels nearest to 100."""
+    count = min(simulated["labels"], key=lambda labels: abs(labels - 100))
+    rows = simulated[simulated["labels"].eq(count) & simulated["criterion"].eq("overlap")]
+    ours, alone = _margins(rows)
+    return (
+        f"By {CRITERIA['overlap']}, {count} labels alone give ±{points(alone.mean())}, and with "
+        f"the confidences ±{100 * ours.mean():.1f}. Over the data sets, that saves "
+        f"{with_interval(student_mean(alone - ours))}."
+    )
 
 
 def accepted_table(simulated: pd.DataFrame) -> pd.DataFrame:
@@ -166,17 +245,28 @@ def on_warnings(drift: pd.DataFrame) -> str:
     return f"The tool would warn of {listing(warned, 'none of them')}."
 
 
-def takeaways(summary: pd.DataFrame, best: str) -> Iterator[str]:
-    """For each meaning of right: our mean error with no labels, beside the strongest baseline's."""
+def takeaways(
+    summary: pd.DataFrame, best: str, estimates: pd.DataFrame | None = None
+) -> Iterator[str]:
+    """For each meaning of right: our mean error with no labels, beside the strongest baseline's.
+
+    With the `estimates`, the difference gets Student's interval over the data sets.
+    """
     for criterion, rows in summary.groupby("criterion", sort=False):
         errors = rows.set_index("method")["mean_error"]
-        rival = errors.drop(best).idxmin()
+        rival = errors.drop([best, UNCORRECTED], errors="ignore").idxmin()
         text = (
             f"When right means {CRITERIA[str(criterion)]}, our estimate with no labels is off by "
             f"{points(errors[best])} on average. The strongest baseline, "
             f"{METHOD_LABELS.get(rival, rival)}, is off by {points(errors[rival])}."
         )
-        if abs(errors[rival] - errors[best]) < 0.01:
+        if estimates is not None:
+            each = estimates[estimates["criterion"] == criterion]
+            each = each.pivot_table("error", "data_set", "method")
+            saved = student_mean(each[rival] - each[best])
+            verdict = side(*saved[1:], "a clear gain", "a clear loss", "within chance")
+            text += f" The saving of {with_interval(saved)} is {verdict}."
+        elif abs(errors[rival] - errors[best]) < 0.01:
             text += " That is about a tie."
         yield text
 
@@ -214,9 +304,13 @@ def estimation_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
                 f"Ours: with no labels, the mean error of '{method}' in {criterion} accuracy is "
                 f"below {USEFUL_ERROR}"
             )
-            error = measured_mean((rows[method] - rows["truth"]).abs())
-            claim = threshold(text, error, USEFUL_ERROR, above=False)
+            errors = (rows[method] - rows["truth"]).abs()
+            claim = threshold(text, measured_mean(errors), USEFUL_ERROR, above=False)
             yield claim.named(OURS, "estimate", criterion, method)
+            if TWO_READERS in rows and method != TWO_READERS:
+                text = f"Ours: two readers miss the {criterion} accuracy by less than '{method}'"
+                saved = student_mean(errors - (rows[TWO_READERS] - rows["truth"]).abs())
+                yield direction(text, saved).named(OURS, "estimate-lead", criterion, method)
 
 
 def interval_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
@@ -227,6 +321,19 @@ def interval_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     text = "Ours: their width, as a share of that from the labels alone, is below 1"
     relative_width = measured_mean(means["width"] / means["width_alone"])
     yield threshold(text, relative_width, 1, above=False).named(OURS, "interval-width")
+
+
+def margin_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
+    """Ours, from label_intervals.csv: with 100 labels, the confidences narrow the interval."""
+    for criterion, rows in table[table["labels"] == 100].groupby("criterion", sort=False):
+        ours, alone = _margins(rows)
+        for method, margin in {"labels and confidences": ours, "labels alone": alone}.items():
+            text = f"Ours: by {method}, 100 labels give the {criterion} accuracy to within 0.1"
+            claim = threshold(text, measured_mean(margin), 0.1, above=False)
+            yield claim.named(OURS, "margin", criterion, method)
+        text = f"Ours: the confidences narrow that margin on the {criterion} accuracy"
+        saved = student_mean(alone - ours)
+        yield direction(text, saved).named(OURS, "margin-lead", criterion, "labels alone")
 
 
 def label_worth_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:

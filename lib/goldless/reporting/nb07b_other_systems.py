@@ -12,10 +12,11 @@ from matplotlib.ticker import PercentFormatter
 
 from goldless.qa.trust import method_scores
 from goldless.reporting import qa_names
-from goldless.reporting.claim import OURS, NamedClaim, threshold
-from goldless.reporting.display import PALETTE, grid, legend_above, out_of, points
+from goldless.reporting.claim import OURS, NamedClaim, direction, threshold
+from goldless.reporting.display import PALETTE, grid, legend_above, out_of, points, with_interval
 from goldless.reporting.qa_claims import measured_mean
 from goldless.reporting.qa_names import CRITERIA, FINANCE_BENCH
+from goldless.stats import student_mean
 from goldless.tools.answers.estimate import best_without_marks
 
 PERCENT_COLUMNS = ["truth", "estimate", "low", "high"]  # of `systems_table`
@@ -134,10 +135,27 @@ def takeaways(systems: pd.DataFrame) -> Iterator[str]:
             f"right means {CRITERIA['overlap']}, and {on_spans['exact']:.2f} by exact match. "
             "Guessing scores 0.5."
         )
+    for criterion, rows in _with_support(systems).groupby("criterion", sort=False):
+        yield (
+            f"By {CRITERIA[str(criterion)]}, the checker's untrained support has "
+            f"{rows['support_AUROC'].mean():.2f}. With each data set counted once, the "
+            f"judge's lead is {with_interval(_lead(rows), 3)}."
+        )
     yield (
         "On FinanceBench's answers, many of which need arithmetic, its mean AUROC is "
         f"{systems.loc[is_finance, 'AUROC'].mean():.2f}."
     )
+
+
+def _with_support(systems: pd.DataFrame) -> pd.DataFrame:
+    """The systems that have the untrained baseline, which FinanceBench's and older runs' lack."""
+    return systems.dropna(subset="support_AUROC") if "support_AUROC" in systems else systems.head(0)
+
+
+def _lead(systems: pd.DataFrame) -> tuple[float, float, float]:
+    """Systems on the same questions are not independent, so each data set counts once."""
+    data_sets = systems["data_set"].str.removesuffix(", answerable")
+    return student_mean((systems["AUROC"] - systems["support_AUROC"]).groupby(data_sets).mean())
 
 
 def other_system_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
@@ -148,3 +166,6 @@ def other_system_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
         text = f"Ours: {name}: two readers' mean {criterion} AUROC on other systems is above 0.5"
         claim = threshold(text, measured_mean(systems["AUROC"]), 0.5)
         yield claim.named(OURS, "other-systems", name, criterion)
+    for criterion, systems in _with_support(table).groupby("criterion", sort=False):
+        text = f"Ours: on other systems, two readers' {criterion} AUROC leads the untrained support"
+        yield direction(text, _lead(systems)).named(OURS, "other-systems-lead", criterion)

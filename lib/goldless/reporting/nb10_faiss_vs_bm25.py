@@ -13,8 +13,25 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from goldless.reporting import figures, search_paper
-from goldless.reporting.claim import OURS, Claim, NamedClaim, direction, no_gap, untestable, value
-from goldless.reporting.display import PAPER_STYLE, legend_above, listing, out_of, points, side
+from goldless.reporting.claim import (
+    NOT_TESTABLE,
+    OURS,
+    Claim,
+    NamedClaim,
+    direction,
+    no_gap,
+    untestable,
+    value,
+)
+from goldless.reporting.display import (
+    PAPER_STYLE,
+    legend_above,
+    listing,
+    out_of,
+    points,
+    side,
+    with_interval,
+)
 from goldless.reporting.nb09_encoders import on_search as on_search
 from goldless.reporting.search_paper import CONCLUSIONS, SearchConclusion, Side
 from goldless.search.data.corpora import Document
@@ -209,6 +226,21 @@ def condition_table(judged: pd.DataFrame, condition: str) -> pd.DataFrame:
     return rows.rename(columns={"claimed_better": RATES[0], "claimed_worse": RATES[1]})
 
 
+def gaps_table(ranks: pd.DataFrame) -> pd.DataFrame:
+    """Each conclusion's gap in Top 5 with the sentence held out, in points, as in claims.csv."""
+    held_out, kept = (_by_document(ranks[ranks["condition"] == name]) for name in (HELD_OUT, KEPT))
+    rows = [
+        (
+            claim.claim.partition(": ")[2],
+            100 * claim.paper,
+            with_interval((claim.ours, claim.low, claim.high)),
+        )
+        for claim in _headline_claims(held_out, kept, lineup.by_kind(ranks))
+        if claim.verdict != NOT_TESTABLE
+    ]
+    return pd.DataFrame(rows, columns=["conclusion", "the paper's gap", "ours"])
+
+
 def on_verdicts(judged: pd.DataFrame) -> str:
     """Count the verdicts of `verdicts_table` with the sentence held out."""
     counts = judged.loc[judged["condition"] == HELD_OUT, "verdict"].value_counts()
@@ -321,6 +353,10 @@ def _headline_claims(
         }
         key = *conclusion.better, "over", *conclusion.worse
         yield claim.named("Search headline", *key, others=others)
+        by_general = others["general encoder"]
+        if by_general.verdict != NOT_TESTABLE:
+            by_general = by_general._replace(claim=f"{claim.claim}, with the general encoder")
+            yield by_general.named("Search headline", *key, "general encoder")
 
 
 def _rate_claim(

@@ -13,7 +13,15 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from goldless.reporting.claim import OURS, NamedClaim, direction, threshold
-from goldless.reporting.display import PALETTE, grid, legend_above, listing, out_of
+from goldless.reporting.display import (
+    PALETTE,
+    grid,
+    legend_above,
+    listing,
+    out_of,
+    side,
+    with_interval,
+)
 from goldless.reporting.figures import TAU_AND_REGRET_LABELS
 from goldless.search.evaluation import judged_collections, label_free, leaderboard, track_record
 from goldless.search.evaluation.collection_scores import REAL, CollectionScores
@@ -196,10 +204,19 @@ def on_methods(table: pd.DataFrame) -> str:
     """Set the hard queries' mean regret beside the best baseline's. `table` is label_free.csv."""
     regrets = table.groupby("method")["regret"].mean()
     baseline = regrets.filter(label_free.BASELINES).idxmin()
+    saved = _saved_by_hard_queries(table, str(baseline))
+    verdict = side(*saved[1:], "a clear gain", "a clear loss", "within chance")
     return (
         f"Choosing by the hard queries loses {regrets[label_free.GENERATED]:.3f} in nDCG@10 on "
-        f"average. The strongest baseline, {baseline}, loses {regrets[baseline]:.3f}"
+        f"average. The strongest baseline, {baseline}, loses {regrets[baseline]:.3f}. The saving "
+        f"of {with_interval(saved, 3)} is {verdict}"
     )
+
+
+def _saved_by_hard_queries(table: pd.DataFrame, baseline: str) -> tuple[float, float, float]:
+    """The baseline's regret less the hard queries', with Student's interval over collections."""
+    regrets = table.pivot_table("regret", "collection", "method")
+    return student_mean(regrets[baseline] - regrets[label_free.GENERATED])
 
 
 def failures_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -370,6 +387,10 @@ def label_free_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     """`tau_and_regret_claims` for each method of label_free.csv."""
     for method, rows in table.groupby("method", sort=False):
         yield from tau_and_regret_claims(f"with no labels, by {method}", rows, "label-free", method)
+        if method in label_free.BASELINES and table["method"].eq(label_free.GENERATED).any():
+            text = f"Ours: with no labels, the hard queries' regret is lower than by {method}"
+            claim = direction(text, _saved_by_hard_queries(table, str(method)))
+            yield claim.named(OURS, "label-free-lead", method)
 
 
 def shortlist_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:

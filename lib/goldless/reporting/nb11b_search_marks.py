@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from goldless.reporting.claim import OURS, NamedClaim, direction, threshold
-from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above, out_of, side
+from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above, listing, out_of, side
 from goldless.reporting.figures import TAU_AND_REGRET_LABELS
 from goldless.reporting.nb11_search_validity import GOOD_COVERAGE, tau_and_regret_claims
 from goldless.search.evaluation.marking_trials import (
@@ -132,6 +132,23 @@ def on_gain(gains: pd.DataFrame, way: str = CHOSEN, is_careless: bool = False) -
     )
 
 
+def _saved_by_choosing(means: pd.DataFrame) -> Iterator[tuple[int, str, pd.Series]]:
+    """Yield the usual number of marks, each other way to spend them, and the chosen ones' gains."""
+    rows = with_usual_marks(means[means["wrong"].eq(0) & means["way"].isin(WAYS)])
+    for way, theirs in rows[rows["way"] != CHOSEN].groupby("way", sort=False):
+        gains = gains_over(rows[rows["way"] == CHOSEN], theirs, "collection")
+        yield theirs["marks"].iloc[0], str(way), pd.Series(gains)
+
+
+def on_choosing(means: pd.DataFrame) -> str:
+    """The regret that choosing the marks saves, against each other way to spend as many."""
+    parts = (
+        f"{with_interval(gains, 'regret')} against {count} marks on {way}"
+        for count, way, gains in _saved_by_choosing(means)
+    )
+    return f"Choosing the marks saves a regret of {listing(parts)}."
+
+
 def title(gains: pd.DataFrame) -> str:
     row = with_usual_marks(gains[gains["way"].eq(CHOSEN) & gains["wrong"].eq(0)]).iloc[0]
     return (
@@ -243,6 +260,14 @@ def marks_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
             mean, low, high = student_mean(rows["holds"])
             claim = threshold(text, (mean, low, min(high, 1)), GOOD_COVERAGE)
             yield claim.named(OURS, f"{prefix}-hold", count)
+
+
+def choosing_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
+    """Ours, from marks.csv: chosen marks have a lower regret than as many spent otherwise."""
+    for count, way, gains in _saved_by_choosing(table):
+        gain, low, high = (gains[f"regret_{part}"] for part in _GAIN_PARTS)
+        text = f"Ours: {count} chosen marks: regret is lower than with as many on {way}"
+        yield direction(text, (gain, low, high)).named(OURS, "marks-lead", count, way)
 
 
 def gain_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:

@@ -69,6 +69,18 @@ def on_judge_alone(trials: pd.DataFrame) -> str:
     )
 
 
+def on_regret_alone(trials: pd.DataFrame) -> str:
+    """The regret of each model with no marks, beside that of the official marks with no judge."""
+    rows = trials[trials["marker"] == OFFICIAL]
+    marks_alone = rows[rows["judge"].eq(NO_JUDGE) & rows["marks"].gt(0)]
+    sentences = [f"With the marks alone, the regret is {marks_alone['regret'].mean():.3f}."]
+    for judge, alone in _models(rows[rows["marks"] == 0]).groupby("judge", sort=False):
+        gains = pd.Series(gains_over(alone, marks_alone, "line_up"))
+        saved = with_interval(gains, "regret")
+        sentences.append(f"With {judge} alone it is {gains['regret']:.3f}, which saves {saved}.")
+    return " ".join(sentences)
+
+
 def on_together(together: pd.DataFrame) -> str:
     """Count the cases in which a model and marks are clearly better, or worse, than one alone."""
     rows = _models(together)

@@ -6,19 +6,20 @@ matches its whole id.
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 from pandas.api.typing import SeriesGroupBy
 
 from goldless.reporting.claim import IN_ORDER, NOT_TESTABLE, OURS, Tables
-from goldless.reporting.display import PALETTE, grid, listing
-from goldless.search.evaluation.label_free import GENERATED
+from goldless.reporting.display import PALETTE, grid, listing, side, with_interval
+from goldless.search.evaluation.label_free import GENERATED, LOG_BY_HARD_QUERIES
 from goldless.stats import student_mean
 
 SETTING = "[^/]+"  # any reader and data. The first claim that fits is taken, which is the source's
 ADAPTED = "[^/]+, adapted"
-COSINE, POINTS, SHARE = "{:+.2f}", "points", "{:.0%}"  # how a figure is written
+COSINE, POINTS, SCORE, SHARE = "{:+.2f}", "points", "score", "{:.0%}"  # how a figure is written
 # What the paper says, its claim's id with LAST for the last layer, and the figures' format.
 ANSWERING = [
     ("Right answers' tokens cluster more", f"qa-table-1/{SETTING}/test/LAST", COSINE),
@@ -29,50 +30,135 @@ ANSWERING = [
         f"qa-headline/raw-cosines-add/{SETTING}/logistic",
         POINTS,
     ),
+    (
+        "The same, without the gold answer",
+        f"qa-headline/raw-cosines-add/{SETTING}/logistic/label-free",
+        POINTS,
+    ),
     ("They add on reviews too", f"qa-headline/cosines-add/{ADAPTED}", POINTS),
+    ("The heuristic alone scores highly", f"qa-table-3/{SETTING}/heuristic", SCORE),
+    (
+        "The same, for a reader that abstains",
+        f"qa-with-abstentions/table-3/{SETTING}/heuristic",
+        SCORE,
+    ),
     ("Its verdicts are nearly always true", f"qa-headline/accuracy/{SETTING}", SHARE),
-    ("It needs no gold answers at test time", f"qa-headline/no-test-labels/{SETTING}", SHARE),
+    ("The same, for a reader that abstains", f"qa-with-abstentions/accuracy/{SETTING}", SHARE),
 ]
 # What the paper says, and its claim's id after "search-headline/".
 SEARCHING = [
     ("BM25 wins on the documents' own sentences", "BM25/sentence/over/tuned/sentence"),
     ("BM25 wins on keywords", "BM25/keywords/over/tuned/keywords"),
     ("Semantic search wins on paraphrases", "tuned/paraphrase/over/BM25/paraphrase"),
+    (
+        "The same, with a ready-made encoder",
+        "tuned/paraphrase/over/BM25/paraphrase/general encoder",
+    ),
     ("Semantic search does worse on short queries", "tuned/sentence/over/tuned/keywords"),
     ("Tuning the encoder helps, on sentences", "tuned/sentence/over/untuned/sentence"),
     ("Tuning helps on paraphrases too", "tuned/paraphrase/over/untuned/paraphrase"),
 ]
-# A task, its score, and the ids after "ours/" of our method's claim and of its baselines' claims.
-OUR_METHODS = [
-    (
-        "Sort answers, with no labels",
-        "AUROC (higher is better)",
+
+
+class Headline(NamedTuple):
+    """One of our methods beside its baselines. The patterns are of ids, after "ours/"."""
+
+    task: str
+    score: str  # the score's name, and which way is better
+    ours: str
+    baselines: str
+    lead: str  # the claim of their paired difference, with {} for the strongest baseline's name
+
+
+AUROC, REGRET = "AUROC (higher is better)", "nDCG@10 lost (lower is better)"
+_UNTRAINED_OR_ALONE = "(MaxProb|agreement|one reader|support|expected F1)"
+_BASELINE_LABELS = {"thresholded": "ATC", LOG_BY_HARD_QUERIES: "a log"}
+WITH_NO_LABELS = [
+    Headline(
+        "Sort a reader's answers, by two trained readers",
+        AUROC,
         "checked/overlap/two readers",
-        "checked/overlap/(MaxProb|agreement|one reader)",
+        f"checked/overlap/{_UNTRAINED_OR_ALONE}",
+        "checked-lead/overlap/{}",
     ),
-    (
-        "Sort a chatbot's paragraphs, with no labels",
-        "AUROC (higher is better)",
+    Headline(
+        "The same, if only exact answers count",
+        AUROC,
+        "checked/exact/two readers",
+        f"checked/exact/{_UNTRAINED_OR_ALONE}",
+        "checked-lead/exact/{}",
+    ),
+    Headline(
+        "Sort a chat model's short answers, adding the cosines",
+        AUROC,
+        r"chat/left out/overlap/plain numbers \+ cosines",
+        "chat/left out/overlap/plain numbers",
+        r"chat-gain/left out/overlap/{} \+ cosines",
+    ),
+    Headline(
+        "The same, adding a probe",
+        AUROC,
+        r"chat/left out/overlap/plain numbers \+ probe",
+        "chat/left out/overlap/plain numbers",
+        r"chat-gain/left out/overlap/{} \+ probe",
+    ),
+    Headline(
+        "Sort a chatbot's paragraphs",
+        AUROC,
         "prose/grounding judge",
         "prose/word counts",
+        "prose-gain/grounding judge",
     ),
-    (
-        "State an accuracy, with no labels",
+    Headline(
+        "State a reader's accuracy",
         "mean error (lower is better)",
         "estimate/overlap/two readers",
         "estimate/overlap/(?!two readers)(.*)",
+        "estimate-lead/overlap/{}",
     ),
-    (
-        "Choose a search system, with no labels",
-        "nDCG@10 lost (lower is better)",
+    Headline(
+        "The same, if only exact answers count",
+        "mean error (lower is better)",
+        "estimate/exact/two readers",
+        "estimate/exact/(?!two readers)(.*)",
+        "estimate-lead/exact/{}",
+    ),
+    Headline(
+        "Choose a search system, by our generated queries",
+        REGRET,
         "label-free-regret/hard queries",
         "label-free-regret/(a fixed order|always .*)",
+        "label-free-lead/{}",
     ),
-    (
-        "Choose one, with 100 labels",
-        "nDCG@10 lost (lower is better)",
+]
+WITH_LABELS = [
+    Headline(
+        "State an accuracy, from 100 labels and our judge",
+        "half the interval (lower is better)",
+        "margin/overlap/labels and confidences",
+        "margin/overlap/labels alone",
+        "margin-lead/overlap/{}",
+    ),
+    Headline(
+        "Choose a search system, from 100 chosen labels",
+        REGRET,
         "marks-regret/100/chosen pairs",
-        "(marks-regret/100/(?!chosen)|label-free-regret/).*",
+        "marks-regret/100/(?!chosen).*",
+        "marks-lead/100/{}",
+    ),
+    Headline(
+        "The same, against no labels",
+        REGRET,
+        "marks-regret/100/chosen pairs",
+        f"label-free-regret/{LOG_BY_HARD_QUERIES}",
+        "marks-regret-gain/100/chosen pairs",
+    ),
+    Headline(
+        "Choose one by GPT-4, against 100 labels",
+        REGRET,
+        "alone-regret/GPT-4",
+        "alone-regret/marks",
+        "alone-regret-gain/GPT-4",
     ),
 ]
 
@@ -147,17 +233,35 @@ def searching_table(claims: pd.DataFrame) -> pd.DataFrame:
     return _headlines_table(claims, headlines)
 
 
-def our_methods_table(claims: pd.DataFrame) -> pd.DataFrame:
-    """Each of `OUR_METHODS` that the run has, beside the strongest of its baselines."""
+def our_methods_table(claims: pd.DataFrame, headlines: list[Headline]) -> pd.DataFrame:
+    """Each headline that the run has, beside its strongest baseline, with our paired lead."""
     rows = []
-    for task, score, our_pattern, baselines_pattern in OUR_METHODS:
-        ours = _matching(claims, f"ours/{our_pattern}")
-        baselines = _matching(claims, f"ours/{baselines_pattern}")
-        if len(ours) and len(baselines):
-            strongest = baselines.sort_values("ours", ascending="lower" in score).iloc[0]
-            name = strongest["id"].rpartition("/")[2]
-            rows.append((task, score, ours["ours"].iloc[0], strongest["ours"], name))
-    return pd.DataFrame(rows, columns=["task", "score", "ours", "strongest baseline", "which is"])
+    for headline in headlines:
+        ours = _matching(claims, f"ours/{headline.ours}")
+        baselines = _matching(claims, f"ours/{headline.baselines}")
+        if ours.empty or baselines.empty:
+            continue
+        strongest = baselines.sort_values("ours", ascending="lower" in headline.score).iloc[0]
+        name = strongest["id"].rpartition("/")[2]
+        lead = reading = ""
+        for claim in _matching(
+            claims, f"ours/{headline.lead.format(re.escape(name))}"
+        ).itertuples():
+            lead = with_interval((claim.ours, claim.low, claim.high), 3)
+            reading = side(
+                claim.low, claim.high, "clearly ahead", "clearly behind", "within chance"
+            )
+        figures = ours["ours"].iloc[0], strongest["ours"], _BASELINE_LABELS.get(name, name)
+        rows.append((headline.task, headline.score, *figures, lead, reading, _number(ours.iloc[0])))
+    columns = ["task", "score", "ours", "strongest baseline", "which is", "our lead", "that is"]
+    return pd.DataFrame(rows, columns=[*columns, "notebook"])
+
+
+def on_leads(table: pd.DataFrame) -> str:
+    """Count the readings of `our_methods_table`."""
+    counts = table.loc[table["that is"] != "", "that is"].value_counts()
+    tally = listing(f"{count} {reading}" for reading, count in counts.items())
+    return f"Our own {counts.sum()} headlines, each against its strongest baseline: {tally}."
 
 
 def on_verdicts(table: pd.DataFrame, paper: str) -> str:
@@ -209,14 +313,21 @@ def _headlines_table(claims: pd.DataFrame, headlines: list[tuple[str, str, str]]
             _formatted(claim[column], number_format) for column in ("paper", "ours", "low", "high")
         )
         interval = f"{low} to {high}" if low else ""
-        rows.append((statement, paper, ours, interval, claim["verdict"]))
-    columns = ["the paper says", "its figure", "we found", "our interval", "verdict"]
+        rows.append((statement, paper, ours, interval, claim["verdict"], _number(claim)))
+    columns = ["the paper says", "its figure", "we found", "our interval", "verdict", "notebook"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def _number(claim: pd.Series) -> str:
+    """The number of the notebook in which a claim's figures stand."""
+    return claim.get("notebook", "").partition("_")[0]
 
 
 def _formatted(value: float, number_format: str) -> str:
     if pd.isna(value):
         return ""
+    if number_format == SCORE:
+        return f"{100 * value:.1f}"
     return f"{100 * value:+.1f}" if number_format == POINTS else number_format.format(value)
 
 

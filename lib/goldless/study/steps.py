@@ -18,7 +18,9 @@ NEEDS: dict[str, list[str]] = {
     "03_representations": ["01_qa_data", "02_finetuning"],
     "04_significance": ["03_representations"],
     "05_classifiers": ["01_qa_data", "03_representations"],
+    "05b_abstention": ["01_qa_data", "03_representations"],
     "06_confidence": ["01_qa_data", "02_finetuning", "03_representations"],
+    "06b_chat_model": [],
     "07_accuracy_estimation": ["06_confidence"],
     "07b_other_systems": ["01_qa_data", "02_finetuning", "06_confidence"],
     "07c_generated_answers": [],
@@ -32,7 +34,9 @@ NEEDS: dict[str, list[str]] = {
         "03_representations",
         "04_significance",
         "05_classifiers",
+        "05b_abstention",
         "06_confidence",
+        "06b_chat_model",
         "07_accuracy_estimation",
         "07b_other_systems",
         "07c_generated_answers",
@@ -44,7 +48,14 @@ NEEDS: dict[str, list[str]] = {
     ],
 }
 # These came after release 0.1, whose runs lack them, and whose notebooks save too little for them.
-ADDED = {"07b_other_systems", "07c_generated_answers", "11b_search_marks", "11c_search_judges"}
+ADDED = {
+    "05b_abstention",
+    "06b_chat_model",
+    "07b_other_systems",
+    "07c_generated_answers",
+    "11b_search_marks",
+    "11c_search_judges",
+}
 # A notebook, and a need that it can do without.
 OPTIONAL = {("10_faiss_vs_bm25", "09_encoders"), *(("12_findings", name) for name in ADDED)}
 # These run from earlier notebooks' tables alone, whatever their parameters.

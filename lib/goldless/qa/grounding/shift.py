@@ -7,28 +7,22 @@ more probable. If it was made up, they change little.
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 import torch
-from torch.nn.functional import cross_entropy
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from goldless.errors import InputError
 from goldless.progress import bar
 from goldless.qa.grounding.statements import Exchange, passages_of
-from goldless.runtime import models
+from goldless.qa.reading.chat_model import CONTEXT_TOKENS, ChatModel, read_answer, read_prompt
 from goldless.runtime.cache import Row, cached_rows
-from goldless.runtime.forward import Bfloat16Pass, Features, Outputs
+from goldless.runtime.forward import Features, Outputs
 from goldless.runtime.hardware import raise_if_cancelled
 
 CONTEXT_CHARACTERS = 8000  # of longer passages, the sentences most like the answer are read
 CONTEXT_SENTENCES = 30
-CONTEXT_TOKENS = 3000
 ANSWER_TOKENS = 1024  # the rest of an answer is not read
-DEPTH = 2 / 3  # of the layer whose states are kept: layer 20 of 30
-_ROWS = 8  # of logits in 32 bits at once. A whole answer's take long to allocate
 
 
 class _Conversation(NamedTuple):
@@ -38,20 +32,12 @@ class _Conversation(NamedTuple):
     answers: list[list[int]]
 
 
-class LanguageModel(Bfloat16Pass):
+class LanguageModel(ChatModel):
     """A chat model that reads answers, and writes none.
 
     Its outputs have a row for each token of the answers, in their order: the token's
     log-probability, with shape (1, tokens), and its hidden states, (1, tokens, layers + 1, width).
     """
-
-    def __init__(self, model: str | Path) -> None:
-        models.silence_transformers()
-        self.version = models.locate(model)
-        self.tokenizer = self.version.load(AutoTokenizer)
-        if not self.tokenizer.chat_template:
-            raise InputError(f"{model} is no chat model: its tokenizer has no chat template.")
-        self.layer = round(DEPTH * self.version.load(AutoConfig).num_hidden_layers)
 
     def shifts(self, exchanges: Sequence[Exchange]) -> pd.DataFrame:
         """A row of arrays for each answer. "Blind" is without the passages. They are cached.
@@ -69,45 +55,15 @@ class LanguageModel(Bfloat16Pass):
         position_of = {row: position for position, row in enumerate(in_order)}
         return rows.iloc[[position_of[row] for row in read]].reset_index(drop=True)
 
-    def prompt(self, question: str, context: str = "") -> list[int]:
-        """The tokens that come before an answer."""
-        passages = self.tokenizer.decode(self._tokens(context)[:CONTEXT_TOKENS])
-        message = {"role": "user", "content": f"{passages}\n\n{question}".strip()}
-        return self._tokens(
-            self.tokenizer.apply_chat_template(
-                [message], add_generation_prompt=True, tokenize=False
-            )
-        )
-
-    # The next three methods override those of `ForwardPass`.
-
-    def load_model(self) -> Any:
-        return self.version.load(AutoModelForCausalLM, dtype=torch.float32)
-
-    def collate(self, inputs: list[_Conversation]) -> Features:
-        (conversation,) = inputs
-        return conversation._asdict()
-
     def call(self, model: Any, features: Features) -> Outputs:
         """The prompt is read once. Each answer then goes on from its keys and values."""
-        *opening, last = features["prompt"]
-        opening_ids = torch.tensor([opening], device=model.device)
-        cache = DynamicCache()
-        model.base_model(opening_ids, cache=cache, use_cache=True)
-        log_probabilities, states = [], []
+        cache, _ = read_prompt(model, features["prompt"])
+        readings = []
         for answer in features["answers"]:
             raise_if_cancelled()
-            ids = torch.tensor([[last, *answer]], device=model.device)
-            output = model(ids, cache=cache, use_cache=True, output_hidden_states=True)
-            cache.crop(-ids.shape[1])
-            logits, next_tokens = output.logits[0, :-1], ids[0, 1:]
-            for some, tokens in zip(logits.split(_ROWS), next_tokens.split(_ROWS), strict=True):
-                log_probabilities.append(-cross_entropy(some.float(), tokens, reduction="none"))
-            states.append(torch.stack(output.hidden_states, dim=2)[0, 1:].float())
+            readings.append(read_answer(model, cache, features["prompt"], answer))
+        log_probabilities, states = zip(*readings, strict=True)
         return torch.cat(log_probabilities)[None], torch.cat(states)[None]
-
-    def _tokens(self, text: str) -> list[int]:
-        return self.tokenizer(text, add_special_tokens=False)["input_ids"]
 
     def _read(self, conversation: _Conversation) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """Each answer's log-probabilities and states."""
@@ -118,7 +74,7 @@ class LanguageModel(Bfloat16Pass):
     def _compare(self, group: list[Exchange]) -> list[Row]:
         """The rows of `shifts`, for answers to one question from one context."""
         question, context, _ = group[0]
-        answers = [self._tokens(exchange.answer)[:ANSWER_TOKENS] for exchange in group]
+        answers = [self.tokens(exchange.answer)[:ANSWER_TOKENS] for exchange in group]
         informed = self._read(_Conversation(self.prompt(question, context), answers))
         blind = self._read(_Conversation(self.prompt(question), answers))
         rows = []

@@ -69,7 +69,7 @@ def predict(
                 "reader or more training_tokens."
             )
         question_keys = test[["setting", "protocol", "split", "id"]]
-        unlabelled = test.drop(columns=["exact", "f1"])
+        unlabelled = test.drop(columns=["exact", "f1"], errors="ignore")
 
         # Methods that have the same training inputs share their networks.
         by_train_inputs = defaultdict(list)

@@ -26,6 +26,7 @@ class Method:
     approximation: str = "distance"  # Eq. 6, or "cdf" for Eq. 7
     oracle: bool = False  # the test labels pick the CDF instead
     logistic: bool = False  # a logistic regression in place of the paper's network
+    same_length: bool = False  # one bit: whether the answer has as many tokens as the gold one
 
 
 VECTORS = ["answer_vector", "question_vector"]
@@ -56,6 +57,9 @@ LOGISTIC = {
     for method in [*TABLE_3, *BY_EQUATION_7.values()]
     if method != MAJORITY
 }
+# A rival that the paper lacks, for `AS_PUBLISHED` alone: it too looks at the gold answer.
+WITH_LENGTH = Method("heuristic + same length", heuristic=True, logistic=True, same_length=True)
+WITH_LENGTH_AND_COSINES = replace(WITH_LENGTH, name=f"{WITH_LENGTH.name} + cos raw", cosines="raw")
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,7 @@ def inputs(
 
     - the two `VECTORS`, each as wide as the reader
     - the nine heuristic features
+    - whether the answer is as long as the protocol's span
     - the mean and the standard deviation of the cosines in each of L layers. "raw" gives these 2L
       numbers, "weight" multiplies each by its interval's probability, and "concat" appends those
     - a flag for an answer without cosines, if any training answer is one
@@ -146,6 +151,9 @@ def inputs(
     if method.heuristic:
         columns = heuristics.COLUMNS
         blocks.append((train[columns].to_numpy(float), test[columns].to_numpy(float)))
+    if method.same_length:
+        train_x, test_x = (rows["tokens"].eq(rows["predicted_tokens"]) for rows in (train, test))
+        blocks.append((train_x.to_numpy(float)[:, None], test_x.to_numpy(float)[:, None]))
     if method.cosines:
         columns = cosine_columns(train)
         train_x, test_x = train[columns].to_numpy(float), test[columns].to_numpy(float)

@@ -212,6 +212,28 @@ def paired_tests(
     return tests.assign(significant=tests["p_bonferroni"] < alpha)
 
 
+def between_protocols(
+    judged: pd.DataFrame, first: str, second: str, alpha: float = 0.05, seed: int = 0
+) -> pd.DataFrame:
+    """Each method's macro F1 under the protocol `first`, less that under `second`.
+
+    Both must hold the same questions, which then meet the same resamples. A row has `setting`,
+    `method`, and the `difference` between `low` and `high`.
+    """
+    rows = []
+    for key, answers in judged[judged["split"] == "test"].groupby(
+        ["setting", "method"], sort=False
+    ):
+        scores = [
+            _PairedBootstrap(answers[answers["protocol"] == name], seed).scores(key[1], "macro_f1")
+            for name in (first, second)
+        ]
+        difference, error, freedom = _mean_over_seeds(scores[0] - scores[1])
+        half_width = stats.t.isf(alpha / 2, freedom) * error
+        rows.append((*key, difference, difference - half_width, difference + half_width))
+    return pd.DataFrame(rows, columns=["setting", "method", "difference", "low", "high"])
+
+
 def auroc_by_method(judged: pd.DataFrame) -> pd.DataFrame:
     """Return the `auroc` of each `setting`, `protocol` and `method`, as a mean over seeds.
 

@@ -5,7 +5,7 @@ Notebook 06, a confidence for each answer:
     evidence        what a method may know about an answer
     graded_answers  evidence beside the truth, and its division into training and test rows
     logistic        the logistic regression that most methods use
-    one_reader      step 2: nine methods that need only one reader
+    one_reader      step 2: three methods that need only one reader
     support         step 3: how much probability a reader puts on an answer
     two_readers     step 3: the judge that turns two readers' support into a confidence
     calibrator      the file of fitted models that `goldless qa` reads
@@ -13,6 +13,7 @@ Notebook 06, a confidence for each answer:
 Notebook 07, the accuracy of many answers:
 
     without_labels  rough estimates, and a warning for strange data
+    whole_file      corrects the two readers' estimate by what the whole file shows
     with_labels     an interval and an acceptance threshold from a few random labels
 
 Notebook 07b, another system's answers:

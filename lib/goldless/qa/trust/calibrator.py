@@ -15,16 +15,18 @@ from goldless.qa.reading.reader import Reader
 from goldless.qa.trust.graded_answers import GradedAnswers, families, folds_within_data_set
 from goldless.qa.trust.logistic import LogisticModel
 from goldless.qa.trust.two_readers import CHECKED, COLUMNS, MIN_DATA_SETS, TwoReaderJudge
+from goldless.qa.trust.whole_file import FileCorrection
 from goldless.qa.trust.with_labels import AccuracyEstimate
 from goldless.qa.trust.without_labels import Drift, Trend, left_out_errors, rule_of_thumb
 
-FORMAT = 2  # 1 had no checker and no judges, and its reader never abstained
+# Format 2's judges had no correction. Format 1 had no checker or judges, and never abstained.
+FORMAT = 3
 SHIPPED = Path(__file__).with_name("calibrator.json")
 IDENTITY = ("name", "revision", "weights")  # of a model; `weights` is a hash
 # A trend needs families whose mean MaxProb differs by this much. Otherwise its slope is noise.
 MIN_SPAN = 0.15
 
-# What a file of format 1 or 2 must hold. These are spelt out, and not taken from CRITERIA, COLUMNS
+# What a file of any format must hold. These are spelt out, and not taken from CRITERIA, COLUMNS
 # or IDENTITY, because a stored file does not grow when those do.
 _PROMISED_CRITERIA = ("overlap", "exact")
 _PROMISED_MODES = ("two readers", "given answers, two readers", "given answers, one reader")
@@ -176,7 +178,14 @@ def _read_judge(record: dict[str, Any]) -> TwoReaderJudge:
     models = _read_parts(record["models"], _PROMISED_CRITERIA, _read_model)
     answerable = _read_model(record["answerable"]) if record["answerable"] else None
     errors = _read_parts(record["errors"], models, dict)
-    return TwoReaderJudge(models, answerable, float(record["prior"]), errors)
+    correction = None
+    if stored := record.get("correction"):
+        lowest, highest = map(float, stored["sureness_range"])
+        its_models = _read_parts(stored["models"], models, _read_model)
+        correction = FileCorrection(
+            _read_model(stored["answerable"]), its_models, [lowest, highest]
+        )
+    return TwoReaderJudge(models, answerable, float(record["prior"]), errors, correction)
 
 
 def _identity(reader: Reader) -> dict[str, Any]:

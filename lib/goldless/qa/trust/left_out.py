@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+from scipy.special import expit
 
 from goldless.qa.data.squad_metrics import CRITERIA
 from goldless.qa.trust.evidence import COSINE
@@ -20,7 +21,9 @@ from goldless.qa.trust.without_labels import (
 
 AGREEMENT, WITH_COSINES, WITH_STATES = "agreement", "two readers + cosines", "two readers + states"
 METHODS = [MAX_PROB, AGREEMENT, ALONE, CHECKED, WITH_COSINES, WITH_STATES]  # of confidence
-TREND, FITTED_AGREEMENT = "trend", "agreement, fitted"  # two of the estimates of accuracy
+SUPPORT, EXPECTED_F1 = "support", "expected F1"  # the checker's own numbers, with nothing learnt
+TREND, FITTED_AGREEMENT = "trend", "agreement, fitted"  # these four are estimates of accuracy
+UNCORRECTED, SUPPORTED_IF_ANSWERED = "two readers, uncorrected", "support, where it answers"
 # For WITH_STATES. The judge's regressions have a far weaker penalty than one reader's, so the
 # hidden states are scaled further down, to keep their weights near zero.
 _JUDGE_STATE_SCALE = STATE_SCALE / 5
@@ -32,12 +35,19 @@ def agreement(data: GradedAnswers) -> pd.Series:
     return numbers["checker_agrees"].where(numbers[NULL_ODDS] <= 0, 0)
 
 
+def untrained(numbers: pd.DataFrame) -> pd.DataFrame:
+    """The baselines SUPPORT and EXPECTED_F1, from the `numbers` of some answers' evidence."""
+    support = expit(numbers["checker_near_odds"])
+    return pd.DataFrame({SUPPORT: support, EXPECTED_F1: numbers["checker_expected_f1"]})
+
+
 def leave_each_family_out(data: GradedAnswers) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Judge each family's reserved answers by methods that learnt from the other families.
 
     The first table has a row per answer and criterion. It has the columns of `one_reader.predict`,
     with a confidence for each of `METHODS`, and `p_answerable`. The second has the two readers'
-    estimates of accuracy, as `simple_estimates` has, and of the share that is `unanswerable`.
+    estimates of accuracy, as `simple_estimates` has, and of the share that is `unanswerable`. It
+    has them UNCORRECTED too, as they would be without `whole_file`.
     """
     family_of_row = families(data.truth)
     columns = COLUMNS[CHECKED]
@@ -68,16 +78,17 @@ def leave_each_family_out(data: GradedAnswers) -> tuple[pd.DataFrame, pd.DataFra
             for name, rows in judged.groupby(test.truth["data_set"], sort=False):
                 row = _estimate_row(name, criterion, CHECKED, judge.estimate(rows, criterion))
                 row["unanswerable"] = 1 - judge.adjusted_p_answerable(rows).mean()
-                estimates.append(row)
+                uncorrected = judge.accuracy(rows)
+                estimates += [row, _estimate_row(name, criterion, UNCORRECTED, uncorrected)]
     return pd.concat(answers, ignore_index=True), pd.DataFrame(estimates)
 
 
 def simple_estimates(truth: pd.DataFrame) -> pd.DataFrame:
     """Estimate the accuracy on each data set's reserved half, learning from the other families.
 
-    These are notebook 07's methods that need only `max_prob` and, where `truth` has it,
-    `agreement`. A row has `data_set`, `criterion`, `method` and `estimate`. A method that gives an
-    interval also fills `low` and `high`.
+    These are notebook 07's methods that need only `max_prob` and, where `truth` has them,
+    AGREEMENT and SUPPORT. A row has `data_set`, `criterion`, `method` and `estimate`. A method
+    that gives an interval also fills `low` and `high`.
     """
     family_of_row = families(truth)
     reserved = truth[truth["half"] == RESERVED]
@@ -115,6 +126,8 @@ def _estimates_by_method(
         trend_in_agreement = Trend.fit(train.assign(max_prob=train[AGREEMENT]), criterion)
         estimates[AGREEMENT] = test[AGREEMENT].mean()
         estimates[FITTED_AGREEMENT] = trend_in_agreement(test[AGREEMENT])
+    if SUPPORT in test:
+        estimates[SUPPORTED_IF_ANSWERED] = test[SUPPORT].where(test[NULL_ODDS] <= 0, 0).mean()
     return estimates
 
 

@@ -97,28 +97,6 @@ def reliability(predictions: pd.DataFrame, methods: Sequence[str], bins: int = 8
     return pd.DataFrame(rows)
 
 
-def risk_against_coverage(
-    predictions: pd.DataFrame, methods: Sequence[str], seed: int = 0, alpha: float = 0.05
-) -> pd.DataFrame:
-    """The share wrong among the most trusted 5%, 10%, ... of one criterion's answers.
-
-    A row has `data_set`, `method`, the share kept as `coverage`, and its `risk`. `low` and `high`
-    are a percentile interval, from 200 resamples of whole contexts.
-    """
-    rows = []
-    for name, answers in predictions.groupby("data_set", sort=False):
-        correct = answers["correct"].to_numpy()
-        weights = _data_then_resamples(answers, 200, seed)
-        for method in methods:
-            sorted_weights, risks = _risk_curves(correct, answers[method].to_numpy(float), weights)
-            share_kept = sorted_weights.cumsum(axis=1) / sorted_weights.sum(axis=1, keepdims=True)
-            for coverage in np.linspace(0.05, 1, 20):
-                last_kept = (share_kept >= coverage - 1e-9).argmax(axis=1)
-                risk = risks[np.arange(len(risks)), last_kept]
-                rows.append((str(name), method, coverage, *_with_interval(risk, alpha)))
-    return pd.DataFrame(rows, columns=["data_set", "method", "coverage", "risk", "low", "high"])
-
-
 def _data_then_resamples(answers: pd.DataFrame, resamples: int, seed: int) -> np.ndarray:
     """Weights with shape (1 + resamples, answers). The first row is the data as it is."""
     resampled = bootstrap_weights(list(answers["context"]), resamples, seed)
@@ -244,14 +222,19 @@ def by_system(answers: pd.DataFrame) -> pd.DataFrame:
     """A row per data set, criterion and system, which sets the tool's results beside the truth.
 
     It has `questions`, the `AUROC` of p_correct, the true accuracy as `truth`, the `estimate` with
-    its `low`, `high` and absolute `error`, and whether the interval `holds` the truth.
+    its `low`, `high` and absolute `error`, and whether the interval `holds` the truth. Answers that
+    have the untrained `support` also give its AUROC, as `support_AUROC`.
     """
 
     def summarise(rows: pd.DataFrame) -> pd.Series:
         right = rows["correct"].to_numpy(bool)
-        area = auroc(right, rows["p_correct"].to_numpy(float), np.ones((1, len(rows))))[0]
+        weights = np.ones((1, len(rows)))
+        areas = {"AUROC": auroc(right, rows["p_correct"].to_numpy(float), weights)[0]}
+        if "support" in rows:
+            area = auroc(right, rows["support"].to_numpy(float), weights)[0]
+            areas["support_AUROC"] = area if rows["support"].notna().all() else np.nan
         estimate = rows.iloc[0][["estimate", "low", "high"]].to_dict()
-        return pd.Series({"questions": len(rows), "AUROC": area, "truth": right.mean()} | estimate)
+        return pd.Series({"questions": len(rows), **areas, "truth": right.mean(), **estimate})
 
     table = answers.groupby(["data_set", "criterion", "system"], sort=False).apply(summarise)
     table = table.reset_index().astype({"questions": int})

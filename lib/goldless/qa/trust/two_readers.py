@@ -9,11 +9,13 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from goldless.qa.data.examples import Example, Question
 from goldless.qa.data.squad_metrics import CRITERIA, exact_match, f1
 from goldless.qa.reading.question_numbers import answer_all
 from goldless.qa.reading.reader import Reader
+from goldless.qa.trust import whole_file
 from goldless.qa.trust.evidence import Evidence
 from goldless.qa.trust.graded_answers import GradedAnswers, Split, families, folds_within_data_set
 from goldless.qa.trust.logistic import LogisticModel
@@ -140,30 +142,42 @@ class TwoReaderJudge:
 
     `answerable` gives the first factor, from the checker's null odds. `models` give the second.
     A judge that has no checker, or that met too few unanswerable questions, has no `answerable`:
-    its `models` give P(right) itself.
+    its `models` give P(right) itself. One that learnt from many families of data sets also has a
+    `correction`, which serves only its estimate of a file's accuracy.
     """
 
     models: dict[str, LogisticModel]  # by criterion
     answerable: LogisticModel | None
     prior: float  # the share of its training questions that have an answer
     errors: dict[str, dict[str, float]]  # by criterion and left-out part: estimate less truth
+    correction: whole_file.FileCorrection | None = None
 
     @classmethod
     def fit(cls, data: GradedAnswers, columns: Sequence[str]) -> Self:
         """Learn from all of `data`, with the features `columns`.
 
         The `errors` come from learning again without each family of data sets in turn, and
-        estimating the accuracy on what was left out.
+        estimating the accuracy on what was left out. The correction was chosen with the public
+        data sets in view, so its errors there flatter it. Each error is therefore the larger of
+        two: with the correction, and without.
         """
+        corrects = whole_file.can_learn(data.truth, file_inputs(data.evidence)["reader_max_prob"])
+
+        def learn(train: GradedAnswers) -> Self:
+            judge = cls.fit_regressions(train, columns)
+            if not (corrects and judge.answerable):
+                return judge
+            rows = {criterion: judge.predict(train, criterion) for criterion in CRITERIA}
+            return replace(judge, correction=whole_file.FileCorrection.fit(train.truth, rows))
+
         errors: dict[str, dict[str, float]] = {criterion: {} for criterion in CRITERIA}
         for part_names, (train_rows, test_rows) in _left_out_parts(data.truth):
-            judge = cls.fit_regressions(data[train_rows], columns)
+            judge = learn(data[train_rows])
             for name, rows in part_names.groupby(part_names, sort=False).indices.items():
                 part = data[test_rows[rows]]
                 for criterion in CRITERIA:
-                    estimate = judge.accuracy(judge.predict(part, criterion))
-                    errors[criterion][str(name)] = estimate - float(part.truth[criterion].mean())
-        return replace(cls.fit_regressions(data, columns), errors=errors)
+                    errors[criterion][str(name)] = judge._larger_error(part, criterion)
+        return replace(learn(data), errors=errors)
 
     @classmethod
     def fit_regressions(
@@ -193,6 +207,10 @@ class TwoReaderJudge:
         prior = float(np.average(has_answer, weights=data.weights))
         return cls(models, answerable, prior, errors={})
 
+    def _larger_error(self, data: GradedAnswers, criterion: str) -> float:
+        rows, truth = self.predict(data, criterion), float(data.truth[criterion].mean())
+        return max(self.accuracy(rows, criterion) - truth, self.accuracy(rows) - truth, key=abs)
+
     def p_answerable(self, evidence: Evidence) -> np.ndarray:
         """Each question's chance of having an answer, or 1 if this judge cannot tell."""
         return self.answerable.probability(evidence) if self.answerable else np.ones(len(evidence))
@@ -200,38 +218,57 @@ class TwoReaderJudge:
     def predict(self, data: GradedAnswers, criterion: str) -> pd.DataFrame:
         """A row per answer: `p_correct`, `p_answerable`, and whether the reader `abstains`.
 
-        To abstain is right exactly if the question has no answer.
+        To abstain is right exactly if the question has no answer. The rows also have the columns
+        of `file_inputs`.
         """
         p_answerable = self.p_answerable(data.evidence)
         abstains = data.truth["end"].eq(_END_OF_NO_ANSWER)
         p_correct = p_answerable * self.models[criterion].probability(data.evidence)
         p_correct = np.where(abstains, 1 - p_answerable, p_correct)
-        return pd.DataFrame(
-            {"p_correct": p_correct, "p_answerable": p_answerable, "abstains": abstains}
-        )
+        rows = {"p_correct": p_correct, "p_answerable": p_answerable, "abstains": abstains}
+        return pd.DataFrame(rows | file_inputs(data.evidence))
+
+    def _correction_for(self, rows: pd.DataFrame) -> whole_file.FileCorrection | None:
+        """Rows that a caller built from `p_correct` and `p_answerable` alone get none."""
+        return self.correction if set(whole_file.INPUTS) <= set(rows) else None
 
     def adjusted_p_answerable(self, rows: pd.DataFrame) -> np.ndarray:
         """The `p_answerable` of `predict`'s rows, adjusted to their share of such questions."""
         p_answerable = rows["p_answerable"].to_numpy()
         if not self.answerable:
             return p_answerable
+        if correction := self._correction_for(rows):
+            p_answerable = correction.p_answerable(rows)
         return adjust_to_answerable_share(p_answerable, self.prior)
 
-    def accuracy(self, rows: pd.DataFrame) -> float:
+    def accuracy(self, rows: pd.DataFrame, criterion: str | None = None) -> float:
         """Estimate the share of `predict`'s rows that is right.
 
         It is the mean of b * P(right | answerable), where b is `adjusted_p_answerable`. Where the
-        reader abstains, 1 - b takes that product's place.
+        reader abstains, 1 - b takes that product's place. Given the rows' `criterion`, both factors
+        are the `correction`'s. Without it, the estimate is uncorrected.
         """
         if not self.answerable:
             return float(rows["p_correct"].mean())
-        adjusted = self.adjusted_p_answerable(rows)
-        p_if_answerable = (rows["p_correct"] / rows["p_answerable"].clip(1e-6)).clip(0, 1)
+        correction = self._correction_for(rows)
+        if correction and criterion:
+            adjusted = self.adjusted_p_answerable(rows)
+            p_if_answerable = correction.p_if_answerable(rows, criterion)
+        else:
+            adjusted = adjust_to_answerable_share(rows["p_answerable"].to_numpy(), self.prior)
+            p_if_answerable = whole_file.second_factor(rows).to_numpy()
         return float(np.where(rows["abstains"], 1 - adjusted, adjusted * p_if_answerable).mean())
 
     def estimate(self, rows: pd.DataFrame, criterion: str) -> AccuracyEstimate:
         """The `accuracy`, with a rule-of-thumb interval from this judge's `errors`."""
-        return rule_of_thumb(self.accuracy(rows), self.errors[criterion], len(rows))
+        return rule_of_thumb(self.accuracy(rows, criterion), self.errors[criterion], len(rows))
+
+
+def file_inputs(evidence: Evidence) -> dict[str, np.ndarray]:
+    """`whole_file.INPUTS`: the checker's null odds or NaN, and the first reader's own MaxProb."""
+    numbers = evidence.numbers.reindex(columns=[NULL_ODDS, "max_prob", f"{READER}_top_odds"])
+    max_prob = numbers["max_prob"].fillna(expit(numbers[f"{READER}_top_odds"]))
+    return {"null_odds": numbers[NULL_ODDS].to_numpy(), "reader_max_prob": max_prob.to_numpy()}
 
 
 def _left_out_parts(truth: pd.DataFrame) -> Iterator[tuple[pd.Series, Split]]:

@@ -1,6 +1,6 @@
 """Choose the models that read and check, and have them give each answer a chance of being right."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,14 @@ from goldless.qa.trust import prose
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.qa.trust.evidence import COSINE
 from goldless.qa.trust.logistic import LogisticModel
-from goldless.qa.trust.two_readers import CHECKED, NULL_ODDS, Readings, TwoReaderJudge, mode_of
+from goldless.qa.trust.two_readers import (
+    CHECKED,
+    NULL_ODDS,
+    Readings,
+    TwoReaderJudge,
+    file_inputs,
+    mode_of,
+)
 
 # By system, its answer to each question in order. None stands where it has no row.
 OtherAnswers = dict[str, list[str | None]]
@@ -39,6 +46,8 @@ TYPES = {  # of the numeric columns of `Answers.table`
     "max_prob": float,
     "p_correct": float,
     "p_answerable": float,
+    "null_odds": float,
+    "reader_max_prob": float,
 }
 BLANK = {"answer": "", "abstains": False, "checkable": True}  # the cells of a row that is left out
 
@@ -80,6 +89,7 @@ class Answers:
     checkable                false if the readers can know nothing of the answer
     max_prob                 the reader's probability for its span, if the answer is the reader's
     p_correct, p_answerable  the chances that the answer is right, and that the question has one
+    null_odds, reader_max_prob  what an estimate of accuracy also needs: see `whole_file`
     """
 
     table: pd.DataFrame
@@ -114,6 +124,8 @@ def choose_panel(
         judge = calibrator.judges.get(mode_of(is_given, bool(second_reader)))
         judges_by_other_checker = second_reader and judge and not checker_fits
         calibrated = calibrator.fits(reader) and not judges_by_other_checker
+        if judge and not calibrated:  # the correction was learnt from other models' numbers
+            judge = replace(judge, correction=None)
     answerable = judge.answerable if judge and checker_fits else None
     for fallback in (with_checker, shipped):
         if not answerable and second_reader and fallback.fits_checker(second_reader):
@@ -309,4 +321,5 @@ def _judge_chunk(
         p_correct=np.where(abstains, p_right_to_abstain, p_correct),
         p_answerable=p_answerable,
         checkable=rows["checkable"] & ~(abstains & cannot_tell),
+        **file_inputs(readings.evidence),
     )

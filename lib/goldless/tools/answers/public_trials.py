@@ -8,14 +8,18 @@ and a hash of the `context`. `options` are passed on to `assess_answers`.
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from goldless.io.storage import digest
 from goldless.qa.data import published_answers
 from goldless.qa.data.examples import Example
 from goldless.qa.data.squad_metrics import CRITERIA, OVERLAP, exact_match, f1
-from goldless.qa.trust import prose
+from goldless.qa.trust import left_out, prose
+from goldless.qa.trust.two_readers import NULL_ODDS, Readings
 from goldless.tools.answers.assess import assess_answers
+from goldless.tools.answers.judge import choose_panel
 from goldless.tools.outcomes import AnswerAssessment
 
 FINANCE = "FinanceBench"
@@ -28,6 +32,7 @@ def published_systems(
 
     Some systems were asked only the answerable questions. So a data set that has both kinds gives
     two trials: all the systems on the answerable questions, and the others on every question.
+    With a checker, the tables also have its untrained `support` for each answer, as a baseline.
     """
     systems = published_answers.load(source)
     answerable = [example for example in examples if example.gold.texts]
@@ -45,12 +50,31 @@ def published_systems(
             system: {example.id: by_id.get(example.id, "") for example in asked}
             for system, by_id in rivals.items()
         }
+        support = _untrained_support(asked, answers, options)
         for criterion in CRITERIA:
             questions = _question_table(asked)
             result = assess_answers(
                 questions, answers=answers, criterion=criterion, grounding="none", **options
             )
-            yield _graded(result, asked).assign(data_set=trial)
+            yield _graded(result, asked).merge(support, how="left").assign(data_set=trial)
+
+
+def _untrained_support(
+    asked: list[Example], answers: dict[str, dict[str, str]], options: dict[str, Any]
+) -> pd.DataFrame:
+    """A row per `id` and `system`. "No answer" gets the checker's own probability of that."""
+    model, calibrator, checker = map(options.get, ["model", "calibrator", "checker"])
+    panel = choose_panel(model, calibrator, checker, is_given=True, fast=False)
+    if not panel.checker:
+        return pd.DataFrame(columns=["id", "system"])
+    readings = Readings.of(panel.reader, panel.checker, [example.question for example in asked])
+    tables = []
+    for system, by_id in answers.items():
+        evidence, texts = readings.evidence_on(list(by_id.values()))
+        for_span = left_out.untrained(evidence.numbers)[left_out.SUPPORT]
+        support = np.where(texts["judged"] == "", expit(evidence.numbers[NULL_ODDS]), for_span)
+        tables.append(pd.DataFrame({"id": list(by_id), "system": system, "support": support}))
+    return pd.concat(tables)
 
 
 def financebench(**options: Any) -> pd.DataFrame:
