@@ -6,6 +6,7 @@ decode.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -85,7 +86,8 @@ def _draw_replaced(ax: Axes, replaced: pd.DataFrame, method: str) -> None:
     curve = replaced[replaced["method"] == method].sort_values("no_answer")
     ax.plot(curve["no_answer"], curve["macro_f1"], ".-", color="0.45", label="replaced at random")
     ax.fill_between(curve["no_answer"], curve["low"], curve["high"], color="0.45", alpha=0.15, lw=0)
-    style = PAPER_STYLE | {"label": "paper, at the share that we infer", "ms": 9, "mew": 2}
+    style: dict[str, Any] = {**PAPER_STYLE, "ms": 9, "mew": 2}
+    style["label"] = "paper, at the share that we infer"
     ax.plot(_implied_in(replaced), PAPER[method], **style)
     ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))

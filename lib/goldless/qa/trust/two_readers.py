@@ -162,22 +162,22 @@ class TwoReaderJudge:
         two: with the correction, and without.
         """
         corrects = whole_file.can_learn(data.truth, file_inputs(data.evidence)["reader_max_prob"])
-
-        def learn(train: GradedAnswers) -> Self:
-            judge = cls.fit_regressions(train, columns)
-            if not (corrects and judge.answerable):
-                return judge
-            rows = {criterion: judge.predict(train, criterion) for criterion in CRITERIA}
-            return replace(judge, correction=whole_file.FileCorrection.fit(train.truth, rows))
-
         errors: dict[str, dict[str, float]] = {criterion: {} for criterion in CRITERIA}
         for part_names, (train_rows, test_rows) in _left_out_parts(data.truth):
-            judge = learn(data[train_rows])
+            judge = cls._learn(data[train_rows], columns, corrects)
             for name, rows in part_names.groupby(part_names, sort=False).indices.items():
                 part = data[test_rows[rows]]
                 for criterion in CRITERIA:
                     errors[criterion][str(name)] = judge._larger_error(part, criterion)
-        return replace(learn(data), errors=errors)
+        return replace(cls._learn(data, columns, corrects), errors=errors)
+
+    @classmethod
+    def _learn(cls, data: GradedAnswers, columns: Sequence[str], corrects: bool) -> Self:
+        judge = cls.fit_regressions(data, columns)
+        if not (corrects and judge.answerable):
+            return judge
+        rows = {criterion: judge.predict(data, criterion) for criterion in CRITERIA}
+        return replace(judge, correction=whole_file.FileCorrection.fit(data.truth, rows))
 
     @classmethod
     def fit_regressions(

@@ -71,7 +71,8 @@ class FileCorrection:
         usual = model.centre[model.columns.index("sureness")]
         both = [rows["reader_max_prob"].mean(), usual]
         sureness = np.average(both, weights=[len(rows), _USUAL_QUESTIONS])
-        numbers = _log_odds(rows).assign(sureness=np.clip(sureness, *self.sureness_range))
+        lowest, highest = self.sureness_range
+        numbers = _log_odds(rows).assign(sureness=np.clip(sureness, lowest, highest))
         return model.probability(_as_evidence(numbers))
 
 
