@@ -122,6 +122,15 @@ def replies_table(answers: pd.DataFrame) -> pd.DataFrame:
     return shares.rename_axis(["reader", "decoding"])
 
 
+def on_replies(replies: pd.DataFrame) -> str:
+    """For each reader of `replies_table`: how many of its mistakes by argmax are no span at all."""
+    parts = (
+        f"{1 - row['a wrong span'] / (1 - row['right']):.0%} for the reader trained {reader}"
+        for reader, row in replies.xs(ARGMAX, level="decoding").iterrows()
+    )
+    return f"By argmax, the share of the mistakes that is “no answer” or empty is {listing(parts)}."
+
+
 def table_3_figure(scores: pd.DataFrame) -> Figure:
     """A panel per reader: each row of Table 3 by both decodings, beside the paper's."""
     rows = scores[scores["method"].isin(PAPER.index)]
@@ -272,9 +281,10 @@ def real_figure(replaced: pd.DataFrame, readers: pd.DataFrame, systems: pd.DataF
             ax.vlines(x, rows["low"], rows["high"], color=color)
             ax.plot(x, rows["macro_f1"], MARKERS[index], color=color, label=label)
         for row in rows[rows["no_answer"] > 0.05].itertuples():
-            place = row.no_answer, row.low
+            end, offset = (row.low, -11) if scores is systems else (row.high, 4)
+            place = row.no_answer, end
             ax.annotate(
-                row.setting, place, (0, -11), textcoords="offset points", ha="center", size=9
+                row.setting, place, (0, offset), textcoords="offset points", ha="center", size=9
             )
     ax.set(xlabel="share of the replies that are “no answer”", ylabel="the heuristic's macro F1")
     legend_above(ax, columns=3)
