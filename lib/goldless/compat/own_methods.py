@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from goldless.reporting.nb12_findings import Headline, our_methods_table
+from goldless.reporting.nb12_findings import Headline, strongest_baseline
 
 # A task, its score, and the ids after "ours/" of our method's claim and of its baselines' claims.
 OWN = [
@@ -35,5 +35,10 @@ OWN = [
 
 def own_methods(claims: pd.DataFrame) -> pd.DataFrame:
     """Each of `OWN` that the run has, beside the strongest of its baselines."""
-    table = our_methods_table(claims, [Headline(*method, lead="") for method in OWN])
-    return table.loc[:, :"which is"]
+    rows = []
+    for task, score, ours, baselines in OWN:
+        found = strongest_baseline(claims, Headline(task, score, ours, baselines, lead=""))
+        if found:
+            figures = found.ours["ours"], found.baseline["ours"]
+            rows.append((task, score, *figures, found.baseline_name))
+    return pd.DataFrame(rows, columns=["task", "score", "ours", "strongest baseline", "which is"])

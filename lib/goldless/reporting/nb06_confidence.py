@@ -294,13 +294,13 @@ def takeaways(scores: pd.DataFrame) -> Iterator[str]:
 def on_training(scores: pd.DataFrame) -> str:
     """What the trained regressions add to the untrained support: to its order, and as chances."""
     order = _lead(scores, SUPPORT, "overlap")
-    orders = side(*order[1:], "clearly better", "clearly worse", "no better, beyond chance,")
+    orders = side(*order[1:], "clearly better", "clearly worse", "not clearly better")
     brier = [
         f"{with_interval(_lead(scores, SUPPORT, criterion, 'Brier'), 3)} by {meaning}"
         for criterion, meaning in CRITERIA.items()
     ]
     return (
-        f"Trained, two readers order the answers {orders} than the untrained support does. "
+        f"The trained order of the answers is {orders} than the untrained support's. "
         f"Training changes the Brier score, where lower is better, by {listing(brier)}."
     )
 

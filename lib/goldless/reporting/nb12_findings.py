@@ -5,6 +5,7 @@ matches its whole id.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -36,14 +37,21 @@ ANSWERING = [
         POINTS,
     ),
     ("They add on reviews too", f"qa-headline/cosines-add/{ADAPTED}", POINTS),
+    ("Its verdicts are nearly always true", f"qa-headline/accuracy/{SETTING}", SHARE),
+    ("It needs no gold answers at test time", f"qa-headline/no-test-labels/{SETTING}", SCORE),
+]
+_ABSTAINING = [
     ("The heuristic alone scores highly", f"qa-table-3/{SETTING}/heuristic", SCORE),
     (
-        "The same, for a reader that abstains",
-        f"qa-with-abstentions/table-3/{SETTING}/heuristic",
+        "The same, for a reader taught to abstain from pretrained weights",
+        "qa-with-abstentions/table-3/from pretrained weights/heuristic",
         SCORE,
     ),
-    ("Its verdicts are nearly always true", f"qa-headline/accuracy/{SETTING}", SHARE),
-    ("The same, for a reader that abstains", f"qa-with-abstentions/accuracy/{SETTING}", SHARE),
+    (
+        "The same, for the ready-made reader taught to abstain",
+        "qa-with-abstentions/table-3/from the ready-made reader/heuristic",
+        SCORE,
+    ),
 ]
 # What the paper says, and its claim's id after "search-headline/".
 SEARCHING = [
@@ -70,7 +78,17 @@ class Headline(NamedTuple):
     lead: str  # the claim of their paired difference, with {} for the strongest baseline's name
 
 
-AUROC, REGRET = "AUROC (higher is better)", "nDCG@10 lost (lower is better)"
+class Comparison(NamedTuple):
+    """The rows of `claims` behind one `Headline`."""
+
+    ours: pd.Series
+    baseline: pd.Series
+    baseline_name: str
+    lead: pd.Series | None  # a run of an earlier release has no paired differences
+
+
+AUROC, ERROR = "AUROC (higher is better)", "mean error (lower is better)"
+REGRET = "nDCG@10 lost (lower is better)"
 _UNTRAINED_OR_ALONE = "(MaxProb|agreement|one reader|support|expected F1)"
 _BASELINE_LABELS = {"thresholded": "ATC", LOG_BY_HARD_QUERIES: "a log"}
 WITH_NO_LABELS = [
@@ -111,14 +129,14 @@ WITH_NO_LABELS = [
     ),
     Headline(
         "State a reader's accuracy",
-        "mean error (lower is better)",
+        ERROR,
         "estimate/overlap/two readers",
         "estimate/overlap/(?!two readers)(.*)",
         "estimate-lead/overlap/{}",
     ),
     Headline(
         "The same, if only exact answers count",
-        "mean error (lower is better)",
+        ERROR,
         "estimate/exact/two readers",
         "estimate/exact/(?!two readers)(.*)",
         "estimate-lead/exact/{}",
@@ -154,7 +172,7 @@ WITH_LABELS = [
         "marks-regret-gain/100/chosen pairs",
     ),
     Headline(
-        "Choose one by GPT-4, against 100 labels",
+        "Choose one by GPT-4's labels, against 100 of a person's",
         REGRET,
         "alone-regret/GPT-4",
         "alone-regret/marks",
@@ -227,41 +245,58 @@ def answering_table(claims: pd.DataFrame) -> pd.DataFrame:
     return _headlines_table(claims, headlines)
 
 
+def abstaining_table(claims: pd.DataFrame) -> pd.DataFrame:
+    """The heuristic's macro F1 for our usual reader, and for those that may say "no answer"."""
+    return _headlines_table(claims, _ABSTAINING)
+
+
 def searching_table(claims: pd.DataFrame) -> pd.DataFrame:
     """The search paper's main claims, beside what we found."""
     headlines = [(statement, f"search-headline/{key}", POINTS) for statement, key in SEARCHING]
     return _headlines_table(claims, headlines)
 
 
+def strongest_baseline(claims: pd.DataFrame, headline: Headline) -> Comparison | None:
+    """The headline's claim beside that of its strongest baseline, if the run has both."""
+    ours = _matching(claims, f"ours/{headline.ours}")
+    baselines = _matching(claims, f"ours/{headline.baselines}")
+    if ours.empty or baselines.empty:
+        return None
+    strongest = baselines.sort_values("ours", ascending="lower" in headline.score).iloc[0]
+    name = strongest["id"].rpartition("/")[2]
+    leads = _matching(claims, f"ours/{headline.lead.format(re.escape(name))}")
+    lead = leads.iloc[0] if len(leads) else None
+    return Comparison(ours.iloc[0], strongest, _BASELINE_LABELS.get(name, name), lead)
+
+
 def our_methods_table(claims: pd.DataFrame, headlines: list[Headline]) -> pd.DataFrame:
-    """Each headline that the run has, beside its strongest baseline, with our paired lead."""
+    """Each headline that the run has, beside its strongest baseline, with our paired lead.
+
+    An AUROC runs to 1, as in its notebook. Every other figure is in points out of 100.
+    """
     rows = []
     for headline in headlines:
-        ours = _matching(claims, f"ours/{headline.ours}")
-        baselines = _matching(claims, f"ours/{headline.baselines}")
-        if ours.empty or baselines.empty:
+        comparison = strongest_baseline(claims, headline)
+        if comparison is None:
             continue
-        strongest = baselines.sort_values("ours", ascending="lower" in headline.score).iloc[0]
-        name = strongest["id"].rpartition("/")[2]
-        lead = reading = ""
-        for claim in _matching(
-            claims, f"ours/{headline.lead.format(re.escape(name))}"
-        ).itertuples():
-            lead = with_interval((claim.ours, claim.low, claim.high), 3)
-            reading = side(
-                claim.low, claim.high, "clearly ahead", "clearly behind", "within chance"
-            )
-        figures = ours["ours"].iloc[0], strongest["ours"], _BASELINE_LABELS.get(name, name)
-        rows.append((headline.task, headline.score, *figures, lead, reading, _number(ours.iloc[0])))
-    columns = ["task", "score", "ours", "strongest baseline", "which is", "our lead", "that is"]
-    return pd.DataFrame(rows, columns=[*columns, "notebook"])
+        ours, baseline, name, lead = comparison
+        number_format, digits = ("{:.3f}", 3) if headline.score == AUROC else (SCORE, None)
+        figures = [_formatted(claim["ours"], number_format) for claim in (ours, baseline)]
+        row = [headline.task, headline.score, figures[0], f"{figures[1]} ({name})", "", ""]
+        if lead is not None:
+            low, high = lead["low"], lead["high"]
+            reading = side(low, high, "clearly ahead", "clearly behind", "within chance")
+            row[-2:] = with_interval((lead["ours"], low, high), digits), reading
+        rows.append([*row, _number(ours)])
+    columns = ["task", "score", "ours", "strongest baseline", "our lead", "that is", "notebook"]
+    return pd.DataFrame(rows, columns=columns)
 
 
-def on_leads(table: pd.DataFrame) -> str:
-    """Count the readings of `our_methods_table`."""
-    counts = table.loc[table["that is"] != "", "that is"].value_counts()
-    tally = listing(f"{count} {reading}" for reading, count in counts.items())
-    return f"Our own {counts.sum()} headlines, each against its strongest baseline: {tally}."
+def on_leads(*tables: pd.DataFrame) -> str:
+    """Count the readings in tables of `our_methods_table`."""
+    counts = Counter(reading for table in tables for reading in table["that is"] if reading)
+    tally = listing(f"{count} {reading}" for reading, count in counts.most_common())
+    return f"Our own {counts.total()} headlines, each against its strongest baseline: {tally}."
 
 
 def on_verdicts(table: pd.DataFrame, paper: str) -> str:
