@@ -11,6 +11,7 @@ from scipy.special import expit
 from scipy.stats import binom, multinomial, norm
 
 from goldless import stats
+from goldless.compat import risk_curves
 from goldless.qa.replication import classifier_scores, significance
 from goldless.qa.trust import method_scores
 from goldless.reporting import claim
@@ -244,7 +245,7 @@ def test_the_risk_among_the_more_trusted_half(rng):
 
     def holds(sample, alpha):
         rows = confidences(correct[sample], only=scores[sample])
-        table = method_scores.risk_against_coverage(rows, ["only"], alpha=alpha)
+        table = risk_curves.risk_against_coverage(rows, ["only"], alpha=alpha)
         return within(table.iloc[9], truth)
 
     errors = (~correct).mean(axis=1, where=ranks(scores) >= 150) - truth

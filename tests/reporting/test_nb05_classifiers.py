@@ -106,7 +106,7 @@ def test_a_gap_to_the_papers_87_is_unexplained_if_over_half_is_left(ours, both, 
     (text,) = report.on_decodings(decodings)
     assert f"scores {100 * ours:.1f}, against the paper's 87.2" in text
     assert "separately moves it by -2.0 points, and marking by one gold answer by +1.0" in text
-    assert ("still unexplained" in text) == is_unexplained
+    assert ("has another cause" in text) == is_unexplained
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,17 @@ def test_takeaways_name_the_strongest_baseline(max_prob, rival):
     values = BASELINES | {"MaxProb": max_prob, TWO: 0.8, f"{TWO} + states": 0.99}
     (text,) = report.takeaways(scores({"A": values}))
     assert "mean AUROC of 0.800" in text
-    assert text.endswith(f"strongest baseline, {rival}.")
+    assert f"strongest baseline, {rival}." in text and "(no interval)" in text
+
+
+def test_the_untrained_support_is_a_baseline_with_a_paired_interval():
+    by_data_set = {"A": {TWO: 0.8, "support": 0.79}, "B": {TWO: 0.9, "support": 0.87}}
+    table = scores({name: BASELINES | values for name, values in by_data_set.items()})
+    (text,) = report.takeaways(table)
+    # The differences are 0.01 and 0.03, and Student's t for one degree of freedom is 12.706.
+    assert text.endswith(
+        "support, has 0.830. The difference of +0.020 (-0.107 to +0.147) is within chance."
+    )
 
 
 @pytest.mark.parametrize(("f1", "verdict"), [(0.75, "reproduced"), (0.5, "not reproduced")])
@@ -180,6 +190,7 @@ def test_a_rivals_claim_is_that_it_beats_two_readers(lead, verdict):
     assert verdicts(report.two_reader_claims(table)) == {
         "ours/checked/overlap/two readers": "reproduced",
         "ours/checked/overlap/MaxProb": "not reproduced",
+        "ours/checked-lead/overlap/MaxProb": "reproduced",
         "ours/checked-rival/overlap/MaxProb": "not reproduced",
         "ours/checked-rival/overlap/two readers + states": verdict,
     }

@@ -72,11 +72,22 @@ def test_each_style_is_quoted_with_its_own_tau():
 
 @pytest.mark.parametrize(
     ("fixed", "strongest"),
-    [(0.01, "a fixed order, loses 0.010"), (0.09, "always the biggest hybrid, loses 0.050")],
+    [
+        (
+            0.01,
+            "a fixed order, loses 0.010. The saving of -0.020 (-0.020 to -0.020) is a clear loss",
+        ),
+        (
+            0.09,
+            "always the biggest hybrid, loses 0.050. "
+            "The saving of +0.020 (+0.020 to +0.020) is a clear gain",
+        ),
+    ],
 )
 def test_the_strongest_baseline_has_the_least_regret(fixed, strongest):
     regrets = {"hard queries": 0.03, "a log": 0, "always the biggest hybrid": 0.05}
     table = pd.DataFrame([*regrets.items(), ("a fixed order", fixed)], columns=["method", "regret"])
+    table = pd.concat(table.assign(collection=name) for name in "AB")
     assert report.on_methods(table) == (
         "Choosing by the hard queries loses 0.030 in nDCG@10 on average. The strongest baseline, "
         f"{strongest}"

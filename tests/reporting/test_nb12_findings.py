@@ -10,7 +10,8 @@ NAN = math.nan
 
 
 def claims_of(*rows):
-    return pd.DataFrame(rows, columns=["id", "paper", "ours", "low", "high", "verdict"])
+    columns = ["id", "paper", "ours", "low", "high", "verdict"]
+    return pd.DataFrame(rows, columns=columns).assign(notebook="04_significance")
 
 
 def test_the_error_bars_are_students_over_the_collections():
@@ -52,9 +53,9 @@ def test_the_clustering_is_that_of_the_first_readers_last_layer():
         ("qa-table-1/first/test/12", 0.3, 0.2, 0.1, 0.3, "reproduced"),
         ("qa-table-1/second/test/12", 0.3, 0.0, -0.1, 0.1, "inconclusive"),
     )
-    assert report.answering_table(claims).to_numpy().tolist() == [
-        ["Right answers' tokens cluster more", "+0.30", "+0.20", "+0.10 to +0.30", "reproduced"]
-    ]
+    (row,) = report.answering_table(claims).to_numpy().tolist()
+    assert row[0] == "Right answers' tokens cluster more"
+    assert row[1:] == ["+0.30", "+0.20", "+0.10 to +0.30", "reproduced", "04"]
 
 
 def test_a_search_headline_keeps_its_sign_and_its_verdict():
@@ -64,7 +65,7 @@ def test_a_search_headline_keeps_its_sign_and_its_verdict():
         ("BM25/sentence/over/tuned/sentence", 0.06, 0.2, 0.1, 0.3, "reproduced"),
     )
     table = report.searching_table(claims.assign(id="search-headline/" + claims["id"]))
-    assert table.iloc[:, 1:].to_numpy().tolist() == [
+    assert table.iloc[:, 1:-1].to_numpy().tolist() == [
         ["+6.0", "+20.0", "+10.0 to +30.0", "reproduced"],
         ["+6.0", "", "", "not testable here"],
         ["+14.0", "-20.0", "-30.0 to -10.0", "not reproduced"],
@@ -84,11 +85,21 @@ def test_the_strongest_baseline_has_the_highest_auroc_or_the_lowest_loss():
         "ours/label-free-regret/a fixed order": 0.02,
         "ours/label-free-regret/always the biggest hybrid": 0.03,
     }
-    table = report.our_methods_table(pd.DataFrame(figures.items(), columns=["id", "ours"]))
-    assert table[["ours", "strongest baseline", "which is"]].to_numpy().tolist() == [
-        [0.9, 0.8, "agreement"],
-        [0.01, 0.02, "a fixed order"],
+    claims = claims_of(
+        *((id_, NAN, figure, NAN, NAN, "") for id_, figure in figures.items()),
+        ("ours/checked-lead/overlap/MaxProb", NAN, 0.2, 0.1, 0.3, ""),
+        ("ours/checked-lead/overlap/agreement", NAN, 0.1, -0.05, 0.25, ""),
+        ("ours/label-free-lead/a fixed order", NAN, 0.01, 0.005, 0.015, ""),
+    )
+    table = report.our_methods_table(claims, report.WITH_NO_LABELS)
+    assert table.loc[:, "ours":"that is"].to_numpy().tolist() == [
+        ["0.900", "0.800 (agreement)", "+0.100 (-0.050 to +0.250)", "within chance"],
+        ["1.0", "2.0 (a fixed order)", "+1.0 (+0.5 to +1.5)", "clearly ahead"],
     ]
+    assert report.on_leads(table, table.head(1)) == (
+        "Our own 3 headlines, each against its strongest baseline: 2 within chance and 1 clearly "
+        "ahead."
+    )
 
 
 @pytest.mark.parametrize(("untestable", "listed"), [(False, ["a"]), (True, ["a", "b"])])

@@ -1,6 +1,7 @@
 """How the notebooks look: one theme, rounded tables, and sentences made from results."""
 
 import html
+import math
 import re
 import textwrap
 from collections.abc import Iterable
@@ -114,7 +115,15 @@ def with_interval(figures: tuple[float, float, float], digits: int | None = None
         gap, low, high = (f"{100 * figure:+.1f}" for figure in figures)
     else:
         gap, low, high = (f"{figure:+.{digits}f}" for figure in figures)
+    if math.isnan(figures[1]):  # a mean over one data set
+        return f"{gap} (no interval)"
     return f"{gap} ({low} to {high})"
+
+
+def score_with_interval(figures: tuple[float, float, float]) -> str:
+    """A score and its interval, out of 100: "62.0 (59.5 to 64.5)"."""
+    score, low, high = (100 * figure for figure in figures)
+    return f"{score:.1f} ({low:.1f} to {high:.1f})"
 
 
 def side(low: float, high: float, above: str, below: str, neither: str) -> str:

@@ -29,6 +29,7 @@ from goldless.reporting.display import (
     listing,
     out_of,
     points,
+    score_with_interval,
     side,
     with_interval,
 )
@@ -384,6 +385,16 @@ def on_decodings(decodings: pd.DataFrame) -> Iterator[str]:
         if shortfall > 0 and paper - both > shortfall / 2:
             text += ", so most of the gap has another cause"
         yield f"{text}."
+
+
+def on_heuristic(table3: pd.DataFrame) -> str:
+    """The first setting's heuristic, with the paper's network and protocol, beside the paper's."""
+    rows = table3[table3["method"].eq("heuristic") & table3["protocol"].eq(AS_PUBLISHED.name)]
+    row: Any = next(rows.itertuples())
+    return (
+        f"On {row.setting}, the heuristic scores {score_with_interval(measured_score(row))}, "
+        f"where the paper has {100 * row.paper_macro_f1:.1f}."
+    )
 
 
 def per_batch_table(scores: pd.DataFrame) -> pd.DataFrame:

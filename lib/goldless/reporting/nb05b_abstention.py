@@ -26,6 +26,7 @@ from goldless.reporting.display import (
     legend_above,
     listing,
     out_of,
+    score_with_interval,
     side,
     with_interval,
 )
@@ -171,16 +172,11 @@ def on_table_3(scores: pd.DataFrame) -> str:
 
 def table_3(scores: pd.DataFrame) -> pd.DataFrame:
     """Macro F1 out of 100, with intervals: a row per method, a column per reader and decoding."""
-    texts = [_out_of_100(measured_score(row)) for row in scores.itertuples()]
+    texts = [score_with_interval(measured_score(row)) for row in scores.itertuples()]
     cells = scores.assign(text=texts, column=scores["setting"] + ": " + scores["protocol"])
     wide = cells.pivot_table("text", "method", "column", "first", sort=False)
     wide.insert(0, "paper", 100 * PAPER)
     return wide.reset_index()
-
-
-def _out_of_100(score: tuple[float, float, float]) -> str:
-    mean, low, high = (100 * figure for figure in score)
-    return f"{mean:.1f} ({low:.1f} to {high:.1f})"
 
 
 def on_other_rows(scores: pd.DataFrame) -> str:
@@ -203,7 +199,7 @@ def on_accuracy(scores: pd.DataFrame) -> str:
     method = qa_paper.BEST["source"]
     majority = _by_argmax(scores, "majority").set_index("setting")["accuracy"]
     parts = (
-        f"{_out_of_100(measured_score(row, 'accuracy'))} trained {row.setting}, where the "
+        f"{score_with_interval(measured_score(row, 'accuracy'))} trained {row.setting}, where the "
         f"majority has {100 * majority[row.setting]:.1f}"
         for row in _by_argmax(scores, method).itertuples()
     )
@@ -314,9 +310,9 @@ def takeaways(scores: pd.DataFrame, gains: pd.DataFrame) -> Iterator[str]:
         verdict = side(cosines.low, cosines.high, "a clear gain", "a clear loss", "within chance")
         yield (
             f"Trained {row.setting}, our reader says “no answer” to {row.no_answer:.0%} of the "
-            f"questions, and the heuristic scores {_out_of_100(measured_score(row))}, against the "
-            f"paper's {100 * PAPER[HEURISTIC]:.1f}. Made to answer, the same reader gives "
-            f"{100 * f1[row.setting, BEST_SPAN, HEURISTIC]:.1f}: a difference of "
+            f"questions, and the heuristic scores {score_with_interval(measured_score(row))}, "
+            f"against the paper's {100 * PAPER[HEURISTIC]:.1f}. Made to answer, the same reader "
+            f"gives {100 * f1[row.setting, BEST_SPAN, HEURISTIC]:.1f}: a difference of "
             f"{with_interval(measured_gap(abstaining))}. “Longer than one token” alone scores "
             f"{100 * f1[row.setting, ARGMAX, ONE_TOKEN_RULE]:.1f}. The cosines add "
             f"{with_interval(measured_gap(cosines))}, which is {verdict}."

@@ -24,7 +24,7 @@ from goldless.reporting.claim import (
     untestable,
     value,
 )
-from goldless.reporting.display import listing, out_of, side, with_interval
+from goldless.reporting.display import listing, out_of, score_with_interval, side, with_interval
 from goldless.reporting.qa_claims import HEADLINE, measured_score
 from goldless.reporting.qa_names import (
     AGREEMENT,
@@ -106,6 +106,15 @@ def on_shortcuts(table: pd.DataFrame) -> str:
         "With no shortcut, the paper's classifier keeps a mean AUROC of "
         f"{means.loc['none', 'auroc']:.2f}. The shortcuts add: "
         f"{listing(f'the {name} {gain:+.2f}' for name, gain in gains.items())}."
+    )
+
+
+def on_no_shortcut(table: pd.DataFrame) -> str:
+    """The first setting's macro F1 with no shortcut. Unlike AUROC, it depends on the threshold."""
+    row = next(table[table["shortcut"] == "none"].itertuples())
+    return (
+        "With no shortcut, its macro F1, which is the paper's score, is "
+        f"{score_with_interval(measured_score(row))} on {row.setting}."
     )
 
 

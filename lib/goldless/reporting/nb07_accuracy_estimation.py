@@ -102,6 +102,13 @@ def errors_table(summary: pd.DataFrame) -> pd.DataFrame:
     return spell_out_criteria(summary.replace({"method": METHOD_LABELS}))
 
 
+def on_width(summary: pd.DataFrame, best: str) -> str:
+    """How far our interval with no labels reaches to each side, by an F1 of at least 0.5."""
+    rows = summary[summary["method"].eq(best) & summary["criterion"].eq("overlap")]
+    reach = points(rows["mean_width"].item() / 2)
+    return f"By {CRITERIA['overlap']}, our interval with no labels reaches ±{reach} on average."
+
+
 def on_the_trend(estimates: pd.DataFrame) -> str:
     """The trend's error beside two readers': on its worst data set, and on all the others."""
     errors = estimates.pivot_table("error", "data_set", "method")
