@@ -18,6 +18,7 @@ BENCHMARKS = (
     "faiss",
     "scaling",
     "memory",
+    "gpu",
 )
 
 
@@ -55,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True)
     for name, text, describe in [
         ("run", "run the study's notebooks", _run),
+        ("experiment", "repeat a paper's experiment on your own file and models", _experiment),
         (
             "publish",
             "update outputs/published, and what the library ships of it",
@@ -94,6 +96,21 @@ def _run(add: Any) -> None:
     add("--solutions", action="store_true", help="also run the exercises' solutions")
 
 
+def _experiment(add: Any) -> None:
+    add("kind", choices=["questions", "corpus"], help="what FILE holds")
+    add("file", metavar="FILE", help="questions with gold answers, or documents")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for this run")
+    add(
+        "--model",
+        dest="models",
+        action="append",
+        default=[],
+        metavar="MODEL",
+        help="your reader; or, for a corpus, an encoder, which may be repeated",
+    )
+    _parameters(add)
+
+
 def _publish(add: Any) -> None:
     add("--afresh", action="store_true", help="measure anew, with the study profile")
     _notebooks(add)
@@ -108,6 +125,10 @@ def _notebooks(add: Any) -> None:
         metavar="[OLD=]FUNCTION",
         help="take this saved measurement although names in its code changed; may be repeated",
     )
+    _parameters(add)
+
+
+def _parameters(add: Any) -> None:
     add(
         "-p",
         dest="parameters",
@@ -325,6 +346,7 @@ def _label(add: Any) -> None:
 def _compare(add: Any) -> None:
     add("first", type=Path, metavar="OLD", help="a run of the study, or the --out of qa or search")
     add("second", type=Path, metavar="NEW", help="another of the same kind")
+    add("--figure", type=Path, metavar="FILE.png", help="draw two study runs' gaps by layer")
 
 
 def _site(add: Any) -> None:

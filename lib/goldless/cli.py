@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+import warnings
 from typing import Any
 
 from goldless.arguments import parser
@@ -16,6 +17,7 @@ def main(argv: list[str] | None = None) -> int:
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a letter
+    warnings.formatwarning = _without_source_line
     gc.set_threshold(100_000)  # importing torch makes millions of objects that all stay
     try:
         options = vars(parser().parse_args(argv))
@@ -37,6 +39,10 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\ngoldless: stopped. The same command resumes from the cache.", file=sys.stderr)
         return 130
+
+
+def _without_source_line(message: Warning | str, *_: Any, **__: Any) -> str:
+    return f"{message}\n"
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -62,6 +68,10 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
             plan = runner.plan(**options)
             runner.run(plan, solutions)
             print(runner.summary(plan))
+        case "experiment":
+            from goldless.study.experiment import experiment
+
+            print(experiment(**options))
         case "publish":
             from goldless.study.publishing import publish
 
@@ -84,6 +94,8 @@ def _dispatch(command: str, options: dict[str, Any]) -> int:
         case "compare" if _names_a_tools_folder(options["first"], options["second"]):
             from goldless.tools.changes import compare_results
 
+            if options["figure"]:
+                raise InputError("--figure draws two runs of the study, not a tool's results.")
             change = compare_results(options["first"], options["second"])
             print(change)
             return 1 if change.is_worse else 0

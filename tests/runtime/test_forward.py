@@ -83,6 +83,10 @@ def test_a_batch_that_does_not_fit_is_halved(folder, plain, max_batch):
     if max_batch:
         torch.testing.assert_close(reranker.scores(), plain)
         assert reranker.sizes[:3] == [6, 3, 1]
+        reranker.sizes.clear()
+        max_batch = 6  # the memory is free again
+        reranker.scores()
+        assert reranker.sizes == [6]
     else:
         with pytest.raises(InputError, match="no room"):
             reranker.scores()
@@ -107,6 +111,18 @@ def test_a_batch_that_overflows_half_precision_is_run_again_in_full(folder, plai
     reranker = Huge(folder)
     reranker.route = half_precision_route()
     torch.testing.assert_close(reranker.scores() / 1e8, plain)
+
+
+def test_a_model_whose_constants_overflow_half_precision_runs_in_full(folder, plain):
+    class Masking(Reranker):
+        def call(self, model, features):
+            (logits,) = super().call(model, features)
+            never = torch.zeros_like(logits, dtype=torch.bool)
+            return (logits.masked_fill(never, torch.finfo(torch.float32).min),)
+
+    reranker = Masking(folder)
+    reranker.route = half_precision_route()
+    torch.testing.assert_close(reranker.scores(), plain)
 
 
 def test_a_model_is_converted_once_and_again_if_its_file_is_damaged(folder, plain, cache, capsys):

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from goldless.arguments import BENCHMARKS
-from goldless.benchmarks import answering, prose, retrieval, scaling
+from goldless.benchmarks import answering, gpu, prose, retrieval, scaling
 from goldless.runtime.cache import results_in
 from goldless.study.manifest import environment
 
@@ -21,6 +21,7 @@ PARTS = {
     "faiss": retrieval.faiss,
     "scaling": scaling.scaling,
     "memory": scaling.memory,
+    "gpu": gpu.check_gpu,
 }
 
 

@@ -125,13 +125,15 @@ class ForwardPass(ABC):
         """Run the inputs in batches, longest first. `lengths` holds each input's tokens.
 
         For each batch, yield its inputs' positions in `inputs`, and their outputs on the device.
-        A batch that does not fit in memory halves the size of all that follow.
+        A batch that does not fit in memory halves the size of the rest. The next call starts
+        afresh, since the memory may have been another worker's.
         """
         waiting = sorted(range(len(inputs)), key=lambda position: -lengths[position])
+        tokens = self.route.tokens
         while waiting:
             raise_if_cancelled()
             padded_length = max(lengths[waiting[0]], 1)
-            batch_size = max(self.route.tokens // padded_length, 1)
+            batch_size = max(tokens // padded_length, 1)
             positions = waiting[:batch_size]
             try:
                 outputs = self._run(self.collate([inputs[position] for position in positions]))
@@ -141,7 +143,7 @@ class ForwardPass(ABC):
                         f"The GPU has no room to run {self.version.name} on one input. Free its "
                         "memory, or set CUDA_VISIBLE_DEVICES= to use the CPU."
                     ) from error
-                self.route.tokens = len(positions) // 2 * padded_length
+                tokens = len(positions) // 2 * padded_length
             else:
                 del waiting[: len(positions)]
                 yield positions, outputs
@@ -155,12 +157,20 @@ class ForwardPass(ABC):
         }
         network = self.network  # out here: weights loaded in inference mode cannot be trained
         with torch.inference_mode():
-            if self.route.half:
-                with torch.autocast(device(), torch.float16):
-                    outputs = self.call(network, dict(on_device))
-                if outputs[0].isfinite().all():  # some models overflow 16 bits
-                    return outputs
+            if self.route.half and (outputs := self._run_in_half(network, dict(on_device))):
+                return outputs
             return self.call(network, on_device)
+
+    def _run_in_half(self, network: Any, features: Features) -> Outputs | None:
+        """Return None if the model overflows 16 bits, in its results or in its own constants."""
+        try:
+            with torch.autocast(device(), torch.float16):
+                outputs = self.call(network, features)
+        except RuntimeError as error:
+            if "overflow" in str(error):  # as the first DeBERTa's attention mask does
+                return None
+            raise
+        return outputs if outputs[0].isfinite().all() else None
 
     def in_groups(
         self,

@@ -26,6 +26,8 @@ def device() -> str:
     """Return "cuda" if a GPU works, and otherwise "cpu".
 
     A tiny matrix product is the test: torch also sees GPUs that its build or driver cannot use.
+    An eigendecomposition follows, since torch loads that code at its first use, and fails if two
+    workers get there together.
     """
     with warnings.catch_warnings(record=True) as caught:  # torch warns of a driver that is too old
         warnings.simplefilter("always")
@@ -33,6 +35,7 @@ def device() -> str:
             if torch.cuda.is_available():
                 ones = torch.ones(2, 2, device="cuda")
                 (ones @ ones).sum().item()
+                torch.linalg.eigh(ones)
                 return "cuda"
             cause = str(caught[0].message) if caught else ""
         except (RuntimeError, AssertionError) as error:  # the second, from a build without CUDA

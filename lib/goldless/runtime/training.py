@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from filelock import FileLock
 from safetensors import SafetensorError
 from tqdm import tqdm
@@ -18,6 +19,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 
 from goldless.errors import InputError
 from goldless.io.storage import folder_digest, write_files
+from goldless.progress import tell
 from goldless.runtime.cache import step_folder
 from goldless.runtime.hardware import backend, device, has_bfloat16
 from goldless.runtime.provenance import used
@@ -116,13 +118,55 @@ def fit(
     The optimizer is AdamW. The learning rate rises over the first tenth of the steps and then
     falls linearly. Training resumes from the last intact checkpoint below `folder`. The loss on
     `dev` is measured at the start and after each of `STAGES` equal stages.
+
+    If a GPU runs out of memory, training starts again with each batch cut into twice as many parts.
+    Their gradients are added up, so the steps stay the same.
     """
+    start = _copy_of_weights(model) if _can_run_out() else None
+    parts = 1
+    while True:
+        try:
+            return _fit(model, rows, collate, folder, learning_rate, batch_size, parts, seed, dev)
+        except torch.OutOfMemoryError as error:
+            if start is None or batch_size % (2 * parts):
+                raise InputError(
+                    f"The GPU has no room to train on {batch_size // parts} inputs at a time. Free "
+                    "its memory, or set CUDA_VISIBLE_DEVICES= to use the CPU."
+                ) from error
+        parts *= 2
+        tell(f"The GPU's memory ran out. Training again, with each batch in {parts} parts.")
+        shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+        model.zero_grad()
+        model.load_state_dict(start)
+
+
+def _can_run_out() -> bool:
+    """Only a GPU reports that its memory is full. On a CPU, the system ends the process."""
+    return device() == "cuda"
+
+
+def _copy_of_weights(model: Any) -> dict[str, torch.Tensor]:
+    return {name: weights.to("cpu", copy=True) for name, weights in model.state_dict().items()}
+
+
+def _fit(
+    model: Any,
+    rows: list[Any],
+    collate: Callable[[list[Any]], Any],
+    folder: Path,
+    learning_rate: float,
+    batch_size: int,
+    parts: int,
+    seed: int,
+    dev: list[Any] | None,
+) -> Losses:
     steps_per_stage = math.ceil(len(rows) / batch_size / STAGES)
     arguments = _OneDevice(
         output_dir=str(folder / "checkpoints"),
         num_train_epochs=1,  # the rows hold every epoch
         train_sampling_strategy="sequential",
-        per_device_train_batch_size=batch_size,
+        per_device_train_batch_size=batch_size // parts,
+        gradient_accumulation_steps=parts,
         learning_rate=learning_rate,
         warmup_steps=0.1,
         weight_decay=0.01,
@@ -145,6 +189,8 @@ def fit(
         report_to="none",
     )
     trainer = Trainer(model, arguments, collate, rows, dev, callbacks=[_Progress()])
+    if parts > 1:
+        trainer.model_accepts_loss_kwargs = False  # each part's loss is a mean, to be averaged
     trainer.remove_callback(PrinterCallback)
     trainer.train(resume_from_checkpoint=_last_intact_checkpoint(folder / "checkpoints"))
     if dev and not any("eval_loss" in entry for entry in trainer.state.log_history[-2:]):

@@ -58,7 +58,8 @@ class Run(MeasuringRun):
         plt.close(figure)
         stem = re.sub(r"\W+", "_", name.lower())
         self.save_bytes(f"figures/{steps.number(self.name)}_{stem}.png", image.getvalue())
-        display(Image(image.getvalue(), alt=title or f"Figure: {name}"))
+        described = {"image/png": {"alt": title or f"Figure: {name}"}}
+        display(Image(image.getvalue()), metadata=described)  # IPython 7's Image takes no alt
 
     def diagram(self, diagram: diagrams.Diagram | None = None) -> None:
         """Draw a diagram. With none, draw where this notebook lies in the study."""
@@ -136,6 +137,8 @@ def start(name: str, namespace: dict[str, Any]) -> Run:
         run = Run(name, values, Path(folders["out"]), upstream, source, folders.get("carry"))
     else:
         run = Run(name, values, *by_hand.choose_folders(name, values))
+        if name in steps.NEEDS:
+            say(f"> The answer above is the published run's. {steps.WHOSE_TEXT}")
     if run.on_sample:
         say(
             "> This run uses the small, model-written sample. "

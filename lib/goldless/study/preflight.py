@@ -11,6 +11,7 @@ from goldless.runtime import models
 from goldless.search.data import corpora, judged_runs
 from goldless.search.evaluation import judged_collections
 from goldless.search.querying import styles
+from goldless.study import model_kinds
 from goldless.study.parameters import Parameter
 
 
@@ -46,6 +47,16 @@ FINDERS: dict[str, Callable[[str], object]] = {
     "Thesaurus": styles.load_thesaurus,
 }
 
+# These parameters take one kind of model, so they have a stricter check than their type's.
+_MODEL_CHECKS: dict[str, Callable[[str], object]] = {
+    "demo_reader": model_kinds.check_reader,
+    "reader": model_kinds.check_reader,
+    "checker": model_kinds.check_reader,
+    "chat_model": model_kinds.check_chat_model,
+    "language_model": model_kinds.check_chat_model,
+    "entailment_model": model_kinds.check_entailment_model,
+}
+
 
 def resolve(parameter: Parameter, value: Any) -> Any:
     """Check that the model or data which a value names can be had, and return the value.
@@ -59,7 +70,7 @@ def resolve(parameter: Parameter, value: Any) -> Any:
     if kind not in FINDERS or not value:
         return value
     try:
-        FINDERS[kind](value)
+        _MODEL_CHECKS.get(parameter.name, FINDERS[kind])(value)
     except InputError as error:
         raise InputError(f"{parameter.name}: {error}") from error
     path = Path(value).expanduser()

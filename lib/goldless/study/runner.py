@@ -8,11 +8,14 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+import nbformat
 from filelock import FileLock, Timeout
 
 from goldless.errors import InputError, suggest
+from goldless.io.storage import write_files
 from goldless.paths import NOTEBOOKS, outputs_folder
 from goldless.progress import tell
+from goldless.reporting.display import plain
 from goldless.study import manifest, measurements, parameters, preflight, steps
 from goldless.study.execution import execute
 from goldless.study.parameters import Parameter, Profile, checked, declared_by
@@ -45,7 +48,7 @@ def plan(
         manifest.require(source)
     chosen = _profile(profile, continued=source or (out if only else None))
     given = _given_values(chosen, overrides or {}, by_step, names)
-    out = _checked_output(out or _default_output(chosen, source))
+    out = checked_output(out or _default_output(chosen, source))
     upstream = _upstream(names, source or out, out)
     carried = _carried(carry, source)
     values = {name: given.get(name, parameter.default) for name, parameter in declared.items()}
@@ -129,7 +132,8 @@ def _default_output(profile: Profile, source: Path | None) -> Path:
     return out
 
 
-def _checked_output(out: Path) -> Path:
+def checked_output(out: Path) -> Path:
+    """Return the folder's full path, if a run may write there."""
     if out.is_file():
         raise InputError(f"{out} is a file. --out takes a folder.")
     if not (out / "manifest.json").exists() and any(out.glob("[!.]*")):
@@ -150,7 +154,7 @@ def _upstream(names: list[str], source: Path, out: Path) -> dict[str, Path]:
 
 def _inputs(name: str, upstream: dict[str, Path]) -> dict[str, Path]:
     """An optional input is left out if it is absent, or was made from other tables."""
-    records = _records(steps.NEEDS[name], upstream)
+    records = _records(steps.NEEDS.get(name, []), upstream)
     stale = manifest.outdated(records)
     return {n: upstream[n] for n in records if n not in stale or n in steps.required(name)}
 
@@ -184,6 +188,7 @@ def run(plan: Plan, solutions: bool = False) -> None:
 
 def _execute_all(plan: Plan, solutions: bool) -> None:
     in_pairs = plan.profile.name == "sample" and steps.can_run_two_at_once()
+    is_rerun = plan.out != (outputs_folder() / "published").resolve()
 
     def run_notebook(name: str, stop: Event | None = None) -> None:
         if _lacks_inputs(name, plan.upstream):
@@ -196,6 +201,9 @@ def _execute_all(plan: Plan, solutions: bool) -> None:
             environment |= steps.SHARED_CORES_ENVIRONMENT
         source, target = NOTEBOOKS / f"{name}.ipynb", plan.out / "notebooks" / f"{name}.ipynb"
         execute(source, target, plan.values[name], environment, solutions=solutions, stop=stop)
+        was_stopped = stop is not None and stop.is_set()
+        if is_rerun and name in steps.NEEDS and not was_stopped:
+            _say_whose_answer(target, manifest.read(plan.out)["notebooks"][name]["headlines"])
         manifest.update(plan.out, asdict(plan.profile))
 
     if in_pairs:
@@ -203,6 +211,19 @@ def _execute_all(plan: Plan, solutions: bool) -> None:
     else:
         for name in plan.values:
             run_notebook(name)
+
+
+def _say_whose_answer(executed: Path, headlines: list[str]) -> None:
+    """A notebook's typed answer is the published run's. In a rerun, say so, and give its own."""
+    notebook = nbformat.read(executed, as_version=4)
+    title, *paragraphs = notebook.cells[0].source.split("\n\n")
+    if not paragraphs:
+        return
+    answer = f"**From the published run:** {paragraphs[0]}"
+    ours = f"**From this run:** {plain(headlines[0])} " if headlines else ""
+    opening = [title, answer, ours + steps.WHOSE_TEXT, *paragraphs[1:]]
+    notebook.cells[0].source = "\n\n".join(opening)
+    write_files({executed: nbformat.writes(notebook).encode() + b"\n"})
 
 
 def summary(plan: Plan) -> str:

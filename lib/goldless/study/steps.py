@@ -66,6 +66,11 @@ FROM_TABLES = {
     "11b_search_marks",
     "12_findings",
 }
+# Said in every run but the published one.
+WHOSE_TEXT = (
+    "The figures, tables and takeaways below are this run's. The remarks on them were written for "
+    "the published run, and may not hold here."
+)
 MEMORY_FOR_TWO = 8e9  # bytes that must be free to run two notebooks at once
 # The environment of notebooks that share the cores: a thread that waits must sleep, not spin.
 SHARED_CORES_ENVIRONMENT = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}

@@ -115,6 +115,9 @@ def test_all_indexes_share_one_set_of_gpu_resources_and_one_without_room_stays(m
     )
     monkeypatch.setattr(retrievers, "faiss", stand_in)
     monkeypatch.setattr(retrievers, "_gpu_resources", cache(retrievers._gpu_resources.__wrapped__))
+    monkeypatch.setattr(retrievers, "device", lambda: "cpu")
+    assert retrievers.on_gpu("on a card that torch refused") is None
+    monkeypatch.setattr(retrievers, "device", lambda: "cuda")
     first, second, large = map(retrievers.on_gpu, ["first", "second", "large"])
     assert first is second is not None and large is None
 

@@ -141,6 +141,11 @@ class DataSet:
         return fingerprint(self.dev + self.test)
 
 
+def all_for_testing(examples: list[Example]) -> pd.DataFrame:
+    """Describe the examples as `DataSet.questions` does, with every one in the split "test"."""
+    return pd.DataFrame(_describe(example, "test", set()) for example in examples)
+
+
 def by_role(source: DataSet, target: DataSet) -> dict[str, DataSet]:
     """Key the two data sets by role: a reader learns on the source, and moves to the target."""
     if source.name == target.name:

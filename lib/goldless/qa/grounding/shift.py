@@ -25,7 +25,7 @@ CONTEXT_SENTENCES = 30
 ANSWER_TOKENS = 1024  # the rest of an answer is not read
 
 
-class _Conversation(NamedTuple):
+class Conversation(NamedTuple):
     """The tokens of a prompt, and of each of the answers that follow it."""
 
     prompt: list[int]
@@ -65,7 +65,7 @@ class LanguageModel(ChatModel):
         log_probabilities, states = zip(*readings, strict=True)
         return torch.cat(log_probabilities)[None], torch.cat(states)[None]
 
-    def _read(self, conversation: _Conversation) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    def _read(self, conversation: Conversation) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """Each answer's log-probabilities and states."""
         ((_, (log_probabilities, states)),) = self.batches([conversation], [1])
         lengths = list(map(len, conversation.answers))
@@ -75,8 +75,8 @@ class LanguageModel(ChatModel):
         """The rows of `shifts`, for answers to one question from one context."""
         question, context, _ = group[0]
         answers = [self.tokens(exchange.answer)[:ANSWER_TOKENS] for exchange in group]
-        informed = self._read(_Conversation(self.prompt(question, context), answers))
-        blind = self._read(_Conversation(self.prompt(question), answers))
+        informed = self._read(Conversation(self.prompt(question, context), answers))
+        blind = self._read(Conversation(self.prompt(question), answers))
         rows = []
         for (log_p, states), (blind_log_p, blind_states) in zip(informed, blind, strict=True):
             mean, blind_mean = states.mean(dim=0), blind_states.mean(dim=0)

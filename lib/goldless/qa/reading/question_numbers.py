@@ -18,6 +18,7 @@ from goldless.qa.reading.geometry import span_cosines
 from goldless.qa.reading.heuristics import shared_ngrams, with_heuristics
 from goldless.qa.reading.reader import Reader, Reading
 from goldless.runtime.cache import Row, cached_rows, precompute_rows
+from goldless.runtime.hardware import device
 
 # What `can_abstain` asks.
 PROBE_CONTEXT = (
@@ -205,9 +206,8 @@ def _span_columns(
     if variance is not None:
         for window in set(window_of.values()):  # spans in one window share its PCA
             names = [name for name in tokens if window_of[name] == window]
-            results = span_cosines(
-                reading.hidden(window), [tokens[name] for name in names], variance
-            )
+            layers = reading.hidden(window).to(device())
+            results = span_cosines(layers, [tokens[name] for name in names], variance)
             cosines.update(zip(names, results, strict=True))
 
     columns: Row = {}

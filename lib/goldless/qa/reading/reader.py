@@ -255,7 +255,8 @@ class Reader(ForwardPass):
                 for outdone in [kept for kept in states if kept not in needed]:
                     del states[outdone]
                 if number in needed:
-                    states[number] = torch.stack([layer[row, :length] for layer in layers]).float()
+                    stacked = torch.stack([layer[row, :length] for layer in layers])
+                    states[number] = stacked.cpu().float()  # a group's would fill a small GPU
             advance(len(batch))
 
         spans = best_spans.best(N_BEST)
@@ -317,7 +318,7 @@ class Reading:
     def hidden(self, window: int) -> torch.Tensor:
         """Return a window's hidden states: layers x tokens x width, without the embeddings.
 
-        Those that `read_many` kept are on the device. Any that were not kept are computed again.
+        They are on the CPU. Any that were not kept are computed again.
         """
         if window not in self._hidden:
             _, self._hidden[window] = self.reader.forward(self.windows[window])

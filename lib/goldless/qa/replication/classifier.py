@@ -5,6 +5,7 @@ One is the paper's network. The other is a logistic regression on the same input
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import pandas as pd
 import torch
 from joblib import Parallel, delayed
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import nn
@@ -100,6 +102,40 @@ def predict(
     return table.sort_values(
         "method", key=lambda names: names.map(method_order), kind="stable", ignore_index=True
     )
+
+
+def cross_validate(
+    rows: pd.DataFrame, methods: list[Method], seeds: list[int], delta: float, folds: int = 5
+) -> pd.DataFrame:
+    """As `predict`, but every question is tested, by classifiers that learnt from the other folds.
+
+    The questions on one context stay in one fold, and the folds are about equally large.
+    """
+    questions = rows.drop_duplicates("id")
+    folds = min(folds, questions["context"].nunique())
+    if folds < 2:
+        raise InputError("Cross-validation needs questions on two or more passages.")
+    parts = []
+    for _, tested in GroupKFold(folds).split(questions, groups=questions["context"]):
+        is_tested = rows["id"].isin(questions["id"].iloc[tested])
+        protocols = rows.loc[is_tested, "protocol"].unique()  # a small fold may lack one
+        _require_both_kinds(rows[~is_tested], protocols)
+        part = rows.assign(split=np.where(is_tested, "test", "dev"), shared=False)
+        parts.append(part[part["protocol"].isin(protocols)])
+    predictions = [predict(part, methods, seeds, Fitting(), delta) for part in parts]
+    return pd.concat(predictions, ignore_index=True)
+
+
+def _require_both_kinds(train: pd.DataFrame, protocols: Iterable[str]) -> None:
+    with_cosines = train[train["tokens"] >= 2]
+    for protocol in protocols:
+        labels = with_cosines.loc[with_cosines["protocol"] == protocol, "exact"]
+        if labels.nunique() < 2:
+            raise InputError(
+                "Each classifier must learn from right and wrong answers of two or more tokens, "
+                f"and one would get {labels.sum()} right and {(~labels).sum()} wrong. Use more "
+                "questions."
+            )
 
 
 def logistic_probabilities(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:

@@ -104,6 +104,18 @@ def with_roles(table: pd.DataFrame, settings: pd.DataFrame | None = None) -> pd.
     )
 
 
+def own_file_first(rows: pd.DataFrame, sources: pd.DataFrame) -> pd.DataFrame:
+    """Put the target's rows first if it is a user's one file, since headlines name the first.
+
+    `sources` is notebook 01's qa_sources.parquet.
+    """
+    target = sources.set_index("role").loc["target"]
+    if target["train_file"] != target["test_file"]:
+        return rows
+    is_target = rows["role"] == "target"
+    return pd.concat([rows[is_target], rows[~is_target]])
+
+
 def _roles_in_release_0_1(names: pd.Series) -> pd.DataFrame:
     """That release's tables say these things only in the names of the settings."""
     adapted = names.str.endswith(", adapted")

@@ -14,6 +14,7 @@ import pandas as pd
 
 from goldless.io.storage import digest
 from goldless.progress import tell
+from goldless.runtime.hardware import device
 from goldless.search.engines.encoders import Encoder
 from goldless.text.language import STEMMER_AND_STOP_WORDS, analyzer, words
 
@@ -114,8 +115,11 @@ def _gpu_resources() -> Any:
 
 
 def on_gpu(index: Any) -> Any:
-    """Return a copy on the first GPU, or None if there is none or it has no room."""
-    if not faiss.get_num_gpus():
+    """Return a copy on the first GPU, or None if there is none or it has no room.
+
+    FAISS aborts the process on a card that is too old, so it uses only one that torch can use.
+    """
+    if device() == "cpu" or not faiss.get_num_gpus():
         return None
     try:
         return faiss.index_cpu_to_gpu(_gpu_resources(), 0, index)
