@@ -15,7 +15,12 @@ class Line(torch.nn.Module):
     def __init__(self, room):
         super().__init__()
         self.weights = torch.nn.Parameter(torch.zeros(2))
+        self.shared = self.weights
         self.room, self.calls = room, 0
+
+    def state_dict(self, **options):
+        """A shared weight is named once, as the encoders' objectives do."""
+        return {"weights": super().state_dict(**options)["weights"]}
 
     def forward(self, input_ids, labels, **_):
         self.calls += 1

@@ -9,7 +9,7 @@ from goldless.cli import main
 from goldless.paths import outputs_folder
 from goldless.qa.data import datasets
 from goldless.qa.replication import classifier, classifier_inputs, protocols
-from goldless.study import experiment, manifest, runner
+from goldless.study import comparison, experiment, manifest, runner
 from goldless.study.comparison import compare
 
 PUBLISHED = outputs_folder() / "published"
@@ -82,6 +82,13 @@ def test_a_model_of_the_wrong_kind_is_refused_before_anything_runs(tiny, tiny_ch
             runner.plan(only=only, out=tmp_path / "out", overrides={name: model})
     assert not (tmp_path / "out").exists()
     runner.plan(only="06b", out=tmp_path / "out", overrides={"chat_model": chat})
+
+
+def test_a_file_that_is_named_like_a_split_keeps_its_claims():
+    claims = pd.DataFrame({"id": ["qa-table-1/test/test/6"]})
+    assert list(comparison._with_names(claims, {"test": "SQuAD"})["id"]) == [
+        "qa-table-1/SQuAD/test/6"
+    ]
 
 
 def test_a_study_run_is_not_written_over(tiny, tmp_path):

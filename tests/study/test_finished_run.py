@@ -19,6 +19,7 @@ from goldless.study import manifest, steps
 
 RUN = Path(os.environ.get("GOLDLESS_CHECK") or outputs_folder() / "published")
 PERFORMANCE = (NOTEBOOKS.parent / "docs/performance.md").read_text("utf-8")
+PUBLISHED_ANSWER = "**From the published run:** "
 LITTER = re.compile(r"\w*Warning:|\dit/s|%\||(?<![\w.])/(home|Users|tmp|usr)/")
 
 
@@ -28,6 +29,10 @@ def test_the_notebook_is_todays_and_ran_cleanly_to_its_end(name):
     executed, source = (nbformat.read(p, 4).cells for p in (path, NOTEBOOKS / path.name))
     added = {"injected-parameters", "solution"}
     written = [cell for cell in executed if added.isdisjoint(cell.metadata.get("tags", []))]
+    if "GOLDLESS_CHECK" in os.environ:  # a rerun says whose answer it opens with
+        title, answer, ours, *rest = written[0].source.split("\n\n")
+        assert answer.startswith(PUBLISHED_ANSWER) and ours.endswith(steps.WHOSE_TEXT)
+        written[0].source = "\n\n".join([title, answer.removeprefix(PUBLISHED_ANSWER), *rest])
     assert [cell.source for cell in written] == [cell.source for cell in source]
     assert all(cell.execution_count for cell in executed if cell.cell_type == "code")
     text = re.sub(r'"image/png": "[^"]*"', "", path.read_text("utf-8"))

@@ -19,7 +19,7 @@ PUBLISHED = outputs_folder() / "published"
     [
         ("-p alhpa 0.01", "no parameter 'alhpa'. Did you mean 'alpha'?"),
         ("-p alpha 5", "alpha cannot be '5'. Input should be less than 1"),
-        ("--only 01 -p alpha 0.01", "alpha belongs to notebook 04, 05, 06, 07, 09, 10, 11"),
+        ("--only 01 -p alpha 0.01", "alpha belongs to notebook 04, 05, 05b, 06, 06b, 07, 09"),
         ("--only 99", "no notebook '99'"),
         ("--only 04", "with --only 01,02,03,04"),
         ("--profile huge", "'huge' is not a file, nor one of sample, study, paper"),
@@ -113,7 +113,8 @@ def test_from_does_not_write_into_an_unrelated_run(tmp_path, monkeypatch):
 
 
 def test_a_run_does_not_replace_the_model_that_it_was_given(tmp_path):
-    manifest.update(tmp_path, **{"models/target_reader/config.json": b"{}"})
+    config = b'{"architectures": ["BertForQuestionAnswering"]}'
+    manifest.update(tmp_path, **{"models/target_reader/config.json": config})
     model = str(tmp_path / "models/target_reader")
     with pytest.raises(InputError, match="would replace reader"):
         runner.plan(None, "01,02", None, tmp_path, {"reader": model, "base_model": model})

@@ -1,7 +1,8 @@
 """The benchmark's part `gpu`: does each CUDA path give the CPU's results, and how fast is it?
 
 Each check returns a row. Its `error` is the distance between the two results, as a share of the
-CPU's result's size.
+CPU's result's size. Random weights give much the same result for any input, so `of_spread` also
+gives that distance as a share of how far the CPU's results vary.
 """
 
 import tempfile
@@ -25,7 +26,7 @@ from goldless.qa.grounding.shift import Conversation, LanguageModel
 from goldless.qa.reading.decoding import rank_spans
 from goldless.qa.reading.finetune import labelled_windows
 from goldless.qa.reading.geometry import span_cosines
-from goldless.qa.reading.reader import Reader
+from goldless.qa.reading.reader import Reader, Reading
 from goldless.runtime import models, training
 from goldless.runtime.forward import GPU_TOKENS, ForwardPass, half_precision_route
 from goldless.runtime.hardware import device
@@ -35,6 +36,7 @@ from goldless.search.engines.retrievers import faiss_index, on_gpu
 
 Row = dict[str, Any]
 TOLERANCE = 0.02  # half precision has three digits, and loses some in each layer
+SPREAD_TOLERANCE = 0.5  # results that belong to other inputs would give about 1.4
 CHECKED = 8  # inputs that also run on the CPU
 PLAIN_BATCH = 16
 SPARE_BYTES = 150e6  # beside the weights, when memory is short
@@ -73,12 +75,20 @@ def _judged(check: Callable[[], Row]) -> Row:
         torch.cuda.empty_cache()
     if "error" not in row:
         return row
-    return {"result": "agrees" if row["error"] < TOLERANCE else "DIFFERS", **row}
+    agrees = row["error"] < TOLERANCE and row.get("of_spread", 0) < SPREAD_TOLERANCE
+    return {"result": "agrees" if agrees else "DIFFERS", **row}
 
 
 def _error(ours: Any, on_cpu: Any) -> float:
     ours, on_cpu = (np.concatenate([np.ravel(each) for each in side]) for side in (ours, on_cpu))
     return float(np.linalg.norm(ours - on_cpu) / np.linalg.norm(on_cpu))
+
+
+def _less_the_usual(ours: list[Any], on_cpu: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Take from both sides what the CPU's results have in common."""
+    is_one_shape = len({np.shape(result) for result in on_cpu}) == 1
+    usual = np.mean(on_cpu, axis=0) if is_one_shape else np.mean([each.mean() for each in on_cpu])
+    return [result - usual for result in ours], [result - usual for result in on_cpu]
 
 
 def _beside_plain(model: ForwardPass, inputs: list[Any], lengths: list[int]) -> Row:
@@ -121,6 +131,7 @@ def _beside_plain(model: ForwardPass, inputs: list[Any], lengths: list[int]) -> 
     _, plain_seconds = timed(run_batches)
     return {
         "error": _error(unpadded, on_cpu),
+        "of_spread": _error(*_less_the_usual(unpadded, on_cpu)),
         "per_second": len(inputs) / seconds,
         "plain_per_second": len(inputs) / plain_seconds,
         "times_plain": plain_seconds / seconds,
@@ -215,10 +226,15 @@ def _short_of_memory(folder: Path, examples: list[Example]) -> Row:
     if device() == "cpu":
         return {"result": "not run: it needs a GPU"}
     reader, questions = Reader(folder), [example.question for example in examples[:256]]
-    with_room = reader.read_many(questions)
+    lengths = reader.group_lengths(reader.window_counts(questions))
+
+    def read() -> list[Reading]:
+        return list(reader.in_groups(reader.read_many, questions, lengths))
+
+    with_room = read()
     failures_before = torch.cuda.memory_stats()["num_ooms"]
     with _little_memory():
-        cramped, seconds = timed(reader.read_many, questions)
+        cramped, seconds = timed(read)
     if torch.cuda.memory_stats()["num_ooms"] == failures_before:
         return {"result": "not run: memory never ran out"}
     ours, expected = ([one.logits[0] for one in readings] for readings in (cramped, with_room))

@@ -42,6 +42,7 @@ _VOCABULARY = 3000
 _TINY = {
     "vocab_size": _VOCABULARY,
     "num_hidden_layers": 2,
+    "initializer_range": 0.2,  # or so narrow a model would hardly heed its input
     "hidden_size": 32,
     "hidden_dim": 32,
     "intermediate_size": 32,

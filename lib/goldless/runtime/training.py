@@ -27,6 +27,7 @@ from goldless.runtime.provenance import used
 STAGES = 5  # after each, a checkpoint is written and any dev loss is measured
 MIN_CHECKPOINT_STEPS = 20  # a checkpoint is three times the model: too slow for every few steps
 BATCHES_SORTED_TOGETHER = 16
+DEV_BATCH = 8
 Losses = list[dict[str, Any]]  # rows of step, split ("train" or "dev"), tokens seen, and loss
 
 
@@ -137,7 +138,7 @@ def fit(
         tell(f"The GPU's memory ran out. Training again, with each batch in {parts} parts.")
         shutil.rmtree(folder / "checkpoints", ignore_errors=True)
         model.zero_grad()
-        model.load_state_dict(start)
+        model.load_state_dict(start, strict=False)  # a model may name a shared weight only once
 
 
 def _can_run_out() -> bool:
@@ -167,6 +168,7 @@ def _fit(
         train_sampling_strategy="sequential",
         per_device_train_batch_size=batch_size // parts,
         gradient_accumulation_steps=parts,
+        per_device_eval_batch_size=max(DEV_BATCH // parts, 1),
         learning_rate=learning_rate,
         warmup_steps=0.1,
         weight_decay=0.01,

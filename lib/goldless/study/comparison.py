@@ -114,9 +114,15 @@ def _with_names(claims: pd.DataFrame, counterparts: dict[str, str]) -> pd.DataFr
         name.removesuffix(", adapted"): other.removesuffix(", adapted")
         for name, other in counterparts.items()
     }
+    new_names = data_sets | counterparts
 
     def renamed(id_: str) -> str:
-        return "/".join((data_sets | counterparts).get(part, part) for part in id_.split("/"))
+        """Only the first name is replaced: a file may be called "test", as a split is."""
+        parts = id_.split("/")
+        for position, part in enumerate(parts):
+            if part in new_names:
+                return "/".join([*parts[:position], new_names[part], *parts[position + 1 :]])
+        return id_
 
     return claims.assign(id=claims["id"].map(renamed))
 

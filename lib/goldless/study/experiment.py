@@ -22,6 +22,8 @@ def experiment(
     """
     make_plan = _questions_plan if kind == "questions" else _corpus_plan
     plan = make_plan(file, out, models, overrides)
+    if manifest.read(plan.out)["notebooks"].keys() - plan.values.keys():
+        raise InputError(f"{out} holds a run of other notebooks. Choose another --out.")
     runner.run(plan)
     return (
         f"{runner.summary(plan)}\n`goldless site {out}` makes web pages of them, and "
@@ -44,8 +46,6 @@ def _questions_plan(
         for name, parameter in declared.items()
     }
     out = runner.checked_output(out)
-    if manifest.read(out)["notebooks"].keys() - {_READER_NOTEBOOK}:
-        raise InputError(f"{out} holds a run of other notebooks. Choose another --out.")
     return runner.Plan(Profile("experiment", values), out, {_READER_NOTEBOOK: values}, {}, None, {})
 
 

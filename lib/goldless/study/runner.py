@@ -201,9 +201,10 @@ def _execute_all(plan: Plan, solutions: bool) -> None:
             environment |= steps.SHARED_CORES_ENVIRONMENT
         source, target = NOTEBOOKS / f"{name}.ipynb", plan.out / "notebooks" / f"{name}.ipynb"
         execute(source, target, plan.values[name], environment, solutions=solutions, stop=stop)
+        record = manifest.read(plan.out)["notebooks"].get(name)
         was_stopped = stop is not None and stop.is_set()
-        if is_rerun and name in steps.NEEDS and not was_stopped:
-            _say_whose_answer(target, manifest.read(plan.out)["notebooks"][name]["headlines"])
+        if is_rerun and name in steps.NEEDS and record and target.is_file() and not was_stopped:
+            _say_whose_answer(target, record["headlines"])
         manifest.update(plan.out, asdict(plan.profile))
 
     if in_pairs:

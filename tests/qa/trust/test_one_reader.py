@@ -84,4 +84,5 @@ def test_other_hidden_states_never_meet_a_cached_prediction(tiny):
     other = replace(data, evidence=replace(data.evidence, states=data.evidence.states[::-1]))
     first = one_reader.predict(data, ["reserved"], leave_data_set_out)
     second = one_reader.predict(other, ["reserved"], leave_data_set_out)
-    assert first["margin"].equals(second["margin"]) and not first["probe"].equals(second["probe"])
+    assert first["MaxProb"].equals(second["MaxProb"])
+    assert not first["calibrator"].equals(second["calibrator"])

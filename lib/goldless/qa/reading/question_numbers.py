@@ -159,7 +159,6 @@ def _compute_rows(
 ) -> Iterator[Row]:
     """Read the jobs in groups on the workers, and yield their rows in order."""
     window_counts = reader.window_counts([job.question for job in jobs])
-    token_counts = [count * reader.windowing.length for count in window_counts]
     reader.prepare()
     with bar(title, sum(window_counts), "windows") as advance:
 
@@ -171,7 +170,7 @@ def _compute_rows(
                 for reading, gold_span in zip(readings, gold_spans, strict=True)
             ]
 
-        yield from reader.in_groups(read_group, jobs, token_counts)
+        yield from reader.in_groups(read_group, jobs, reader.group_lengths(window_counts))
 
 
 def _row_of(reading: Reading, gold_span: tuple[int, int] | None, variance: float | None) -> Row:

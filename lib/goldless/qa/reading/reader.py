@@ -1,6 +1,7 @@
 """An extractive reader: any Hugging Face question answering model, on contexts of any length."""
 
 import hashlib
+import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -23,6 +24,7 @@ from goldless.runtime.forward import Features, ForwardPass, Outputs
 from goldless.runtime.hardware import device, for_inference
 
 WINDOWS_KEPT = 8  # hidden states are large: those of later windows are recomputed if asked for
+STATES_PER_TOKEN = 2304  # at this many numbers to a token, a GPU's group keeps about 1 GB of them
 N_BEST = 20  # how many of a question's best spans are kept
 
 
@@ -165,6 +167,17 @@ class Reader(ForwardPass):
         with self._tokenizing:
             counts = count_windows(questions, self.tokenizer, self.windowing)
         return list(map(window_selection.selected_count, counts)) if self.fast else counts
+
+    def group_lengths(self, window_counts: list[int]) -> list[int]:
+        """What each question counts for in `in_groups`: its tokens, and on a GPU more than that.
+
+        A group's hidden states are kept until all of it is read, so large models get small groups.
+        """
+        weight = 1
+        if self.route.half:
+            config = self.network.config
+            weight = math.ceil(config.num_hidden_layers * config.hidden_size / STATES_PER_TOKEN)
+        return [count * self.windowing.length * weight for count in window_counts]
 
     def decode(self, ids: list[int]) -> str:
         """Turn token ids back into text, without the special tokens."""
