@@ -45,11 +45,16 @@ def test_a_run_is_continued_with_no_data_or_model(stored, tmp_path, monkeypatch,
     said = capsys.readouterr().out
     assert f"Other code made {taken} of the measurements taken: goldless 0.1.0." in said
     now, then = (pd.read_csv(folder / "claims.csv") for folder in (out, run))
+    assert set(then["id"]) <= set(now["id"])
+    now = now.set_index("id").loc[then["id"]].reset_index()[then.columns]
     if notebooks == "its own":
         assert main(["compare", str(run), str(out)]) == 0
     else:
-        assert set(then["id"]) <= set(now["id"])
         now, then = (rows[rows["notebook"] != "11b_search_marks"] for rows in (now, then))
+    figures = ["id", "paper", "ours", "low", "high"]
+    pd.testing.assert_frame_equal(now[figures], then[figures], rtol=1e-4, atol=1e-6)
+    # A majority of right answers is no longer taken for the paper's, which was of wrong ones.
+    now, then = (rows[~rows["id"].str.match("qa-table-3/.*/majority")] for rows in (now, then))
     pd.testing.assert_frame_equal(now, then, rtol=1e-4, atol=1e-6)
 
 

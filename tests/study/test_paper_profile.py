@@ -75,9 +75,8 @@ def test_every_notebook_runs_and_a_missing_comparison_model_is_reported(
     }
     values |= dict.fromkeys(["english_encoders", "other_encoders"], json.dumps([bert]))
     values |= {"checker": str(tiny("bert")), "further_sets": "[]", "system_questions": "0"}
-    if release == "today":
-        values |= {"chat_model": str(tiny_chat_model), "chat_questions": "12"}
-        values |= {"chat_sets": json.dumps([values["source_test"], values["target_test"]])}
+    values |= {"chat_model": str(tiny_chat_model), "chat_questions": "12"}
+    values |= {"chat_sets": json.dumps([values["source_test"], values["target_test"]])}
     values |= {"corpus_questions": "4", "simulated_people": "2"}
     values |= {} if release == "0.1" else {"english_rerankers": "[]"}
     values |= {"answer_sets": json.dumps([str(SAMPLE / "helpdesk.csv"), "sample:chatbot"])}

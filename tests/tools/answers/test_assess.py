@@ -238,8 +238,8 @@ def test_a_fitted_calibrator_serves_its_reader_alone(tiny, alone, tmp_path, caps
     assert result.summary["estimated_accuracy"] == pytest.approx(short.mean(), abs=0.02)
     with pytest.raises(InputError, match="has other weights"):
         goldless.assess_answers(TABLE, model=tiny("bert"), calibrator=path)
-    path.write_text(path.read_text().replace('calibrator":2', 'calibrator":3'))
-    with pytest.raises(InputError, match=r"format 3\. Upgrade"):
+    path.write_text(path.read_text().replace('calibrator":3', 'calibrator":4'))
+    with pytest.raises(InputError, match=r"format 4\. Upgrade"):
         Calibrator.load(path)
     assert main(["calibrate", str(tmp_path / "gold.csv"), "--out", str(tmp_path / "gold.csv")]) == 2
     assert "is not a calibrator" in capsys.readouterr().err

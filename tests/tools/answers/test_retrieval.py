@@ -53,3 +53,5 @@ def test_an_answer_beats_a_refusal_and_a_refusal_is_judged_by_the_likeliest_pass
         [0, 0.2, 0.5],
         [1, 0.3, 0.7],
     ]
+    table = table.assign(p_correct=0.5, p_answerable=0.5, null_odds=[3, -1, 2, 4])
+    assert list(found.best(table)["null_odds"]) == [-1, 2]

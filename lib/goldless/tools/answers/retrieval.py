@@ -92,5 +92,6 @@ class Retrieved:
         question_and_system = [table["row"], table["system"]]
         best = table.loc[merit.groupby(question_and_system, sort=False).idxmax()]
         best["p_answerable"] = table["p_answerable"].groupby(question_and_system).transform("max")
-        best["null_odds"] = table["null_odds"].groupby(question_and_system).transform("min")
+        if "null_odds" in table:  # release 0.2's tables lack it
+            best["null_odds"] = table["null_odds"].groupby(question_and_system).transform("min")
         return best.astype({"row": int, "offset": int}).reset_index(drop=True)
