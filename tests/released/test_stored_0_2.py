@@ -53,6 +53,7 @@ def test_a_run_is_continued_with_no_data_or_model(stored, tmp_path, monkeypatch,
         now, then = (rows[rows["notebook"] != "11b_search_marks"] for rows in (now, then))
     figures = ["id", "paper", "ours", "low", "high"]
     pd.testing.assert_frame_equal(now[figures], then[figures], rtol=1e-4, atol=1e-6)
+    now = now.assign(otherwise=now["otherwise"].where(then["otherwise"].notna()))  # some are new
     # A majority of right answers is no longer taken for the paper's, which was of wrong ones.
     now, then = (rows[~rows["id"].str.match("qa-table-3/.*/majority")] for rows in (now, then))
     pd.testing.assert_frame_equal(now, then, rtol=1e-4, atol=1e-6)
