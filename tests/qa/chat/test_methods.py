@@ -56,6 +56,14 @@ def test_only_the_methods_that_see_the_signal_find_it(answers, splits):
     assert max(areas[names.PROBE], areas[names.PROBABILITY]) < 0.58
 
 
+def test_folds_that_differ_in_accuracy_do_not_put_a_useless_method_below_guessing(answers):
+    articles = np.arange(len(answers)) % 5
+    right = np.random.default_rng(1).random(len(answers)) < 0.1 + 0.2 * articles
+    rows = methods.predict(answers.assign(group=articles, overlap=right), folds_within_data_set)
+    rows = rows.query("criterion == 'overlap'")
+    assert roc_auc_score(rows["correct"], rows[names.PLAIN]) == pytest.approx(0.5, abs=0.08)
+
+
 def test_a_data_set_that_is_left_out_is_judged_without_its_labels(answers):
     is_first = answers["data_set"] == "A"
     flipped = answers.assign(overlap=answers["overlap"] ^ is_first)

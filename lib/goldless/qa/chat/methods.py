@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from sklearn.utils.class_weight import compute_sample_weight
 
 from goldless.errors import InputError
 from goldless.qa.chat.names import (
@@ -63,6 +64,9 @@ def predict(
         plain numbers         that probability, the length, and whether the answer is in the passage
         cosines               the mean and the deviation of the cosines in every layer
         probe                 the answer's mean hidden state in one layer
+
+    Right and wrong answers get equal weight. Otherwise a fold with many right answers would learn
+    from few, and get lower confidences than the other folds that it is scored with.
     """
     plain = pd.DataFrame(
         {
@@ -89,9 +93,10 @@ def predict(
                 table = answers[["data_set", "id", "context"]].iloc[test]
                 table = table.assign(criterion=criterion, correct=correct[test])
                 table[PROBABILITY] = answers["probability"]
+                weights = compute_sample_weight("balanced", correct[train])
                 for method, (columns, state_scale) in inputs.items():
                     model = LogisticModel.fit(
-                        evidence[train], correct[train], None, columns, state_scale
+                        evidence[train], correct[train], weights, columns, state_scale
                     )
                     table[method] = model.probability(evidence[test])
                 tables.append(table)
