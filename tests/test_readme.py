@@ -11,22 +11,49 @@ from goldless.paths import CHECKOUT
 
 README = (CHECKOUT / "README.md").read_text("utf-8")
 FINDINGS = README.split("## Findings")[1].split("\n## ")[0].split("\n- ")[1:]
-INTERVAL = r"interval from (-?\d+\.\d) to (-?\d+\.\d)"
+FIGURE = r"(-?\d+\.\d+)(?:%| points)(?: \((-?\d+\.\d) to (-?\d+\.\d)\))?"
 SESSIONS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", README, re.S)
 
 
 # Per finding, the claim that each of its figures gives, in the order of the text.
 # An id is one of ours unless it begins with a slash.
+ABSTAINING = ("from pretrained weights", "from the ready-made reader")
 CLAIMS = [
-    ["/qa-headline/raw-cosines-add/SQuAD/logistic"],
-    [f"checked/overlap/{method}" for method in ("two readers", "agreement")],
-    [f"estimate/overlap/{method}" for method in ("two readers", "agreement")],
-    ["prose/grounding judge", "prose/word counts", "prose-gain/grounding judge"],
+    [
+        "/qa-headline/raw-cosines-add/SQuAD/logistic",
+        "/qa-headline/raw-cosines-add/SQuAD/logistic/label-free",
+        "gold-length/SQuAD",
+    ],
+    [
+        *(f"/qa-with-abstentions/table-3/{reader}/heuristic" for reader in ABSTAINING),
+        "abstention/abstaining/from the ready-made reader",
+    ],
+    [
+        *(f"chat/left out/overlap/{method}" for method in ("cosines", "its own probability")),
+        "chat-gain/left out/overlap/plain numbers + probe",
+    ],
     [
         "/search-headline/BM25/sentence/over/tuned/sentence",
         "/search-headline/tuned/paraphrase/over/BM25/paraphrase",
+        "/search-headline/tuned/paraphrase/over/BM25/paraphrase/general encoder",
     ],
-    [f"label-free-regret/{method}" for method in ("hard queries", "a fixed order")],
+    [
+        *(f"checked/overlap/{method}" for method in ("support", "MaxProb", "two readers")),
+        "checked-lead/overlap/support",
+    ],
+    ["prose/grounding judge", "prose/word counts", "prose-gain/grounding judge"],
+    [
+        *(f"estimate/overlap/{method}" for method in ("two readers", "agreement")),
+        "estimate-lead/overlap/agreement",
+    ],
+    [
+        *(f"label-free-regret/{method}" for method in ("hard queries", "a fixed order")),
+        "label-free-lead/a fixed order",
+    ],
+    [
+        *(f"margin/overlap/labels {way}" for way in ("alone", "and confidences")),
+        "margin-lead/overlap/labels alone",
+    ],
     [
         "marks-regret/100/chosen pairs",
         "noisy-marks-regret/100/chosen pairs",
@@ -46,15 +73,14 @@ def _whole(id_):
 )
 def test_each_figure_is_its_own_claim_from_the_notebook_that_it_cites(finding, ids):
     claims = pd.read_csv(CHECKOUT / "outputs/published/claims.csv", index_col="id")
-    for low, high in re.findall(INTERVAL, finding):  # that of the last claim
-        ends = 100 * claims.loc[_whole(ids[-1]), ["low", "high"]]
-        assert [low, high] == [f"{end:.1f}" for end in ends]
-    finding = re.sub(INTERVAL, "", finding)
-    figures = re.findall(r"(-?\d+\.(\d+))(%| points)?", finding)
-    assert f"{claims.loc[_whole(ids[0]), 'notebook']}.ipynb" in finding
-    for (figure, decimals, hundredths), id_ in zip(figures, ids, strict=True):
+    figures = re.findall(FIGURE, finding)
+    for (figure, low, high), id_ in zip(figures, ids, strict=True):
         claim = claims.loc[_whole(id_)]
-        assert figure == f"{claim['ours'] * (100 if hundredths else 1):.{len(decimals)}f}", id_
+        assert f"{claim['notebook']}.ipynb" in finding
+        assert figure == f"{100 * claim['ours']:.1f}", id_
+        if low:
+            assert [low, high] == [f"{100 * claim[end]:.1f}" for end in ("low", "high")], id_
+    assert not re.search(r"\d\.\d", re.sub(FIGURE, "", finding))
 
 
 @pytest.mark.parametrize(("command", "shown"), SESSIONS, ids=[c for c, _ in SESSIONS])
