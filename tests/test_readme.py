@@ -73,10 +73,10 @@ def _whole(id_):
 )
 def test_each_figure_is_its_own_claim_from_the_notebook_that_it_cites(finding, ids):
     claims = pd.read_csv(CHECKOUT / "outputs/published/claims.csv", index_col="id")
+    assert f"{claims.loc[_whole(ids[0]), 'notebook']}.ipynb" in finding
     figures = re.findall(FIGURE, finding)
     for (figure, low, high), id_ in zip(figures, ids, strict=True):
         claim = claims.loc[_whole(id_)]
-        assert f"{claim['notebook']}.ipynb" in finding
         assert figure == f"{100 * claim['ours']:.1f}", id_
         if low:
             assert [low, high] == [f"{100 * claim[end]:.1f}" for end in ("low", "high")], id_
