@@ -32,6 +32,7 @@ PUBLIC = os.environ.get("GOLDLESS_DATA")
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("GOLDLESS_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("GOLDLESS_DATA", raising=False)
+    monkeypatch.setenv(hardware.BFLOAT16_VARIABLE, "0")  # the same figures on every processor
     return tmp_path / "cache"
 
 
@@ -219,3 +220,21 @@ def opensearch():
 @pytest.fixture(scope="session")
 def real_reader():
     return Reader("distilbert/distilbert-base-cased-distilled-squad")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """One for each module: Playwright holds the event loop, which notebooks' tests need too."""
+    from playwright.sync_api import sync_playwright
+
+    programs = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    program = next(filter(None, programs), None)
+    if not program:
+        reason = "No chromium is on PATH. On Debian: apt-get install chromium"
+        if os.environ.get("GOLDLESS_TEST_BROWSER") == "required":
+            pytest.fail(reason)
+        pytest.skip(reason)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()

@@ -14,6 +14,7 @@ BENCHMARKS = (
     "prose",
     "encoder",
     "search",
+    "first",
     "bm25",
     "faiss",
     "scaling",
@@ -179,7 +180,11 @@ def _marks(add: Any, option: str, sheet: str) -> None:
 
 def _qa(add: Any) -> None:
     add("questions", metavar="FILE", help="SQuAD JSON, JSON Lines, CSV, TSV, xlsx or Parquet")
-    _tool(add, "id, question, context or answers", "read in 8 bits, and skim long contexts")
+    _tool(
+        add,
+        "id, question, context or answers, or a corpus's text, title or document_id",
+        "read in 8 bits, and skim long contexts",
+    )
     add("--model", metavar="M", help="an extractive reader's name or folder")
     _checker(add)
     add(

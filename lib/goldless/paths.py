@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).resolve().parent
 SAMPLE = PACKAGE / "sample"
 CHECKOUT = None if (PACKAGE / "notebooks").is_dir() else PACKAGE.parents[1]  # None: from a wheel
 NOTEBOOKS = (CHECKOUT or PACKAGE) / "notebooks"
+GLOSSARY = (CHECKOUT or PACKAGE) / "docs" / "glossary.md"
 
 
 def cache_folder() -> Path:

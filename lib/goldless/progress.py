@@ -4,6 +4,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from tqdm import tqdm
 
@@ -20,6 +22,13 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
 
 
+def is_live_notebook() -> bool:
+    """Whether a person runs this cell. JupyterLab lets it ask for input; papermill does not."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    request = getattr(shell, "parent_header", None) or {}
+    return bool(request.get("content", {}).get("allow_stdin"))
+
+
 @contextmanager
 def bar(work: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
     """Show a bar with the time left, labelled `work`, and yield a function that advances it.
@@ -28,7 +37,13 @@ def bar(work: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
     """
     lock = threading.Lock()
     options = {"bar_format": BAR_FORMAT, "smoothing": 0, "mininterval": 0.5, "leave": False}
-    with tqdm(desc=work, total=total, unit=unit, file=sys.stderr, **options) as progress:
+    kind: Any = partial(tqdm, file=sys.stderr)
+    if is_live_notebook():  # where a bar of text would leave an empty red strip
+        from tqdm.notebook import tqdm as widget
+
+        kind = partial(widget, delay=1)
+        options["bar_format"] = BAR_FORMAT.replace("|", "")
+    with kind(desc=work, total=total, unit=unit, **options) as progress:
 
         def advance(count: int) -> None:
             with lock:

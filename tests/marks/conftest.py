@@ -1,12 +1,9 @@
 """A real browser, and a person who marks a page in it."""
 
 import csv
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 
 class Tab:
@@ -57,22 +54,6 @@ class Tab:
         self.download_name = download.value.suggested_filename
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    """One for each module: Playwright holds the event loop, which notebooks' tests need too."""
-    programs = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    program = next(filter(None, programs), None)
-    if not program:
-        reason = "No chromium is on PATH. On Debian: apt-get install chromium"
-        if os.environ.get("GOLDLESS_TEST_BROWSER") == "required":
-            pytest.fail(reason)
-        pytest.skip(reason)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture

@@ -80,11 +80,13 @@ def test_compare_names_the_claim_and_the_model_that_differ(tmp_path, capsys):
 def test_the_site_has_every_page_no_dead_link_and_nothing_from_outside(tmp_path):
     assert main(["site", str(PUBLISHED), "--out", str(tmp_path)]) == 0
     pages = {path.name: path.read_text("utf-8") for path in tmp_path.glob("*.html")}
-    assert set(pages) == {"index.html", *(f"{name}.html" for name in steps.NEEDS)}
+    assert set(pages) == {"index.html", "glossary.html", *(f"{name}.html" for name in steps.NEEDS)}
     for name, text in pages.items():
         assert set() < set(re.findall(r'<a [^>]*href="(?!https:)([^#"]+)', text)) <= set(pages)
         assert not re.search("<script|<link", text) and not re.search(r'src="(?!data:)', text)
-        assert name == "index.html" or ("<img" in text and text.count("<details>") >= 2)
+        assert name in ("index.html", "glossary.html") or (
+            "<img" in text and text.count("<details>") >= 2
+        )
     answer = "With no labels you can sort, but you cannot measure."
-    assert 0 < pages["index.html"].index(answer) < pages["index.html"].index("00_start_here")
+    assert answer in pages["index.html"] and 'href="06_confidence.html"' in pages["glossary.html"]
     assert answer in pages["12_findings.html"] and "<math" in pages["05_classifiers.html"]

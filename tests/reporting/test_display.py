@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+from goldless.reporting import display, figures
 from goldless.reporting.display import listing, out_of, p_value, points, side
 
 
@@ -44,3 +46,20 @@ def test_a_list_in_words(items, text):
 
 def test_a_tiny_p_value_is_not_rounded_to_zero():
     assert (p_value(0.0004), p_value(0.0321)) == ("< 0.001", "0.032")
+
+
+def test_no_two_dollar_signs_of_a_text_can_be_paired_as_mathematics(monkeypatch):
+    shown = []
+    monkeypatch.setattr(display, "display", shown.append)
+    display.say(display.plain("$5 and $6"))
+    assert shown[0].data == "<span>&#36;</span>5 and <span>&#36;</span>6"
+
+
+def test_a_method_keeps_its_colour_and_marker_from_figure_to_figure():
+    def style_of(method, methods):
+        table = pd.DataFrame({"method": methods, "row": "a", "value": 0.5, "low": 0, "high": 1})
+        lines = figures.intervals(table, "value", "row", "", hue="method").axes[0].lines
+        (line,) = (line for line in lines if line.get_label() == method)
+        return line.get_color(), line.get_marker()
+
+    assert style_of("support", ["MaxProb", "support"]) == style_of("support", ["support"])

@@ -18,12 +18,12 @@ def test_the_first_question_is_the_one_with_an_answer():
 @pytest.mark.parametrize(
     ("cosines", "words"),
     [
-        ([0.2, 0.9, 0.7], "” draw together: their mean cosine goes from 0.20 in the first"),
-        ([0.7, 0.9, 0.2], "do not draw together"),
-        ([0.7, 0.9, 0.2], "to 0.20 in the last"),
-        ([0.5, 0.5], "do not draw together"),
+        ([0.2, 0.9, 0.7], "rises clearly: it goes from 0.20 in the first layer to 0.70"),
+        ([0.7, 0.9, 0.2], "does not rise"),
+        ([0.5, 0.55], "rises only a little"),
+        ([0.0, 0.12], "rises, but stays low"),
         ([np.nan, np.nan], "a single token"),
     ],
 )
-def test_tokens_draw_together_if_their_cosine_ends_above_where_it_began(cosines, words):
+def test_only_a_large_rise_to_a_high_cosine_is_called_clear(cosines, words):
     assert words in token_figures.on_one_answer("Martha Quill", cosines)

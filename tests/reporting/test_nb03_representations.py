@@ -14,8 +14,8 @@ def test_scores_run_from_the_worst_setting_to_the_best():
 @pytest.mark.parametrize(
     ("pairs", "words"),
     [
-        ([(0.8, 0.3)], "end closer together when the reader is right (mean cosine 0.80)"),
-        ([(0.3, 0.8)], "end no closer together when the reader is right (mean cosine 0.30)"),
+        ([(0.8, 0.3)], "a higher mean cosine when the reader is right (0.80)"),
+        ([(0.3, 0.8)], "no higher mean cosine when the reader is right (0.30)"),
         ([(0.8, 0.3), (0.8, 0.3), (0.3, 0.8)], "In 2 of 3 domains"),
         ([(0.3, 0.8), (0.3, 0.8)], "In none of the 2 domains"),
     ],

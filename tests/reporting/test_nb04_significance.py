@@ -99,3 +99,10 @@ def test_our_claim_of_a_gap_is_about_the_last_layer(gap, verdict):
 def test_our_claims_about_the_spans_are_of_the_last_two_layers(gap, verdict):
     claims = {claim.id: claim.verdict for claim in report.span_claims(gaps({"A": [0, gap, gap]}))}
     assert claims == {"ours/span-gap/A/2": verdict, "ours/span-gap/A/3": verdict}
+
+
+@pytest.mark.parametrize(
+    ("alpha", "words"), [(0.001, "is not significant"), (0.05, "alone, but not"), (0.3, "even so")]
+)
+def test_the_worked_example_follows_alpha(alpha, words):
+    assert words in report.on_correction(0.039, 6, alpha)

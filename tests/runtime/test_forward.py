@@ -159,3 +159,11 @@ def test_evening_out_leaves_a_layer_as_it_was():
         evened = int8._Evened(linear, inputs)
     assert evened.by_token
     torch.testing.assert_close(evened(inputs), linear(inputs), rtol=1e-4, atol=1e-4)
+
+
+def test_the_exporter_is_given_its_path_as_text(tmp_path, monkeypatch):
+    """Only then can it write a model of over 2 GB, whose weights go in files of their own."""
+    paths = []
+    monkeypatch.setattr("torch.onnx.export", lambda _, __, path, **options: paths.append(path))
+    int8.export(torch.nn.Linear(1, 1), None, {}, tmp_path / "a.onnx")
+    assert paths == [str(tmp_path / "a.onnx")]

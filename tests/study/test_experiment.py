@@ -119,3 +119,8 @@ def test_a_rerun_says_whose_answer_it_opens_with_and_compare_leads_with_what_cha
     assert agree and lines[1] == "The parameters differ: alpha (0.05, then 0.001)."
     statuses = [line.split()[0] for line in lines if line.startswith(("verdict ", "moved "))]
     assert set(statuses) == {"verdict", "moved"} and statuses == sorted(statuses, reverse=True)
+
+
+def test_a_chat_model_is_no_encoder(tiny_chat_model, tmp_path):
+    with pytest.raises(InputError, match="--only 06b"):
+        experiment.experiment("corpus", "sample:documents", tmp_path, [str(tiny_chat_model)], {})

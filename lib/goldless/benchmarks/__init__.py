@@ -4,19 +4,28 @@ import tempfile
 from pathlib import Path
 
 from goldless.arguments import BENCHMARKS
-from goldless.benchmarks import answering, gpu, prose, retrieval, scaling
+from goldless.benchmarks import (
+    answering,
+    both_readers,
+    first_search,
+    gpu,
+    prose,
+    retrieval,
+    scaling,
+)
 from goldless.runtime.cache import results_in
 from goldless.study.manifest import environment
 
 # Each part returns a table. Its argument says whether to use the bundled sample, at a small size.
 PARTS = {
     "reader": answering.reader_speed,
-    "answers": answering.fast_answer_quality,
+    "answers": both_readers.speed_and_quality,
     "long": answering.long_contexts,
     "host": answering.speed_without_network,
     "prose": prose.grounding_speed,
     "encoder": retrieval.encoder_speed,
     "search": retrieval.fast_search_quality,
+    "first": first_search.first_search,
     "bm25": retrieval.bm25,
     "faiss": retrieval.faiss,
     "scaling": scaling.scaling,

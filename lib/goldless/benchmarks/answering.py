@@ -16,18 +16,16 @@ import numpy as np
 import pandas as pd
 import torch
 from sklearn.decomposition import PCA
-from sklearn.metrics import roc_auc_score
 
 from goldless.benchmarks.timing import TURNS, Routes, load_examples, qa_tool, time_in_turns
 from goldless.qa.data import splits
 from goldless.qa.data.examples import Example, Question
-from goldless.qa.data.squad_metrics import OVERLAP, exact_match, f1
+from goldless.qa.data.squad_metrics import f1
 from goldless.qa.reading.decoding import Spans, rank_spans
 from goldless.qa.reading.geometry import cosine_mean_and_std, principal_components
 from goldless.qa.reading.question_numbers import answer_all
 from goldless.qa.reading.reader import Reader
 from goldless.qa.reading.windows import Window
-from goldless.qa.trust.calibrator import SHIPPED, Calibrator
 from goldless.runtime import int8
 from goldless.runtime.forward import half_precision_route
 from goldless.runtime.hardware import across_cores, device
@@ -55,7 +53,7 @@ def reader_speed(sample: bool) -> pd.DataFrame:
             "goldless, with every layer's PCA": study_route,
             "transformers, batches of 16": partial(transformers_route, reader, model),
             "ONNX Runtime, 32 bits": partial(onnx_route, reader, session),
-            "goldless qa": partial(_tool_route, answer_exactly),
+            "goldless qa, 32 bits": partial(_tool_route, answer_exactly),
             "goldless qa --fast": partial(_tool_route, answer_fast),
         }
         table, rows_by_route = time_in_turns(routes, questions, TURNS)
@@ -94,37 +92,6 @@ def speed_without_network(sample: bool) -> pd.DataFrame:
         routes[device()] = answer_on_gpu
     table, _ = time_in_turns(routes, questions, 1)
     return table.drop(columns="times_plain")
-
-
-def fast_answer_quality(sample: bool) -> pd.DataFrame:
-    """Score the answers, confidences and estimate of `goldless qa`, with and without `--fast`."""
-    examples = load_examples(sample, 16 if sample else 2000)
-    questions = [example.question for example in examples]
-    golds = [example.gold.texts for example in examples]
-    calibrator = Calibrator.load(SHIPPED)
-    tables = {}
-    for route, fast in [("goldless qa", False), ("goldless qa --fast", True)]:
-        _, answer_questions = qa_tool(fast)
-        tables[route] = answer_questions(questions)
-    rows = []
-    for route, table in tables.items():
-        pairs = list(zip(table["answer"], golds, strict=True))
-        f1_scores = np.array([f1(*pair) for pair in pairs])
-        is_correct = f1_scores >= OVERLAP
-        max_prob, p_correct = table[["max_prob", "p_correct"]].to_numpy().T
-        rows.append(
-            {
-                "route": route,
-                "questions": len(examples),
-                "same_answers": (table["answer"] == tables["goldless qa"]["answer"]).sum(),
-                "exact_match": 100 * np.mean([exact_match(*pair) for pair in pairs]),
-                "f1": 100 * f1_scores.mean(),
-                "auroc": roc_auc_score(is_correct, p_correct),
-                "estimate": 100 * calibrator.estimate(max_prob, p_correct, "overlap").accuracy,
-                "accuracy": 100 * is_correct.mean(),
-            }
-        )
-    return pd.DataFrame(rows)
 
 
 def with_long_contexts(examples: list[Example], words: int) -> dict[str, Question]:

@@ -28,12 +28,16 @@ def encoder_speed(sample: bool) -> pd.DataFrame:
     tables = []
     for name in names:
         exact, fast = Encoder(name), Encoder(name, fast=True)
+        rounded = Encoder(name)
+        rounded.may_round = True
         options = {"prompt": exact.prefix("passage"), "normalize_embeddings": True}
         routes: Routes = {
             "sentence-transformers": partial(exact.model.encode, **options),
-            "goldless": partial(exact.embed, role="passage"),
+            "goldless, 32 bits": partial(exact.embed, role="passage"),
             "goldless --fast": partial(fast.embed, role="passage"),
         }
+        if rounded.route.rounded:
+            routes["goldless, bfloat16"] = partial(rounded.embed, role="passage")
         table, vectors_by_route = time_in_turns(routes, texts, TURNS)
         reference = np.array(vectors_by_route["sentence-transformers"])
         least_cosines = [

@@ -32,6 +32,7 @@ class Columns:
     headless: tuple[str, ...] = ()  # the roles in a tab-separated file that has no headings
     # Every heading that `find` has seen, with its role or "". Only `choosing` starts this record.
     roles_by_heading: dict[str, str] | None = field(default=None, compare=False)
+    names_in_option: Mapping[str, str] = field(default_factory=dict)  # if not the roles' own
 
     def choosing(self, chosen: Mapping[str, str] | None) -> Self:
         """Return a copy for reading one source, with the user's choice of heading for some roles.
@@ -77,7 +78,7 @@ class Columns:
                 candidates = [index for index in candidates if index not in positions.values()]
             hint = ""
             if self.can_choose and role.isidentifier():
-                hint = f", or name one with --column {role}=NAME"
+                hint = f", or name one with --column {self.names_in_option.get(role, role)}=NAME"
             if len(candidates) > 1:
                 rivals = " and ".join(repr(names[index]) for index in candidates)
                 raise InputError(f"{place}: {rivals} could each be the {role}. Rename one{hint}.")

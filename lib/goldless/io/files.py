@@ -45,6 +45,11 @@ def as_path(value: object, name: str, expected: str = "a path") -> Path:
     return Path(value).expanduser()
 
 
+def printable(name: str) -> str:
+    """A file's name with any bytes that are not UTF-8 written out, as in "caf\\xe9.txt"."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def has_value(value: object) -> bool:
     """False for None and for empty text, which is how a notebook's parameter says "none".
 

@@ -46,16 +46,26 @@ def read_records(
     data = read_bytes(path, limit)
     if not data.strip():
         raise InputError(f"{path} is empty.")
-    if data.startswith(_ZIP_SIGNATURE):
-        return _workbook_records(data, path, columns, limit)
+    if is_workbook(data):
+        return _sheet_records(sheet_rows(data, path, columns, limit), columns)
     if data.startswith(_OLD_OFFICE_SIGNATURE):
         raise InputError(f"{path} is in an old Office format. Save it as xlsx or CSV.")
-    if data.startswith(_PARQUET_SIGNATURE) and data.endswith(_PARQUET_SIGNATURE):
+    if not is_text(data):
         return _object_records(_parquet_objects(data, path, limit), columns, unnest)
     text = as_text(data, path)
     if _is_json(text, path):
-        return _object_records(_json_objects(text, path, columns), columns, unnest)
+        return _object_records(json_objects(text, path, columns), columns, unnest)
     return _csv_records(text, path, columns)
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(_ZIP_SIGNATURE)
+
+
+def is_text(data: bytes) -> bool:
+    """Whether a file is in none of the binary formats that `read_records` knows."""
+    is_parquet = data.startswith(_PARQUET_SIGNATURE) and data.endswith(_PARQUET_SIGNATURE)
+    return not (is_parquet or is_workbook(data) or data.startswith(_OLD_OFFICE_SIGNATURE))
 
 
 def frame_records(frame: Any, columns: Columns, unnest: Unnest | None = None) -> Iterator[Record]:
@@ -119,7 +129,8 @@ def _is_json(text: TextIO, path: Path) -> bool:
     return first_character in ("{", "[") and suffix not in (".csv", ".tsv")
 
 
-def _json_objects(text: TextIO, path: Path, columns: Columns) -> Iterator[tuple[str, Any]]:
+def json_objects(text: TextIO, path: Path, columns: Columns) -> Iterator[tuple[str, Any]]:
+    """Yield each line's value, or each item of a list, with its place."""
     for line, value in json_values(text, path):
         place = f"{path}, line {line}" if line else str(path)
         if isinstance(value, dict) and value:
@@ -244,8 +255,14 @@ def _records_below_header(
             yield place, {role: padded[index] for role, index in positions.items()}
 
 
-def _workbook_records(data: bytes, path: Path, columns: Columns, limit: int) -> Iterator[Record]:
-    """Read the sheet whose header fits best."""
+def _sheet_records(rows: Rows, columns: Columns) -> Iterator[Record]:
+    top = list(islice(rows, HEADER_WITHIN))
+    position = _likeliest_header(iter(top), columns).position
+    return _records_below_header(chain(top, rows), position, columns, allow_side_notes=True)
+
+
+def sheet_rows(data: bytes, path: Path, columns: Columns, limit: int) -> Rows:
+    """The rows of the workbook's sheet whose header fits best."""
     import openpyxl
 
     def rows(sheet: Any) -> Rows:
@@ -265,9 +282,7 @@ def _workbook_records(data: bytes, path: Path, columns: Columns, limit: int) -> 
         ]
         if len(complete) > 1:
             raise InputError(f"{path}: the sheets {complete} all have these columns. Keep one.")
-        best = max(headers)
-        sheet = sheets[headers.index(best)]
-        yield from _records_below_header(rows(sheet), best.position, columns, allow_side_notes=True)
+        yield from rows(sheets[headers.index(max(headers))])
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not a readable xlsx file. Save it as xlsx or CSV.") from error
 
@@ -275,7 +290,7 @@ def _workbook_records(data: bytes, path: Path, columns: Columns, limit: int) -> 
 def _csv_records(text: TextIO, path: Path, columns: Columns) -> Iterator[Record]:
     """Read with the separator whose header fits best."""
     csv.field_size_limit(MAX_BYTES)
-    rows = partial(_csv_rows, text, path)
+    rows = partial(csv_rows, text, path)
     headers = {separator: _likeliest_header(rows(separator), columns) for separator in SEPARATORS}
 
     # Some collections come as TSV with no header, in which each line begins with an id.
@@ -300,7 +315,7 @@ def _is_like_an_id(cell: str) -> bool:
     return bool(re.fullmatch(r"\S*\d\S*", cell))
 
 
-def _csv_rows(
+def csv_rows(
     text: TextIO, path: Path, separator: str, quoted: bool = True, spaced: bool = False
 ) -> Rows:
     """Read `text` from its start. `spaced` says that a space follows every separator."""
@@ -329,7 +344,7 @@ def _tsv_quotes_are_text(text: TextIO, path: Path, header_position: int, width: 
     """
 
     def row_widths(quoted: bool) -> Counter[int]:
-        rows = islice(_csv_rows(text, path, "\t", quoted), header_position, None)
+        rows = islice(csv_rows(text, path, "\t", quoted), header_position, None)
         return Counter(len(cells) for _, cells in rows if any(cells))
 
     line_widths = row_widths(quoted=False)

@@ -36,7 +36,9 @@ def use_theme() -> None:
 
 def say(text: str) -> None:
     """Show Markdown. HTML tags and dollar signs in it stay text."""
-    display(Markdown(text.replace("<", "&lt;").replace("$", "\\$")))
+    # A backslash would not do: Markdown removes it before JupyterLab looks for mathematics.
+    text = text.replace("<", "&lt;").replace("$", "<span>&#36;</span>")
+    display(Markdown(text.replace("\\\\", "<span>&#92;</span>")))
 
 
 def plain(text: object) -> str:

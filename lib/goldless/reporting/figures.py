@@ -1,15 +1,35 @@
 """Drawing that several notebooks share: values with their intervals, and curves."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from goldless.reporting import qa_names
 from goldless.reporting.display import MARKERS, PALETTE, grid, legend_above
 
 TAU_AND_REGRET_LABELS = {
     "tau": "tau with the real queries' order (higher is better)",
     "regret": "regret, in nDCG@10 (lower is better)",
 }
+
+# A method keeps its colour and marker in every figure. The calibrator is also called "one reader".
+_STYLE_NUMBERS = {
+    qa_names.MAX_PROB: 0,
+    qa_names.CALIBRATOR: 1,
+    qa_names.ONE_READER: 1,
+    qa_names.TWO_READERS: 2,
+    qa_names.SUPPORT: 3,
+    qa_names.PAPER_FEATURES: 4,
+}
+
+
+def _style(name: object, hues: list[Any]) -> tuple[Any, str]:
+    """The colour and the marker of one of the `hues`."""
+    is_methods = all(hue in _STYLE_NUMBERS for hue in hues)
+    number = _STYLE_NUMBERS[str(name)] if is_methods else hues.index(name)
+    return PALETTE[number % len(PALETTE)], MARKERS[number % len(MARKERS)]
 
 
 def intervals(
@@ -41,7 +61,7 @@ def intervals(
         for name, points in panel_rows.groupby("_hue", sort=False):
             index = hues.index(name)
             y = points[row].map(rows.index) + hue_spacing * (index - (len(hues) - 1) / 2)
-            color, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
+            color, marker = _style(name, hues)
             ax.hlines(y, points["low"], points["high"], color=color)
             ax.plot(points[value], y, marker, ms=5, color=color, label=name)
         ax.set_title(title)
@@ -79,9 +99,8 @@ def curves(
         if diagonal:
             ax.plot([0, 1], [0, 1], color="0.3", linestyle="--", linewidth=1)
         for name, curve in panel_rows.groupby(hue, sort=False):
-            index = hues.index(name)
-            color = PALETTE[index]
-            markers = {"marker": MARKERS[index % len(MARKERS)], "markevery": 1 + len(curve) // 12}
+            color, marker = _style(name, hues)
+            markers = {"marker": marker, "markevery": 1 + len(curve) // 12}
             ax.plot(curve[x], curve[y], ms=4, color=color, label=name, **markers)
             if "low" in curve:
                 ax.fill_between(

@@ -54,21 +54,26 @@ def table_2(rows: pd.DataFrame) -> pd.DataFrame:
     return counts.reset_index().merge(qa_paper.TABLE_2)
 
 
-def on_pictures(points: pd.DataFrame, measures: pd.DataFrame) -> str:
-    """Compare the drawn answers' last-layer cosines on the gold span, right against wrong."""
+def drawn_cosines(points: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    """The drawn answers' last cosines on the gold span: a row per `name`, a column per `kind`."""
     drawn = points.drop_duplicates(["setting", "id"]).merge(measures, on=["setting", "id"])
     cosines = drawn.pivot_table(f"gold_cos_{points['layer'].max():.0f}", "name", "kind")
-    pairs = cosines.reindex(columns=["right", "wrong"]).dropna()
+    return cosines.reindex(index=points["name"].unique(), columns=["right", "wrong"])
+
+
+def on_pictures(points: pd.DataFrame, measures: pd.DataFrame) -> str:
+    """Compare the `drawn_cosines`, right against wrong."""
+    pairs = drawn_cosines(points, measures).dropna()
     if len(pairs) == 1:
         right, wrong = pairs.iloc[0]
         return (
-            f"Here the gold tokens end {'closer' if right > wrong else 'no closer'} together when "
-            f"the reader is right (mean cosine {right:.2f}) than when it is wrong ({wrong:.2f})"
+            f"Here the gold tokens end with {'a' if right > wrong else 'no'} higher mean cosine "
+            f"when the reader is right ({right:.2f}) than when it is wrong ({wrong:.2f})"
         )
-    right_is_closer = pairs["right"] > pairs["wrong"]
+    right_is_higher = pairs["right"] > pairs["wrong"]
     return (
-        f"In {out_of(right_is_closer, 'domains')}, the gold tokens end closer together for the "
-        "right answer than for the wrong one"
+        f"In {out_of(right_is_higher, 'domains')}, the gold tokens have a higher mean cosine for "
+        "the right answer than for the wrong one"
     )
 
 

@@ -33,6 +33,21 @@ def _right_is_significantly_higher(tests: pd.DataFrame) -> pd.Series:
     return tests["significant"] & tests["difference"].gt(0)
 
 
+def on_correction(p: float, tests: int, alpha: float) -> str:
+    """What Bonferroni's correction does to one p-value, at this run's `alpha`."""
+    corrected = min(tests * p, 1)
+    if corrected < alpha:
+        verdict = "significant even so"
+    elif p < alpha:
+        verdict = "significant alone, but not once we admit how often we looked"
+    else:
+        verdict = "not significant, with or without the correction"
+    return (
+        f"As one test of {tests}, p goes from {p:.3f} to {corrected:.3f}. At an `alpha` of "
+        f"{alpha:g}, the gap is {verdict}."
+    )
+
+
 # The paper's Table 1
 
 

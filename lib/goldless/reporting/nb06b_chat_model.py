@@ -196,7 +196,8 @@ def chat_claims(table: pd.DataFrame) -> Iterator[NamedClaim]:
     for key, rows in table.groupby(["test", "criterion", "method"], sort=False):
         test, criterion, method = key
         subject = f"Ours: a chat model, {_learnt_from(test)}: mean {criterion} AUROC of {method}"
-        yield threshold(f"{subject} is above 0.5", _auroc(rows), 0.5).named(OURS, "chat", *key)
+        if method != PROBABILITY or test == table["test"].iloc[0]:  # it learns nothing, so once
+            yield threshold(f"{subject} is above 0.5", _auroc(rows), 0.5).named(OURS, "chat", *key)
         if method in _RIVALS:
             claim = direction(f"{subject} is above that of {_RIVALS[str(method)]}", _gain(rows))
             yield claim.named(OURS, "chat-gain", *key)

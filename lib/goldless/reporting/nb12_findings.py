@@ -296,11 +296,12 @@ def on_leads(*tables: pd.DataFrame) -> str:
     """Count the readings in tables of `our_methods_table`."""
     counts = Counter(reading for table in tables for reading in table["that is"] if reading)
     tally = listing(f"{count} {reading}" for reading, count in counts.most_common())
-    return f"Our own {counts.total()} headlines, each against its strongest baseline: {tally}."
+    return f"Our own {counts.total()} comparisons with a strongest baseline: {tally}."
 
 
 def on_verdicts(table: pd.DataFrame, paper: str) -> str:
-    """Count the verdicts of `answering_table` or `searching_table`."""
+    """Count the verdicts of `answering_table` or `searching_table`, each claim once."""
+    table = table[~table["the paper says"].str.startswith("The same")]
     return f"The {paper} paper's {len(table)} main claims: {_tally(table)}."
 
 

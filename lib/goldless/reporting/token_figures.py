@@ -16,7 +16,8 @@ from matplotlib.figure import Figure
 from goldless.reporting.display import PALETTE, grid, legend_above
 
 OUTCOME_COLORS = {"right": PALETTE[0], "wrong": PALETTE[1]}
-CAPTION = "Each point is a token. Near points have similar hidden states; the axes have no unit."
+CAPTION = "Each point is a token. The axes have no unit, and distances are only rough."
+_CLEAR_RISE, _CLUSTERED = 0.1, 0.4  # of a mean cosine
 TOKEN_STYLES = {
     "context": {"marker": ".", "color": "0.7", "s": 14},
     "question": {"marker": "D", "color": PALETTE[0], "s": 14},
@@ -27,13 +28,21 @@ TOKEN_STYLES = {
 
 
 def on_one_answer(answer: str, cosines: Sequence[float]) -> str:
-    """The title of one answer's figure: do its tokens draw together on the way up the layers?"""
-    if np.isnan(cosines[-1]):
+    """The title of one answer's figure: what its mean cosine does on the way up the layers."""
+    first, last = cosines[0], cosines[-1]
+    if np.isnan(last):
         return f"The answer is “{answer}”. It is a single token, so it has no mean cosine"
-    verb = "draw together" if cosines[-1] > cosines[0] else "do not draw together"
+    if last <= first:
+        change = "does not rise"
+    elif last - first < _CLEAR_RISE:
+        change = "rises only a little"
+    elif last < _CLUSTERED:
+        change = "rises, but stays low"
+    else:
+        change = "rises clearly"
     return (
-        f"The tokens of the answer “{answer}” {verb}: their mean cosine goes from "
-        f"{cosines[0]:.2f} in the first layer to {cosines[-1]:.2f} in the last"
+        f"The mean cosine of the answer “{answer}” {change}: it goes from {first:.2f} in the first "
+        f"layer to {last:.2f} in the last"
     )
 
 
@@ -75,18 +84,22 @@ def right_and_wrong(points: dict[str, pd.DataFrame], title: str) -> Figure:
     return figure
 
 
-def last_layers(points: pd.DataFrame, title: str) -> Figure:
-    """The last layer alone: a column per domain's `name`, and a row per `kind` of answer."""
+def last_layers(points: pd.DataFrame, title: str, cosines: pd.DataFrame | None = None) -> Figure:
+    """The last layer alone: a column per domain's `name`, and a row per `kind` of answer.
+
+    `cosines` are printed above the panels. It has a row per domain and a column per kind.
+    """
     domains = sorted(points["name"].unique())
     outcomes = list(OUTCOME_COLORS)
     figure, axes = grid(2, len(domains), max(2.1, 9 / len(domains)), 2.4)
     last_layer = points[points["layer"] == points["layer"].max()]
     for (domain, outcome), tokens in last_layer.groupby(["name", "kind"]):
-        _scatter(axes[outcomes.index(outcome), domains.index(domain)], tokens, "")
+        cosine = "" if cosines is None else f"mean cosine {cosines.loc[domain, outcome]:.2f}"
+        _scatter(axes[outcomes.index(outcome), domains.index(domain)], tokens, cosine)
     for ax in axes.flat:  # also those of a domain that has no such answer
         ax.set(xticks=[], yticks=[])
     for ax, domain in zip(axes[0], domains, strict=True):
-        ax.set_title(domain)
+        ax.set_title(f"{domain}\n{ax.get_title()}".strip())
     for ax, outcome in zip(axes[:, 0], outcomes, strict=True):
         ax.set_ylabel(f"{outcome} answer")
     figure.supxlabel(f"{title}. {CAPTION}", fontsize="medium")

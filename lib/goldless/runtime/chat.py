@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-import requests
-
 from goldless.errors import InputError
-from goldless.runtime.retries import with_retries
+from goldless.progress import tell
+from goldless.runtime.retries import Session, what_it_says, with_retries
 
 KEY_VARIABLE = "GOLDLESS_API_KEY"
 TIMEOUT_SECONDS = 120
@@ -38,36 +37,60 @@ class Endpoint:
         self.url = parts._replace(path=f"{base}/chat/completions", fragment="").geturl()
         self.model = parts.fragment
         self.identity = [self.url, self.model]  # goes into the cache's key
-        self._session = requests.Session()
+        self._session = Session()
+        self._has_told: set[str] = set()
         if key := os.environ.get(KEY_VARIABLE, "").strip():
             self._session.headers["Authorization"] = f"Bearer {key}"
             if "api-version" in options:  # Azure, which takes the key in another header
                 self._session.headers["api-key"] = key
 
     def reply(self, prompt: str) -> str:
-        """Return the model's reply, or "" if it was empty on each of `TRIES_IF_EMPTY` tries."""
+        """Return the reply, or "" if it was empty, refused or cut off on `TRIES_IF_EMPTY` tries."""
         for _ in range(TRIES_IF_EMPTY):
             if reply := self._ask(prompt):
                 return reply
         return ""
 
     def _ask(self, prompt: str) -> str:
-        """Ask once. An error quotes neither the request nor the reply: either may hold the key."""
+        """Ask once. A message quotes the server's cause, but no part of the key."""
         messages = [{"role": "user", "content": prompt}]
         body: dict[str, Any] = {"model": self.model, "messages": messages}
         send = partial(self._session.post, self.url, json=body, timeout=TIMEOUT_SECONDS)
         response = with_retries(send, self.url, RETRIES, BACKOFF_SECONDS)
-        if response.status_code == 400 and _REFUSED_PROMPT.search(response.text):
-            return ""
         if not response.ok:
-            remedies = dict.fromkeys([401, 403], f" Check {KEY_VARIABLE}.")
-            remedies[404] = f" Check the address, and that it serves the model {self.model!r}."
-            remedy = remedies.get(response.status_code, "")
-            raise InputError(f"{self.url} answered with status {response.status_code}.{remedy}")
+            says = what_it_says(response, [os.environ.get(KEY_VARIABLE, "").strip()])
+            if response.status_code in (400, 413, 422) and _REFUSED_PROMPT.search(response.text):
+                self._tell_once(
+                    "refused", f"{self.url} refused a prompt, and it is skipped. {says}"
+                )
+                return ""
+            status = f"{self.url} answered with status {response.status_code}."
+            remedy = self._remedy(response.status_code, response.text)
+            raise InputError(" ".join(filter(None, [status, says, remedy])))
         try:
-            return without_thinking(message_text(response.json()))
+            completion = response.json()
+            endings = {choice.get("finish_reason") for choice in completion["choices"][:1]}
+            if cut := endings & {"length", "content_filter"}:
+                cause = f"finish_reason is {cut.pop()}"
+                self._tell_once("cut", f"{self.url} cut a reply off ({cause}), so it is not used.")
+                return ""
+            return without_thinking(message_text(completion))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"{self.url} did not answer as a chat endpoint does.") from None
+
+    def _remedy(self, status: int, body: str) -> str:
+        if "insufficient_quota" in body or status == 402:
+            return "The account is out of credit. The replies so far are in the cache."
+        if status in (401, 403):
+            return f"Check {KEY_VARIABLE}."
+        if status == 404 or re.search(r"model.{0,80}(not.found|not exist)", body, re.I):
+            return f"Check the address, and that it serves the model {self.model!r}."
+        return ""
+
+    def _tell_once(self, kind: str, message: str) -> None:
+        if kind not in self._has_told:
+            self._has_told.add(kind)
+            tell(message.strip())
 
 
 def message_text(completion: Any) -> str:

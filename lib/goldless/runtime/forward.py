@@ -15,7 +15,7 @@ import torch
 
 from goldless.errors import InputError
 from goldless.progress import tell
-from goldless.runtime import int8
+from goldless.runtime import bfloat16, int8
 from goldless.runtime.hardware import (
     Item,
     Result,
@@ -42,6 +42,7 @@ class Route:
     half: bool = False  # in 16-bit floats
     converted: Int8 | None = None  # the 8-bit model, if it runs in place of torch's
     note: str = ""  # why a fast route was not taken
+    rounded: bool = False  # whether the large products are in bfloat16: see `for_inference`
 
 
 class NoRoom(InputError):
@@ -62,6 +63,7 @@ class ForwardPass(ABC):
 
     version: ModelVersion
     fast: bool  # whether to run in 8 bits on a CPU
+    may_round = False  # whether to multiply in bfloat16, on a CPU where that is faster
     cpu_tokens = 0  # in one batch on the CPU. Inputs as long as windows gain nothing from batches
 
     @abstractmethod
@@ -96,6 +98,8 @@ class ForwardPass(ABC):
         if device() != "cpu":
             return half_precision_route()
         if not self.fast:
+            if self.may_round and bfloat16.pays_for(self.version.config().get("model_type")):
+                return Route("torch, bfloat16 products, cpu", self.cpu_tokens, rounded=True)
             return Route(backend(), self.cpu_tokens)
         try:
             name = int8.route_name()

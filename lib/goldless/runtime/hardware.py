@@ -1,5 +1,6 @@
 """The device that models run on, and spreading their work over the processor's cores."""
 
+import os
 import threading
 import warnings
 from collections import deque
@@ -14,10 +15,12 @@ from goldless.progress import tell
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Model families whose linear layers can be replaced by `_PackedLinear`: they only call those
+# Model families whose linear layers can be replaced by `PackedLinear`: they only call those
 # layers, and never read the weights themselves.
 PACKABLE = ("bert", "deberta-v2", "distilbert", "llama", "roberta", "xlm-roberta")
 QUEUED_PER_WORKER = 16  # items that may be done while an earlier, longer one is awaited
+BFLOAT16_VARIABLE = "GOLDLESS_BFLOAT16"  # 0 keeps every model on the CPU in 32 bits
+_HEAD_OUTPUTS = 16  # a layer with fewer gives the logits, and is never rounded
 _worker = threading.local()
 
 
@@ -52,6 +55,8 @@ def backend() -> str:
 
 def has_bfloat16() -> bool:
     """Whether models run on a CPU with bfloat16 instructions, which halve the time."""
+    if os.environ.get(BFLOAT16_VARIABLE) == "0":
+        return False
     return device() == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
@@ -99,21 +104,27 @@ def raise_if_cancelled() -> None:
         raise CancelledError
 
 
-class _PackedLinear(torch.nn.Module):
-    """A linear layer whose weights are laid out once in the order that oneDNN reads them."""
+class PackedLinear(torch.nn.Module):
+    """A linear layer whose weights are laid out once in the order that oneDNN reads them.
 
-    def __init__(self, linear: torch.nn.Linear) -> None:
+    It multiplies in `dtype`, which is by default that of its weights.
+    """
+
+    def __init__(self, linear: torch.nn.Linear, dtype: torch.dtype | None = None) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 192)
-        self.bias = linear.bias
+        self.dtype = dtype or linear.weight.dtype
+        weight = linear.weight.detach().to(self.dtype)
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight, 192)
+        self.bias = None if linear.bias is None else linear.bias.detach().to(self.dtype)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        inputs = inputs.to(self.dtype)
         return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
 
 
 @cache
 def can_pack() -> bool:
-    """Whether `_PackedLinear` works here.
+    """Whether `PackedLinear` works here.
 
     Its operators are private to torch, so a small layer must first give the right answer.
     """
@@ -122,21 +133,27 @@ def can_pack() -> bool:
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         linear, inputs = torch.nn.Linear(8, 4), torch.randn(1, 3, 8)
         try:
-            return torch.allclose(_PackedLinear(linear)(inputs), linear(inputs), atol=1e-5)
+            return torch.allclose(PackedLinear(linear)(inputs), linear(inputs), atol=1e-5)
         except (AttributeError, RuntimeError, TypeError):
             return False
 
 
-def for_inference(model: Any) -> Any:
+def for_inference(model: Any, rounded: bool = False) -> Any:
     """Move a model to the device. On x86, also lay its weights out as the processor reads them.
 
     Otherwise every product repacks them, which is a fifth of its time for one short window.
     The operators are those that torch.compile emits, and the arithmetic keeps its precision.
+
+    If `rounded`, the large products are in bfloat16. The sums between layers, the norms and the
+    head stay in 32 bits.
     """
     model = model.to(device()).eval()
     if device() == "cpu" and model.config.model_type in PACKABLE and can_pack():
         for parent in list(model.modules()):
             for name, child in parent.named_children():
                 if type(child) is torch.nn.Linear:
-                    setattr(parent, name, _PackedLinear(child))
+                    is_rounded = rounded and child.out_features >= _HEAD_OUTPUTS
+                    setattr(
+                        parent, name, PackedLinear(child, torch.bfloat16 if is_rounded else None)
+                    )
     return model

@@ -156,7 +156,7 @@ def export(model: Any, call: Call, example: Features, path: Path) -> None:
         torch.onnx.export(
             Traced().eval(),
             tuple(inputs.values()),
-            path,
+            str(path),  # torch takes no Path for a model of over 2 GB
             input_names=list(inputs),
             dynamic_axes={name: {1: "tokens"} for name in inputs},
             opset_version=20,

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldless.errors import InputError
 from goldless.search.data import corpora
-from goldless.study import manifest, preflight, runner
+from goldless.study import manifest, model_kinds, preflight, runner
 from goldless.study.parameters import Profile, checked, declared_by
 from goldless.text import language
 
@@ -53,6 +53,8 @@ def _corpus_plan(
     file: str, out: Path, encoders: Sequence[str], overrides: dict[str, Any]
 ) -> runner.Plan:
     """Notebooks 08 and 10. The bundled paraphrases and synonyms fit no other corpus."""
+    for encoder in encoders:
+        model_kinds.check_encoder(encoder)
     given: dict[str, Any] = {"corpus": file, "paraphraser": "", "thesaurus": ""}
     code = overrides.get("language") or _language_of(file)
     given["language"] = code

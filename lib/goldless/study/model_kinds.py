@@ -20,6 +20,16 @@ def check_reader(model: str) -> None:
     Reader(model).load_model()  # some readers' files name another kind, so the weights decide
 
 
+def check_encoder(model: str) -> None:
+    """A model that writes text is an encoder only if its files say how to pool its states."""
+    version = models.locate(model)
+    if _is_built_as(version, "ForCausalLM", "LMHeadModel") and not version.config("modules.json"):
+        raise InputError(
+            f"{model} writes text, and an encoder turns a text into one vector. Notebook 06b "
+            f"studies a chat model: goldless run --only 06b -p chat_model {model}"
+        )
+
+
 def check_chat_model(model: str) -> None:
     """A chat model has a template that turns messages into a prompt."""
     version = models.locate(model)

@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from goldless.io.storage import copy_folder, file_digest, name_for_copy, write_files
 from goldless.reporting import diagrams
-from goldless.reporting.display import duration, put_title, say, use_theme
+from goldless.reporting.display import duration, plain, put_title, say, use_theme
 from goldless.runtime.provenance import used
 from goldless.study import by_hand, manifest, parameters, steps
 from goldless.study.reuse import MeasuringRun
@@ -50,16 +50,17 @@ class Run(MeasuringRun):
         return any(record["on_sample"] for _, record in self._upstream.values())
 
     def figure(self, name: str, figure: Figure, title: str = "") -> None:
-        """Show a figure under its `title`, and save it as figures/NN_name.png."""
-        image = io.BytesIO()
+        """Show a figure under its `title`, as text. The saved figures/NN_name.png holds both."""
+        shown = saved = _as_png(figure)
         if title:
+            say(f"**{plain(title).removesuffix('.')}**")
             put_title(figure, title)
-        figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
+            saved = _as_png(figure)
         plt.close(figure)
         stem = re.sub(r"\W+", "_", name.lower())
-        self.save_bytes(f"figures/{steps.number(self.name)}_{stem}.png", image.getvalue())
+        self.save_bytes(f"figures/{steps.number(self.name)}_{stem}.png", saved)
         described = {"image/png": {"alt": title or f"Figure: {name}"}}
-        display(Image(image.getvalue()), metadata=described)  # IPython 7's Image takes no alt
+        display(Image(shown), metadata=described)  # IPython 7's Image takes no alt
 
     def diagram(self, diagram: diagrams.Diagram | None = None) -> None:
         """Draw a diagram. With none, draw where this notebook lies in the study."""
@@ -122,6 +123,12 @@ class Run(MeasuringRun):
             is_result = Path(name).parent in (Path("figures"), Path("tables")) and path.is_file()
             if is_result and file_digest(path) == earlier_outputs[name]:
                 path.unlink()
+
+
+def _as_png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
+    return image.getvalue()
 
 
 def start(name: str, namespace: dict[str, Any]) -> Run:

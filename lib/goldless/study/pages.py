@@ -1,5 +1,6 @@
 """Render an executed notebook as one HTML page that needs no network and runs no script."""
 
+import base64
 import html
 import re
 from typing import Any
@@ -21,7 +22,24 @@ h1, h2 { line-height: 1.25; } h2 { margin-top: 2.2rem; } a { color: #0b5cad; }
 nav { display: flex; flex-wrap: wrap; gap: .3rem 1.4rem; padding: .6rem 0; font-size: .9rem; }
 pre { overflow-x: auto; margin: 0; padding: .6rem .8rem; font-size: .82rem; line-height: 1.4; }
 .highlight { background: #f5f6f8; border-radius: 4px; margin: .6rem 0; }
-.output { overflow-x: auto; margin: .6rem 0; } img { max-width: 100%; height: auto; }
+.output, .scrolls { overflow-x: auto; margin: .6rem 0; }
+/* A shadow at each edge that has more beyond it. White covers, which scroll, hide it otherwise. */
+.output, .scrolls, pre { --paper: #fff; background:
+  linear-gradient(to right, var(--paper) 60%, #fff0) left / 3rem 100% no-repeat local,
+  linear-gradient(to left, var(--paper) 60%, #fff0) right / 3rem 100% no-repeat local,
+  linear-gradient(to right, #1c233066, #fff0) left / 1rem 100% no-repeat,
+  linear-gradient(to left, #1c233066, #fff0) right / 1rem 100% no-repeat; }
+.highlight pre { --paper: #f5f6f8; }
+.output::-webkit-scrollbar, .scrolls::-webkit-scrollbar { height: 8px; }
+.output::-webkit-scrollbar-thumb, .scrolls::-webkit-scrollbar-thumb { background: #9aa3b2; }
+figure { margin: 0; } figure label { font-size: .85rem; color: #0b5cad; cursor: pointer; }
+figure img { display: block; max-width: 100%; mix-blend-mode: multiply; } .narrow { display: none; }
+figure:has(:checked) img { max-width: none; width: calc(1.6px * var(--width)); }
+@media (max-width: 45rem) {  /* where a figure that fitted could not be read */
+  figure img { max-width: none; width: calc(.8px * var(--width)); }
+  figure:has(:checked) img { width: 100%; }
+  .narrow { display: inline; } .wide { display: none; } }
+math[display=block] { padding: .3rem 0; width: max-content; min-width: 100%; }
 table { border-collapse: collapse; font-size: .86rem; margin: .5rem 0; }
 th, td { padding: .25rem .6rem; text-align: left; vertical-align: top;
   border-bottom: 1px solid #dde1e7; }
@@ -42,7 +60,20 @@ class _WithFormulas(IPythonRenderer):
 
 def prose(markdown: str) -> str:
     """Render Markdown as HTML, with its formulas as MathML."""
-    return MarkdownWithMath(renderer=_WithFormulas(escape=False)).render(markdown)
+    rendered = MarkdownWithMath(renderer=_WithFormulas(escape=False)).render(markdown)
+    return re.sub(r"<table.*?</table>", r'<div class="scrolls">\g<0></div>', rendered, flags=re.S)
+
+
+def picture(png: bytes, alt_text: str) -> str:
+    """A figure, with a box to tick that enlarges it, or on a phone shrinks it to the screen."""
+    width = int.from_bytes(png[16:20])  # where a PNG's header has it
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return (
+        f'<figure style="--width: {width}"><div class="scrolls">'
+        f'<img alt="{html.escape(alt_text)}" src="{source}"></div>'
+        '<label><input type="checkbox"> <span class="wide">Enlarge</span>'
+        '<span class="narrow">Fit to the screen, or scroll sideways</span></label></figure>'
+    )
 
 
 def page(notebook: Any, title: str, show_code: bool = True, navigation: str = "") -> str:
@@ -80,9 +111,8 @@ def document(title: str, body: str) -> str:
 def _render_output(output: Any) -> str:
     data = output.get("data", {})
     if "image/png" in data:
-        image = re.sub(r"\s", "", data["image/png"])
         alt_text = output.metadata.get("image/png", {}).get("alt") or "figure"
-        return f'<img alt="{html.escape(alt_text)}" src="data:image/png;base64,{image}">'
+        return picture(base64.b64decode(data["image/png"]), alt_text)
     if "text/html" in data:
         return data["text/html"]
     if "text/markdown" in data:

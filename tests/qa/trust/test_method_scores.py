@@ -51,3 +51,14 @@ def test_useless_scores_make_labels_worth_no_more_and_good_ones_do():
     useless = method_scores.simulate_labelling(rng.random(2000), right, 100, 200, (0.9, 0.9))
     assert good["worth"] == pytest.approx(150, abs=12)
     assert useless["worth"] == pytest.approx(100, abs=2)
+
+
+def test_three_right_answers_get_an_interval_that_covers():
+    """The true AUROC is a half. Resampling alone covers it about three times in four."""
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(40):
+        answers = pd.DataFrame({"context": range(60), "p": rng.random(60)})
+        answers = answers.assign(data_set="A", criterion="exact", correct=answers.index < 3)
+        area = method_scores.against_baseline(answers, ["p"], "p").iloc[0]
+        covered.append(area["low"] < 0.5 < area["high"] and area["high"] - area["low"] > 0.4)
+    assert np.mean(covered) >= 0.9

@@ -54,8 +54,8 @@ def test_ids_are_kept_only_if_they_name_queries():
     ("name", "content", "cause"),
     [
         ("log.txt", "\n \n", "is empty"),
-        ("log.txt", "fine\n" + "x" * 2001, "line 2: a query has over"),
-        ("log.txt", "late rent\t12\ndeposit\t3\n", "no column 'query'"),
+        ("log.txt", "x" * 2001, "line 1: a query has over"),
+        ("log.txt", "ana\trent\t12\nben\tdeposit\t3\n", "no column 'query'"),
         ("log.csv", "typed,day\nrent,1\n", "no column 'query'"),
         ("log.jsonl", '{"day": 1, "query": {"match": "rent"}}', "line 1: the query must be text"),
     ],
@@ -64,3 +64,70 @@ def test_a_file_that_is_no_log_is_refused(name, content, cause, tmp_path):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=cause):
         logs.read(tmp_path / name)
+
+
+def counted(path):
+    notes = []
+    queries, counts = logs.read_counted(path, logs.COUNTED_COLUMNS.choosing(None), notes)
+    return {queries[id_]: count for id_, count in counts.items()}, " ".join(notes)
+
+
+THREE = {"reset password": 1, "refund policy": 1, "opening hours": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "note"),
+    [
+        ("ubi_plugin.jsonl", THREE, "from 'user_query', and not from 'query'"),
+        ("list.json", THREE, ""),
+        ("noheader_kw.csv", THREE | {"keywords": 1}, ""),
+        ("ga4_report.csv", {"reset password": 40}, "no query: 2, such as (not set)"),
+        ("ga4_explore.csv", {"reset password": 40, "refund policy": 20}, "no query: 1"),
+        (
+            "counts_digit.txt",
+            {"iphone15": 40, "refund policy": 20, "opening hours": 7},
+            "taken as query and count",
+        ),
+        ("long.txt", {"reset password": 1, "refund policy": 1}, "log: 1, such as"),
+        ("mixed_bytes.txt", {"café crème": 5, "müller straße": 5, "reset password": 5}, "line 16"),
+    ],
+)
+def test_logs_as_other_programs_write_them(faults, name, expected, note):
+    counts, notes = counted(faults / "logs" / name)
+    assert counts == expected and note in notes and bool(note) == bool(notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "bad_lines"),
+    [
+        ("a.txt", b"      2 late rent\n      1 deposit\n", 0),
+        ("a.csv", b"late rent,2\ndeposit,1\n", 0),
+        ("a.csv", b'query,count\nlate rent,2\n"open,1\ndeposit,1\nodd,n/a\n', 2),
+        ("a.csv", b"query,count\nlate rent,2\nkeys, lost,1\ndeposit,1\n", 1),
+        (
+            "a.csv",
+            b"# ----,\nNth day,n\n" + b"1,2\n" * 60 + b",\n# x,\nq,n\nlate rent,2\ndeposit,1",
+            0,
+        ),
+        (
+            "a.log",
+            b'ent"}\n{"q": "late rent", "n": 2}\n{"q": "deposit"}\n{"day": 1}\n{"q": "x"}\n',
+            2,
+        ),
+        ("a.json", b'{"hits": {"hits": [{"_source": {"q": "late rent", "n": 2}}, "deposit"]}}', 0),
+        ("a.txt", b"late rent\n" + bytes(300) + b"\xff\x81\nlate rent\ndeposit\n", 1),
+    ],
+)
+def test_others_of_those_kinds(tmp_path, name, content, bad_lines):
+    (tmp_path / name).write_bytes(content)
+    counts, notes = counted(tmp_path / name)
+    counts.pop("x", None)
+    assert counts == {"late rent": 2, "deposit": 1}
+    assert f"log: {bad_lines}," in notes if bad_lines else "Set aside" not in notes
+
+
+def test_a_workbook_with_one_column_and_no_heading_loses_no_row(tmp_path):
+    pd.Series(["rent", "keywords", "deposit"]).to_excel(
+        tmp_path / "a.xlsx", header=False, index=False
+    )
+    assert list(counted(tmp_path / "a.xlsx")[0]) == ["rent", "keywords", "deposit"]

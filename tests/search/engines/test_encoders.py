@@ -9,6 +9,7 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 
 from goldless import InputError
 from goldless.search.engines.encoders import Encoder, available
+from goldless.tools.corpus import candidates
 
 
 def test_a_plain_bert_gives_the_mean_of_its_last_layer(tiny, monkeypatch):
@@ -116,3 +117,23 @@ def test_an_encoder_that_would_be_misused_is_refused(tiny, tmp_path, file, conte
         (folder / file).unlink()
     with pytest.raises(InputError, match=message):
         Encoder(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "passage"),
+    [
+        ("multilingual-e5-large-instruct", "Instruct: Given a web search query", ""),
+        ("nomic-embed-text-v1.5", "search_query: ", "search_document: "),
+    ],
+)
+def test_other_families_get_their_own_prefixes(tiny, tmp_path, name, query, passage):
+    encoder = Encoder(shutil.copytree(tiny("bert", head=False), tmp_path / name))
+    assert encoder.prefix("query").startswith(query) and encoder.prefix("passage") == passage
+
+
+def test_a_prefix_that_only_the_card_gives_is_pointed_out(tiny, tmp_path):
+    folder = shutil.copytree(tiny("bert", head=False), tmp_path / "mine")
+    assert not candidates.prefix_notes({"mine": Encoder(folder)})
+    (folder / "README.md").write_text('Begin with "Represent this question for search: ".')
+    (note,) = candidates.prefix_notes({"mine": Encoder(folder)})
+    assert "'Represent this question for search: '" in note and "--prefixes" in note

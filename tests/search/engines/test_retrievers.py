@@ -132,3 +132,8 @@ def test_passages_and_queries_are_each_embedded_in_their_own_role():
     encoder = SimpleNamespace(embed=embed)
     Semantic(["a mill"], encoder).search(["where?"], 1)
     assert roles == {"a mill": "passage", "where?": "query"}
+
+
+def test_bm25s_logs_nothing_even_if_the_root_logger_has_a_handler(caplog):
+    Bm25(["bees make honey"], "en")
+    assert not caplog.records

@@ -200,3 +200,52 @@ def test_hits_are_matched_to_the_corpuss_own_ids_escaped_or_not(fake):
     fake.script = [WHOLE | {"hits": {"hits": [{"_id": "my%20file"}]}}]
     result = goldless.compare_search([{"id": "my file", "text": "hives"}], **options)
     assert list(result.to_judge["document_id"]) == ["my file"]
+
+
+def reply_with(*hits):
+    return WHOLE | {"hits": {"hits": list(hits)}}
+
+
+def test_a_reply_that_lacks_a_cluster_is_not_scored(fake):
+    fake.script = [WHOLE | {"_clusters": {"total": 3, "successful": 2, "skipped": 1}}] * 4
+    with pytest.raises(InputError, match="only 2 of 3 clusters"):
+        Engine("e", f"{fake.url}/docs").hits("bees", 10)
+
+
+def test_two_indexes_with_one_id_are_refused_or_told_apart(fake):
+    hits = [{"_index": name, "_id": "1", "_source": {"text": name}} for name in ("bees", "cars")]
+    fake.script = [reply_with(*hits)] * 2
+    with pytest.raises(InputError, match="bees and cars each have a document '1'"):
+        Engine("e", f"{fake.url}/both").hits("x", 10)
+    told_apart = Engine("e", f"{fake.url}/both#_index/_id").hits("x", 10)
+    assert told_apart == [("bees/1", "bees"), ("cars/1", "cars")]
+
+
+@pytest.mark.parametrize("field", ["page", "page.keyword"])
+def test_a_collapsed_hit_has_its_id_among_its_fields(fake, field):
+    fake.script = [reply_with({"_id": "7", "_source": {"text": "Bees"}, "fields": {field: ["a"]}})]
+    assert Engine("e", f"{fake.url}/docs#{field}").hits("x", 10) == [("a", "Bees")]
+
+
+@pytest.mark.parametrize(
+    ("part", "size"),
+    [
+        ({"retriever": {"rrf": {"rank_window_size": 50}}}, 50),
+        ({"retriever": {"rrf": {"rank_window_size": 500}}}, 100),
+        ({"retriever": {"text_similarity_reranker": {"field": "text"}}}, 10),
+        ({"retriever": {"rescorer": {"rescore": {"window_size": 30}}}}, 30),
+        ({"rank": {"rrf": {"window_size": 20}}}, 20),
+        ({"retriever": {"standard": {}}}, 100),
+    ],
+)
+def test_no_more_hits_are_asked_for_than_a_window_holds(fake, part, size):
+    Engine("e", f"{fake.url}/docs", part | {"query": "{{query}}"}).hits("x", 100)
+    assert fake.seen[0].body["size"] == size
+
+
+def test_netrc_does_not_replace_an_api_key(fake, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login ana password other\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("GOLDLESS_ENGINE_API_KEY", "key")
+    Engine("e", f"{fake.url}/docs").hits("x", 10)
+    assert fake.seen[0].headers["Authorization"] == "ApiKey key"

@@ -139,3 +139,15 @@ def test_the_papers_index_ranks_as_faiss_and_bm25_do(opensearch):
             scores = ours.scores(query)  # the two break ties differently
             assert scores[ranking] == pytest.approx(sorted(scores[scores > 0])[::-1][:5])
     assert requests.head(f"{opensearch}/{by_terms.index}").status_code == 404
+
+
+def test_two_indexes_under_one_name_and_a_collapsed_field(index):
+    first, second = (index({"1": {"text": f"bees {page}", "page": page}}) for page in "ab")
+    both = f"{first},{second.rpartition('/')[2]}"
+    with pytest.raises(goldless.InputError, match="each have a document '1'"):
+        Engine("e", both).hits("bees", 10)
+    assert len(dict(Engine("e", f"{both}#_index/_id").hits("bees", 10))) == 2
+    template = {"query": {"match": {"text": "{{query}}"}}, "_source": ["text"]}
+    template["collapse"] = {"field": "page.keyword"}
+    hits = Engine("e", f"{both}#page.keyword", template).hits("bees", 10)
+    assert dict(hits) == {"a": "bees a", "b": "bees b"}

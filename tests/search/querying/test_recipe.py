@@ -82,3 +82,17 @@ def test_passages_fit_hold_every_word_and_mostly_survive_a_hold_out(tiny):
     assert " ".join(parts).split() == text.split() and set(owners) == {1} and len(parts) > 4
     assert max(len(encoder.model.tokenizer(part)["input_ids"]) for part in parts) <= 512
     assert passages([" " * 90 + text[90:]], encoder, [text])[0][1:] == parts[1:]
+
+
+def test_beside_a_log_only_the_documents_that_give_a_query_are_changed(monkeypatch):
+    monkeypatch.setattr(recipe, "HARD_BESIDE_A_LOG", 8)
+    monkeypatch.setattr(recipe, "OTHERS_BESIDE_A_LOG", 2)
+    documents = corpora.load("sample:documents")
+    held = recipe.hold_out(documents, "en", 100)
+    all_styles = recipe.topics_by_style(held, "en")
+    kept, styles = recipe.fewer(held, all_styles, documents)
+    assert [len(topics.queries) for topics in styles.values()] == [8, 2, 2]
+    assert styles["hard"].queries.items() < all_styles["hard"].queries.items()
+    changed = {a.id: a.text for a, b in zip(kept.documents, documents, strict=True) if a != b}
+    assert changed.keys() == set(kept.queries["document"])
+    assert not any(row.text in changed[row.document] for row in kept.queries.itertuples())

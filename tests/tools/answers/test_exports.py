@@ -7,6 +7,8 @@ import pytest
 
 import goldless
 from goldless import InputError
+from goldless.paths import SAMPLE
+from goldless.tools.answers.read import QuestionInputs
 
 QUESTIONS = [
     {"id": id_, "question": "When?", "context": "It opened in 1987."} for id_ in ("q1", "q2")
@@ -156,3 +158,12 @@ def test_row_numbers_do_not_pair_an_answer_with_another_question():
     answers = [{"id": 1, "question": "Why?", "response": "Because."}]
     with pytest.raises(InputError, match="but it answers 'Why"):
         judged(questions, answers)
+
+
+def test_squads_records_in_a_frame_are_read_as_the_list_is():
+    articles = json.loads((SAMPLE / "encyclopedia-test.json").read_bytes())["data"][:2]
+    from_list = QuestionInputs(articles, None, None, None, None).asked
+    assert (
+        from_list
+        and QuestionInputs(pd.DataFrame(articles), None, None, None, None).asked == from_list
+    )

@@ -55,3 +55,14 @@ def test_an_answer_beats_a_refusal_and_a_refusal_is_judged_by_the_likeliest_pass
     ]
     table = table.assign(p_correct=0.5, p_answerable=0.5, null_odds=[3, -1, 2, 4])
     assert list(found.best(table)["null_odds"]) == [-1, 2]
+
+
+def test_a_corpuss_columns_can_be_named(faults):
+    rows = [{"question": "When does the zoo open?", "said": "It opens at nine."}]
+    options = {"answers": "said", "grounding": "words"}
+    found = goldless.assess_answers(rows, corpus=faults / "exports/lc.csv", **options)
+    assert list(found.table["document"]) == ["1"]
+    corpus = [{"url": "a", "inhalt": "The zoo opens at nine."}]
+    columns = {"text": "inhalt", "document_id": "url"}
+    named = goldless.assess_answers(rows, corpus=corpus, columns=columns, **options)
+    assert list(named.table["document"]) == ["a"]

@@ -1,13 +1,14 @@
 """An extractive reader: any Hugging Face question answering model, on contexts of any length."""
 
+import copy
 import hashlib
 import math
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -26,6 +27,8 @@ from goldless.runtime.hardware import device, for_inference
 WINDOWS_KEPT = 8  # hidden states are large: those of later windows are recomputed if asked for
 STATES_PER_TOKEN = 2304  # at this many numbers to a token, a GPU's group keeps about 1 GB of them
 N_BEST = 20  # how many of a question's best spans are kept
+CLOSE_CALL = 0.3  # a gap between two scores, which rounding to bfloat16 is not trusted to keep
+Rounding = Literal["never", "unless close", "always"]
 
 
 class Reader(ForwardPass):
@@ -37,6 +40,9 @@ class Reader(ForwardPass):
     With `may_abstain`, for models trained on unanswerable questions, the answer is empty when
     the first token outscores every span in every window. With `fast`, it runs in 8 bits on the CPU,
     and reads only those windows of a long context that `window_selection` picks.
+
+    `rounding` says whether to multiply in bfloat16, on a CPU where that is faster. With "unless
+    close", a close call is read again in 32 bits, so that the answer is the same as with "never".
     """
 
     def __init__(
@@ -47,6 +53,7 @@ class Reader(ForwardPass):
         may_abstain: bool = False,
         head_seed: int | None = None,
         fast: bool = False,
+        rounding: Rounding = "never",
     ) -> None:
         if max_answer_tokens < 1:
             raise InputError(f"max_answer_tokens must be 1 or more, not {max_answer_tokens}.")
@@ -62,6 +69,7 @@ class Reader(ForwardPass):
         self.may_abstain = may_abstain
         self.head_seed = head_seed
         self.fast = fast
+        self.rounding, self.may_round = rounding, rounding != "never"
         self.tokenizer: Any = self.version.load(AutoTokenizer)
         self.tokenizer.padding_side = "right"  # or padding would move the answers' positions
         if may_abstain:
@@ -114,12 +122,32 @@ class Reader(ForwardPass):
         }
         if self.fast:
             settings["windows"] = window_selection.CACHE_SETTINGS
+        if self._reads_again:
+            settings["close_call"] = CLOSE_CALL
         return settings
 
     @cached_property
     def model(self) -> Any:
         """The weights, loaded on first use: cached results need none."""
-        return for_inference(self.load_model())
+        return for_inference(self.load_model(), self.route.rounded)
+
+    @property
+    def _reads_again(self) -> bool:
+        return self.route.rounded and self.rounding == "unless close"
+
+    @cached_property
+    def _in_32_bits(self) -> Self:
+        """A copy for the close calls."""
+        exact = copy.copy(self)
+        exact.rounding, exact.may_round = "never", False
+        for name in ("route", "model"):
+            vars(exact).pop(name, None)
+        return exact
+
+    def prepare(self) -> None:
+        super().prepare()
+        if self._reads_again:
+            self._in_32_bits.prepare()
 
     @property
     def network(self) -> Any:
@@ -219,7 +247,18 @@ class Reader(ForwardPass):
             if number < WINDOWS_KEPT:
                 hidden_states[number] = hidden
         spans = rank_spans(windows, logits, self.max_answer_tokens)
-        return Reading(self, question, windows, logits, spans, hidden_states)
+        return self._settled(Reading(self, question, windows, logits, spans, hidden_states))
+
+    def _settled(self, reading: "Reading") -> "Reading":
+        """The reading itself, or one in 32 bits if rounding may have decided its answer."""
+        if not self._reads_again:
+            return reading
+        scores = reading.spans.score
+        is_close = len(scores) > 1 and scores[0] - scores[1] < CLOSE_CALL
+        if is_close or (self.may_abstain and abs(reading.null_odds) < CLOSE_CALL):
+            (exact,) = self._in_32_bits.read_many([reading.question])
+            return replace(exact, reader=self)
+        return reading
 
     def read_many(
         self,
@@ -274,7 +313,7 @@ class Reader(ForwardPass):
 
         spans = best_spans.best(N_BEST)
         by_question = zip(questions, windows, logits, spans, hidden_states, strict=True)
-        return [Reading(self, *fields) for fields in by_question]
+        return [self._settled(Reading(self, *fields)) for fields in by_question]
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,14 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kendalltau
+from scipy.stats import kendalltau, norm
 
 from goldless.qa.replication.classifier_scores import macro_f1
 from goldless.qa.trust import with_labels
 from goldless.stats import bootstrap_weights, proportion
 
 SCORED_PER = ["data_set", "criterion"]
+_FEW = 10  # right or wrong answers. Resampling so few gives too narrow an interval
 FILE_SIZE = 2000  # answers at least, so that the labels are a small part of a simulated file
 
 
@@ -60,7 +61,8 @@ def against_baseline(
 
     `value` lies between `low` and `high`, and its `gain` over the baseline between `gain_low` and
     `gain_high`. Both are percentile intervals, from 500 resamples of whole contexts. All methods
-    meet the same resamples, so the gains are paired.
+    meet the same resamples, so the gains are paired. With few right or few wrong answers, AUROC's
+    intervals are widened to hold `_newcombe_interval`.
     """
     rows = []
     for (data_set, criterion), answers in predictions.groupby(SCORED_PER, sort=False):
@@ -74,9 +76,29 @@ def against_baseline(
             for measure, values in measures.items():
                 value = _with_interval(values, alpha)
                 gain = _with_interval(values - by_method[baseline][measure], alpha)
+                if measure == "AUROC" and 0 < min(correct.sum(), (~correct).sum()) < _FEW:
+                    low, high = _newcombe_interval(value[0], correct, alpha)
+                    below, above = max(value[1] - low, 0), max(high - value[2], 0)
+                    value = [value[0], value[1] - below, value[2] + above]
+                    if method != baseline:
+                        gain = [gain[0], gain[1] - below, gain[2] + above]
                 rows.append((data_set, criterion, len(answers), method, measure, *value, *gain))
     figures = ["value", "low", "high", "gain", "gain_low", "gain_high"]
     return pd.DataFrame(rows, columns=[*SCORED_PER, "questions", "method", "measure", *figures])
+
+
+def _newcombe_interval(area: float, correct: np.ndarray, alpha: float) -> tuple[float, float]:
+    """The true AUROCs t from which `area` is within z standard errors (Newcombe, 2006, method 5).
+
+    For m right and n wrong answers, with N = (m + n) / 2, the variance is
+
+        t (1 - t) [1 + (N - 1) ((1 - t) / (2 - t) + t / (1 + t))] / (m n)
+    """
+    t = np.linspace(0, 1, 2001)
+    shape = 1 + (len(correct) / 2 - 1) * ((1 - t) / (2 - t) + t / (1 + t))
+    variance = t * (1 - t) * shape / (correct.sum() * (~correct).sum())
+    plausible = t[np.abs(area - t) <= norm.isf(alpha / 2) * np.sqrt(variance)]
+    return plausible.min(initial=area), plausible.max(initial=area)
 
 
 def reliability(predictions: pd.DataFrame, methods: Sequence[str], bins: int = 8) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from goldless.errors import InputError, require_unique
 from goldless.io.cells import as_cell
 from goldless.io.columns import Columns
-from goldless.io.files import read_json, read_text
+from goldless.io.files import printable, read_json, read_text
 from goldless.io.output_folder import LEDGER
 from goldless.io.storage import digest
 from goldless.io.tables import Record, read_records
@@ -29,7 +29,8 @@ COLUMNS = Columns(
     {
         "id": "doc_id docno document_id corpus_id pid key",
         "title": "headline heading subject titulo título",
-        "text": "contents content body document doc passage abstract description texto",
+        "text": "contents content body document doc passage abstract description texto"
+        " | page_content chunk chunk_text",
         "summary": "",
     },
     required=("text",),
@@ -44,7 +45,7 @@ class Document:
 
     `formatted` is the document as Markdown, for showing to people. It is empty unless the document
     was read from a file whose headings, lists or code `text` has lost. It is never searched, hashed
-    or stored.
+    or stored. Nor is `loss`, which says what part of its file could not be read, if any.
     """
 
     id: str
@@ -52,6 +53,7 @@ class Document:
     summary: str = ""  # written apart from the text, and not indexed
     not_prose: tuple[tuple[int, int], ...] = ()  # the starts and ends of its code and markup
     formatted: str = field(default="", compare=False, repr=False)
+    loss: str = field(default="", compare=False, repr=False)
 
 
 def load(
@@ -195,7 +197,7 @@ def read_folder(folder: Path) -> list[Document]:
             text = read_text(folder / name).replace("\r\n", "\n")
             if suffix(name) != ".txt":
                 text = _simplify_markdown(text)
-            documents.append(Document(name.as_posix(), text))
+            documents.append(Document(printable(name.as_posix()), text))
     return documents
 
 

@@ -11,6 +11,10 @@ from goldless.errors import InputError
 from goldless.runtime.models import ModelVersion
 
 E5 = ("query: ", "passage: ")  # the prefixes that the E5 models were trained with
+_WEB_SEARCH = "Given a web search query, retrieve relevant passages that answer the query"
+_E5_INSTRUCT = (f"Instruct: {_WEB_SEARCH}\nQuery: ", "")
+_NOMIC = ("search_query: ", "search_document: ")
+_PREFIX_IN_CARD = re.compile(r"""["'`](Represent th[^\n"'`]{0,80}|Instruct|\w*query): """)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,14 @@ def of(version: ModelVersion) -> Conventions:
             f"{version.name} compares texts by {similarity}, and only cosine and dot are "
             "supported. Search with it yourself, and pass the result with --run."
         )
-    return Conventions(_prefixes(version, saved), similarity.removesuffix("_product"))
+    prefixes = _prefixes(version, saved)
+    return Conventions(prefixes, similarity.removesuffix("_product"))
+
+
+def prefix_in_card(version: ModelVersion) -> str:
+    """A prefix for queries that the model's card quotes, or ""."""
+    quoted = _PREFIX_IN_CARD.search(version.text("README.md"))
+    return f"{quoted[1]}: " if quoted else ""
 
 
 def require_cross_encoder(version: ModelVersion) -> None:
@@ -65,16 +76,14 @@ def require_cross_encoder(version: ModelVersion) -> None:
 
 
 def _prefixes(version: ModelVersion, saved: dict[str, Any]) -> tuple[str, str]:
-    """The saved prompts for a query and a passage, or else the default prompt, or else E5's."""
+    """The saved prompts for a query and a passage, or else the default prompt, or the family's."""
     prompts = saved.get("prompts") or {}
     query = prompts.get("query") or ""
     passage = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or ""
     if query or passage:
         return query, passage
     default = prompts.get(saved.get("default_prompt_name")) or ""
-    if not default and _is_e5(version):
-        return E5
-    return default, default
+    return (default, default) if default else _family_prefixes(version)
 
 
 def _scores_pairs(config: dict[str, Any]) -> bool:
@@ -88,12 +97,21 @@ def _needs_remote_code(config: dict[str, Any], auto_class: str) -> bool:
     return not hasattr(transformers, name.rpartition(".")[2])
 
 
-def _is_e5(version: ModelVersion) -> bool:
-    """E5's files leave its prefixes out. In a folder of another name, its card still gives them."""
-    if "e5" in re.split("[-_/]", f"{version.name}/{Path(version.location).name}".lower()):
-        return True
+def _family_prefixes(version: ModelVersion) -> tuple[str, str]:
+    """E5's and Nomic's files leave their prefixes out, so they are known by name.
+
+    In a folder of another name, the model's card still gives them.
+    """
+    name = set(re.split("[-_/]", f"{version.name}/{Path(version.location).name}".lower()))
     card = "" if version.commit else version.text("README.md")
-    return bool(re.search(r"\be5\b", card, re.I)) and all(prefix in card for prefix in E5)
+    is_e5_card = re.search(r"\be5\b", card, re.I)
+    if {"e5", "instruct"} <= name or (is_e5_card and "Instruct: " in card):
+        return _E5_INSTRUCT
+    if "e5" in name or (is_e5_card and all(prefix in card for prefix in E5)):
+        return E5
+    if {"nomic", "embed"} <= name or all(prefix in card for prefix in _NOMIC):
+        return _NOMIC
+    return "", ""
 
 
 def _require_plain_encoder(version: ModelVersion, kind: str, modules: list[str]) -> None:

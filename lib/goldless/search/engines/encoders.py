@@ -38,11 +38,11 @@ def load(version: models.ModelVersion) -> Any:
         )
 
 
-@lru_cache(maxsize=2)
-def _in_memory(version: models.ModelVersion) -> Any:
+@lru_cache(maxsize=3)
+def _in_memory(version: models.ModelVersion, rounded: bool) -> Any:
     """Only the latest encoders stay loaded, however many are compared."""
     model = load(version).eval()
-    for_inference(model.transformers_model)
+    for_inference(model.transformers_model, rounded)
     return model
 
 
@@ -75,7 +75,11 @@ class Encoder(ForwardPass):
     @property
     def network(self) -> Any:
         """The copy that is set up for inference. It is loaded only when it is needed."""
-        return _in_memory(self.version)
+        return _in_memory(self.version, self._is_rounded)
+
+    @property
+    def _is_rounded(self) -> bool:
+        return not self.fast and self.route.rounded  # an 8-bit route needs `network` to be found
 
     @cached_property
     def tokenizer(self) -> Any:

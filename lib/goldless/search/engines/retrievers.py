@@ -3,6 +3,7 @@
 All three break ties in the same way, which cannot favour the right answer.
 """
 
+import logging
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, Protocol
@@ -22,6 +23,7 @@ GPU_MAX_DEPTH = 2048  # FAISS's limit
 MIN_APPROXIMATE = 10_000  # below this many vectors, clusters save nothing
 CLUSTERS_SEARCHED = 32
 FUSION_K = 60  # the value that the method's authors chose
+logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG
 
 
 class Retriever(Protocol):

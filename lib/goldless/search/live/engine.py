@@ -24,6 +24,10 @@ ADDRESS = re.compile(
     r"(?:/_search)?/?"
     r"(?:#(?P<field>.+))?"
 )
+WITH_INDEX = "_index/_id"  # as the FIELD, where several indexes use the same ids
+# Elasticsearch's retrievers that rank within a window, which is of 10 hits unless they say.
+_WINDOWED = ("rrf", "linear", "text_similarity_reranker", "rule", "rescorer")
+_WINDOW_SIZE = re.compile(r"(rank_|rescore(\[\d+\])?\.)?window_size")
 SHOWN = 0.9  # of a document's words, for a hit to count as all of it
 
 PLACEHOLDER = re.compile(r"\{\{\s*query\s*\}\}")
@@ -61,12 +65,16 @@ class Engine(System):
         self.texts: dict[str, str] = {}  # by id, of the documents that came in a top ten
         # If the corpus is at hand, an id that held_out/ wrote escaped is matched back to these.
         self.corpus_ids: Collection[str] = ()
+        self._first_hits: dict[str, tuple[str, int]] = {}  # by id: its index, and its text's hash
         location = {"url": self.server.url, "index": self.index, "id_field": self.field or "_id"}
         super().__init__(location | {"request": self.template})
 
     def hits(self, query: str, depth: int) -> list[tuple[str, str]]:
         """Return the id and the text of each of the first `depth` hits."""
-        body = fill_template(self.template, query) | {"from": 0, "size": depth}
+        body = fill_template(self.template, query) | {
+            "from": 0,
+            "size": _size(self.template, depth),
+        }
         reply = self.server.request("POST", f"{self.index}/_search", json=body)
         try:
             return [self._read_hit(hit) for hit in reply["hits"]["hits"]]
@@ -117,7 +125,16 @@ class Engine(System):
     def _read_hit(self, hit: dict[str, Any]) -> tuple[str, str]:
         """Its document's id, and all its other fields of text, joined."""
         fields = dict(_leaves(hit.get("_source") or {}))
-        raw_id = fields.pop(self.field, None) if self.field else hit["_id"]
+        for name, values in (hit.get("fields") or {}).items():  # as `collapse` and `fields` return
+            if not any(path.partition("[")[0] == name for path in fields):
+                fields |= _leaves(values[0] if len(values) == 1 else values, name)
+        if self.field == WITH_INDEX:
+            raw_id = f"{hit['_index']}/{hit['_id']}"
+        elif self.field and self.field != "_id":
+            raw_id = fields.pop(self.field, fields.get(self.field.removesuffix(".keyword")))
+        else:
+            raw_id = hit["_id"]
+            self._require_one_document(raw_id, hit.get("_index", ""), fields)
         if raw_id is None:
             raise InputError(f"--engine {self.name}: a hit has no field {self.field!r} for its id.")
         texts = [value for value in fields.values() if isinstance(value, str) and value != raw_id]
@@ -125,6 +142,27 @@ class Engine(System):
         if self.corpus_ids:
             id_ = resolve_judged(id_, self.corpus_ids)
         return id_, LONE_SURROGATE.sub("\ufffd", "\n\n".join(texts))
+
+    def _require_one_document(self, id_: str, index: str, fields: dict[str, Any]) -> None:
+        """A name may stand for several indexes, and an _id is unique only within one."""
+        content = hash(str(fields))
+        first_index, first_content = self._first_hits.setdefault(id_, (index, content))
+        if index != first_index and (content != first_content or not fields):
+            raise InputError(
+                f"--engine {self.name}: the indexes {first_index} and {index} each have a document "
+                f"{id_!r}. Name one index, or tell them apart with URL/INDEX#{WITH_INDEX}."
+            )
+
+
+def _size(template: Mapping[str, Any], depth: int) -> int:
+    """The hits to ask for. A server refuses more than the window in which it fuses or reranks."""
+    windows = [depth]
+    for part in (template.get("retriever"), template.get("rank")):
+        for kind, options in part.items() if isinstance(part, Mapping) else ():
+            if kind in _WINDOWED and isinstance(options, Mapping):
+                sizes = [size for path, size in _leaves(options) if _WINDOW_SIZE.fullmatch(path)]
+                windows += [int(size) for size in sizes if str(size).isdecimal()] or [10]
+    return min(windows)
 
 
 def load_template(source: object = None) -> dict[str, Any]:

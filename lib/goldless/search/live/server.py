@@ -9,7 +9,7 @@ import requests
 from requests.auth import HTTPBasicAuth
 
 from goldless.errors import InputError
-from goldless.runtime.retries import with_retries
+from goldless.runtime.retries import Session, what_it_says, with_retries
 
 PREFIX = "GOLDLESS_ENGINE_"
 CREDENTIALS = ("USER", "PASSWORD", "API_KEY")
@@ -53,8 +53,9 @@ class Server:
             raise InputError(f"{url!r} is no server's address. Write it as http://localhost:9200.")
         self.url = url.rstrip("/")
         self.host = parts.netloc
-        self._session = requests.Session()
+        self._session = Session()
         login = credentials(name) or credentials()
+        self._secrets = [login.get(kind, "").strip() for kind in ("PASSWORD", "API_KEY")]
         if key := login.get("API_KEY"):
             self._session.headers["Authorization"] = f"ApiKey {key.strip()}"
         elif login:
@@ -76,13 +77,14 @@ class Server:
             lambda response: response.is_redirect or not _why_incomplete(_body(response)),
         )
         status, body = response.status_code, _body(response)
+        says = what_it_says(response, self._secrets) if status >= 300 else ""
         if status in (401, 403):
             names = f"{variable('USER')} and {variable('PASSWORD')}, or {variable('API_KEY')}"
-            raise InputError(f"{url} refused access (status {status}). Check {names}.")
-        if status >= 300:
             raise InputError(
-                f"{url} answered with status {status}. {_error_sentence(body)}".strip()
+                f"{url} refused access (status {status}). Check {names}. {says}".strip()
             )
+        if status >= 300:
+            raise InputError(f"{url} answered with status {status}. {says}".strip())
         if cause := _why_incomplete(body):
             raise InputError(f"{url} gave no whole reply in {RETRIES + 1} tries: {cause}.")
         return body or {}
@@ -110,12 +112,7 @@ def _why_incomplete(body: dict[str, Any] | None) -> str:
         total = shards.get("total", 0)
         if shards.get("failed") or shards.get("successful", total) < total:
             return f"only {shards.get('successful')} of {total} shards answered"
+    clusters = body.get("_clusters")
+    if isinstance(clusters, dict) and any(map(clusters.get, ("skipped", "partial", "failed"))):
+        return f"only {clusters.get('successful')} of {clusters.get('total')} clusters answered"
     return ""
-
-
-def _error_sentence(body: dict[str, Any] | None) -> str:
-    error = (body or {}).get("error")
-    if isinstance(error, dict):
-        causes = error.get("root_cause") or [error]
-        error = next(iter(causes)).get("reason")
-    return f"It says {str(error)[:300]!r}." if error else ""

@@ -14,7 +14,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,6 +34,9 @@ TITLE, SENTENCE = "title", "sentence"  # the kinds of held-out query
 HARD = "hard"  # the style of query on which systems are ranked
 
 MAX_QUERIES = 1500  # that the tool holds out by default
+# Beside a log, the generated queries only teach which systems to trust. Notebook 11 tests that with
+# 200 hard ones. The other styles are only shown.
+HARD_BESIDE_A_LOG, OTHERS_BESIDE_A_LOG = 200, 30
 MIN_TERMS = 3  # in a query, and in what is left of its document
 MAX_WORDS = 60  # in a query
 SENTENCES_PER_QUERY = 10  # a document can give one more query for each ten of its sentences
@@ -184,6 +187,25 @@ def topics_by_style(held_out: HeldOut, language: str) -> dict[str, Topics]:
     return {HARD: topics(hard_queries(held_out, language)), **by_kind}
 
 
+def fewer(
+    held_out: HeldOut, styles: dict[str, Topics], whole: list[Document]
+) -> tuple[HeldOut, dict[str, Topics]]:
+    """Keep the first queries of each style, as many as are needed beside a log.
+
+    A document that gives none of them is `whole` again, so that it is embedded only once.
+    """
+    kept = {}
+    for style, all_topics in styles.items():
+        count = HARD_BESIDE_A_LOG if style == HARD else OTHERS_BESIDE_A_LOG
+        ids = list(all_topics.queries)[:count]
+        kept[style] = held_out.queries[held_out.queries["id"].isin(ids)]
+    queries = pd.concat(kept.values()).drop_duplicates("id").sort_index()
+    sources = set(queries["document"])
+    pairs = zip(held_out.documents, whole, strict=True)
+    documents = [blanked if blanked.id in sources else original for blanked, original in pairs]
+    return HeldOut(queries, documents), {style: topics(rows) for style, rows in kept.items()}
+
+
 def _candidates(
     document: Document,
     language: str,
@@ -241,6 +263,7 @@ def _in_order_of_preference(
             yield index
 
 
+@lru_cache(maxsize=MAX_QUERIES)  # a document is split to choose its queries, and to blank them
 def _sentences_or_thirds(text: str, language: str) -> list[Span]:
     """A text's sentences. If it has only one, and that is long enough, the thirds of that."""
     sentences = split(text, language)

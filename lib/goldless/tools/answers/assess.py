@@ -83,7 +83,9 @@ def assess_answers(
 
     with folder.held(FILES + REPORT if report else FILES) if folder else nullcontext():
         # Judge.
-        load_panel = partial(choose_panel, model, calibrator, checker, bool(inputs.systems), fast)
+        may_round = not inputs.retrieved  # rounding could change which passage wins
+        is_given = bool(inputs.systems)
+        load_panel = partial(choose_panel, model, calibrator, checker, is_given, fast, may_round)
         scored = score_answers(inputs, load_panel, criterion, grounding, rubric_text)
         table = scored.answers.table
 

@@ -14,7 +14,7 @@ from goldless.qa.data.examples import Question
 from goldless.qa.data.question_files import AskedQuestion
 from goldless.qa.reading import window_selection
 from goldless.qa.reading.question_numbers import can_abstain, read_ahead
-from goldless.qa.reading.reader import Reader
+from goldless.qa.reading.reader import Reader, Rounding
 from goldless.qa.reading.windows import Windowing, count_windows
 from goldless.qa.trust import prose
 from goldless.qa.trust.calibrator import SHIPPED, Calibrator
@@ -104,16 +104,18 @@ def choose_panel(
     checker: str | Path | None,
     is_given: bool,
     fast: bool,
+    may_round: bool = False,
 ) -> Panel:
     """Load the reader `model`, the `checker` and the calibrator at `path`, or their defaults.
 
     `is_given` says that other systems' answers are to be judged. What the reader's calibrator lacks
-    comes from the shipped one.
+    comes from the shipped one. With `may_round`, both read in bfloat16 if that is faster here.
     """
-    reader, for_reader = reader_and_calibrator(model, path, fast)
+    rounding: Rounding = "unless close" if may_round else "never"
+    reader, for_reader = reader_and_calibrator(model, path, fast, rounding)
     shipped = Calibrator.load(SHIPPED)
     with_checker = for_reader if for_reader and for_reader.checker else shipped
-    second_reader = named_checker(checker, with_checker.checker["name"], fast)
+    second_reader = named_checker(checker, with_checker.checker["name"], fast, may_round)
     checker_fits = bool(second_reader and with_checker.fits_checker(second_reader))
     if second_reader and not checker_fits and path and with_checker is for_reader:
         raise _misfit(path, "checker", with_checker.checker, checker, "--checker")
@@ -153,7 +155,10 @@ def choose_panel(
 
 
 def reader_and_calibrator(
-    model: str | Path | None, path: str | Path | None, fast: bool = False
+    model: str | Path | None,
+    path: str | Path | None,
+    fast: bool = False,
+    rounding: Rounding = "never",
 ) -> tuple[Reader, Calibrator | None]:
     """Load the reader, with the settings that its calibrator was made with.
 
@@ -162,11 +167,13 @@ def reader_and_calibrator(
     calibrator = Calibrator.load(as_path(path, "calibrator") if path else SHIPPED)
     settings = calibrator.reader
     model = model or settings["name"]
-    reader = Reader(model, fast=fast)
+    reader = Reader(model, fast=fast, rounding=rounding)
     if calibrator.fits(reader):
         windowing = Windowing(settings["length"], settings["overlap"])
         max_tokens, may_abstain = settings["max_answer_tokens"], settings["may_abstain"]
-        return Reader(model, windowing, max_tokens, may_abstain, fast=fast), calibrator
+        return Reader(
+            model, windowing, max_tokens, may_abstain, fast=fast, rounding=rounding
+        ), calibrator
     if path:
         raise _misfit(path, "reader", settings, model, "--model")
     return as_trained(reader), None
@@ -179,14 +186,17 @@ def as_trained(reader: Reader) -> Reader:
     return reader
 
 
-def named_checker(checker: str | Path | None, default: str, fast: bool = False) -> Reader | None:
+def named_checker(
+    checker: str | Path | None, default: str, fast: bool = False, may_round: bool = False
+) -> Reader | None:
     """Load the checker. There is none if the user says so, or if the `default` cannot be had."""
     if not isinstance(checker, str | Path | None):
         raise InputError(f'checker must be a model\'s name or folder, or "{NO_CHECKER}".')
     if isinstance(checker, str) and checker.lower() == NO_CHECKER:
         return None
     try:
-        return Reader(checker or default, fast=fast)
+        # Its answers are never shown, so a close call need not be read again.
+        return Reader(checker or default, fast=fast, rounding="always" if may_round else "never")
     except InputError as error:
         if checker:
             raise

@@ -24,6 +24,8 @@ from goldless.tools.answers.write import against_gold
 if TYPE_CHECKING:
     from goldless.tools.answers.retrieval import Retrieved
 
+_CORPUS_ROLES = {"text": "text", "title": "title", "document_id": "id"}  # as --column names them
+
 
 class QuestionInputs:
     """All that a run reads. It is read at once, so that a mistake shows before any model loads.
@@ -49,6 +51,12 @@ class QuestionInputs:
         roles = question_files.COLUMNS
         if has_value(corpus) or self.sources:
             roles = replace(roles, required=("question",))
+        self.corpus_columns = {}
+        if has_value(corpus) and isinstance(columns, Mapping):
+            self.corpus_columns = {
+                _CORPUS_ROLES[role]: name for role, name in columns.items() if role in _CORPUS_ROLES
+            }
+            columns = {role: name for role, name in columns.items() if role not in _CORPUS_ROLES}
         self.roles = with_columns(
             roles.choosing(columns), list(filter(is_column, self.sources.values()))
         )
@@ -131,9 +139,12 @@ class QuestionInputs:
     def _retrieve(self) -> None:
         from goldless.search.data import corpora  # only now: these load the search half
         from goldless.tools.answers.retrieval import Retrieved
-        from goldless.tools.corpus.read import read_documents
+        from goldless.tools.corpus.read import incomplete, read_documents
 
-        documents, self.skipped = read_documents(self.corpus, corpora.COLUMNS, None, 0, self.notes)
+        roles = corpora.COLUMNS.choosing(self.corpus_columns)
+        roles = replace(roles, names_in_option={"id": "document_id"})
+        documents, self.skipped = read_documents(self.corpus, roles, None, 0, self.notes)
+        self.incomplete = incomplete(documents)
         self.documents = len(documents)
         self.retrieved = Retrieved.of(self.asked, documents)
         if heading := self.roles.headings_by_role.get("context"):
@@ -171,6 +182,7 @@ class QuestionInputs:
             summary["measured"]["columns"] = gold_columns
         if self.retrieved:
             summary |= {"documents": self.documents, "skipped": self.skipped}
+            summary["incomplete"] = self.incomplete
         if with_passages := [name for name, system in self.systems.items() if system.contexts]:
             summary["notes"].append(f"Judged by their own passages: {', '.join(with_passages)}.")
         summary["notes"] += self.notes

@@ -12,6 +12,7 @@ from goldless.progress import duration
 from goldless.search.data.corpora import Document
 from goldless.search.data.trec import Topics
 from goldless.search.engines.base import Function
+from goldless.search.engines.conventions import prefix_in_card
 from goldless.search.engines.encoders import Encoder, Role, available
 from goldless.search.engines.passages import as_documents, passages
 from goldless.search.engines.reranking import CrossEncoder, named_after
@@ -129,7 +130,20 @@ def encoders(models: Any, prefixes: Mapping[str, Sequence[str]], fast: bool) -> 
             raise InputError(f"--prefixes {model}: no such encoder. {suggest(model, names)}")
         if not isinstance(pair, list | tuple) or [type(text) for text in pair] != [str, str]:
             raise InputError(f"--prefixes {model}: give two, for a query and for a document.")
-    return available(names, [], pairs, fast)[0]
+    chosen, _ = available(names, [], pairs, fast)
+    for encoder in chosen.values():
+        encoder.may_round = True
+    return chosen
+
+
+def prefix_notes(chosen: dict[str, Encoder]) -> list[str]:
+    """Name each encoder that is given no prefix, although its card quotes one."""
+    return [
+        f"{name} ran with no prefixes, but its card quotes {quoted!r}. Read it, and give any that "
+        "it needs with --prefixes."
+        for name, encoder in chosen.items()
+        if not any(encoder.prefixes) and (quoted := prefix_in_card(encoder.version))
+    ]
 
 
 def chunks(
@@ -265,9 +279,9 @@ def _seconds_to_embed(encoder: Encoder, texts: list[str], role: Role, scale: flo
     encoder.prepare()
     step = max(len(uncached) // 4, 1)
     while True:
-        share = uncached[step // 2 :: step]  # short and long texts alike
+        share = encoder.not_embedded(uncached[step // 2 :: step], role)  # short and long alike
         began = time.perf_counter()
-        list(encoder.vectors(share, role))
+        encoder.embed(share, role)  # into the cache, so that none is embedded again
         elapsed = time.perf_counter() - began
         estimate = elapsed * scale * sum(map(len, uncached)) / max(sum(map(len, share)), 1)
         if step == 1 or elapsed > min(ENOUGH_SECONDS, estimate / 20):

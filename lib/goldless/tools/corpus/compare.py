@@ -165,10 +165,12 @@ def compare_search(
         if documents:
             models = LANGUAGES[language].encoders if encoders is None else encoders
             chosen.encoders = candidates.encoders(models, prefixes or {}, fast)
+            notes += candidates.prefix_notes(chosen.encoders)
             chosen.chunks = candidates.chunks(None if passages else chunks, chosen.encoders, notes)
             chosen.rerankers = candidates.rerankers(rerankers, fast)
         names = [name for name in chosen.names() if documents or name in chosen.engines]
         held, passages_by_size = None, {}
+        generated: dict[str, Topics] = {}
         if passages:
             passages_by_size = candidates.passages_by_size(chunks, chosen.encoders, documents)
             all_passages = [passage for some in passages_by_size.values() for passage in some]
@@ -176,12 +178,15 @@ def compare_search(
             tell(f"{len(all_passages):,} passages ({language}). {expected}")
         elif documents:
             held = _held_out(documents, language, max_queries, seed, real, notes)
+            if held:
+                generated = recipe.topics_by_style(held, language)
+            if held and has_log:
+                held, generated = recipe.fewer(held, generated, documents)
             expected = _expected(chosen, documents, held, real)
             tell(f"{len(documents):,} documents ({language}), {len(names)} systems. {expected}")
-        generated = recipe.topics_by_style(held, language) if held else {}
         if held and has_value(paraphraser):
             source = candidates.as_typed(paraphraser, "paraphraser")
-            generated |= _paraphrased(held, source, language, notes)
+            generated |= _paraphrased(held, generated[HARD], source, language, notes)
         styles = generated | ({GIVEN: real} if real else {})
         others = read.other_runs(runs, styles, inputs.ids, names, notes, exclusion)
         searches = Searches(chosen, language, approximate, notes, top=top, exclusion=exclusion)
@@ -345,14 +350,16 @@ def _expected(
     return time
 
 
-def _paraphrased(held: HeldOut, source: str, language: str, notes: list[str]) -> dict[str, Topics]:
+def _paraphrased(
+    held: HeldOut, hard: Topics, source: str, language: str, notes: list[str]
+) -> dict[str, Topics]:
     """Reword the queries, by a model, an endpoint, or a file of their ids and new texts."""
     rows = held.queries
     if Path(source).expanduser().is_file():
         written = trec.read_queries(Path(source).expanduser())
         texts = [written.get(id_, "") for id_ in rows["id"]]
     else:
-        rows = recipe.hard_queries(held, language)
+        rows = rows[rows["id"].isin(hard.queries)]
         texts = paraphrase.paraphraser(source)(list(rows["text"]), language)
     reworded = rows.assign(
         text=texts, copied=rows["text"].str.lower() == [t.lower() for t in texts]

@@ -14,7 +14,7 @@ import pandas as pd
 
 from goldless.errors import InputError, suggest
 from goldless.io.columns import Columns
-from goldless.io.files import as_path, has_value
+from goldless.io.files import as_path, has_value, printable
 from goldless.io.storage import digest
 from goldless.io.tables import read_path_or_table
 from goldless.progress import tell
@@ -100,7 +100,7 @@ class SearchInputs:
         """The summary's record of what was read."""
         corpus = None
         if isinstance(self.corpus, str | PathLike):
-            corpus = str(self.corpus)
+            corpus = printable(str(self.corpus))
         elif self.documents:
             corpus = "a table"
         return {
@@ -108,7 +108,13 @@ class SearchInputs:
             "seed": self.seed,
             "columns": self.roles.headings_by_role | self.log_roles.headings_by_role,
             "skipped": self.skipped,
+            "incomplete": incomplete(self.documents),
         }
+
+
+def incomplete(documents: list[Document]) -> dict[str, str]:
+    """What is probably missing from each file that was read only in part, by its id."""
+    return {document.id: document.loss for document in documents if document.loss}
 
 
 def _choosing_known(roles: Columns, headings: Mapping[str, str]) -> Columns:
@@ -173,6 +179,11 @@ def _read_folder(path: Path, notes: list[str]) -> tuple[list[Document], dict[str
             raise InputError(f"{path} has no text. {note}")
         tell(note)
         notes.append(f"{note} summary.json lists them.")
+    if partly_read := incomplete(documents):
+        name = next(iter(partly_read))
+        note = f"Files read in part: {len(partly_read):,}, such as {name!r}: {partly_read[name]}."
+        tell(note)
+        notes.append(f"{note} summary.json lists them.")
     return corpora.checked(documents, str(path)), skipped
 
 
@@ -201,7 +212,7 @@ def log_topics(
 
     A query whose id or case-folded text is in `marked` is always kept, so that no mark is wasted.
     """
-    queries, counts = logs.read_counted(source, columns)
+    queries, counts = logs.read_counted(source, columns, notes)
     total = sum(counts.values())
     if total > len(queries):
         counting = "once. With --by-frequency, frequent ones count for more"

@@ -216,7 +216,9 @@ def widest_differences(result: SearchComparison) -> Iterator[tuple[str, pd.DataF
 
 
 def skipped(summary: dict[str, Any]) -> pd.DataFrame:
-    rows = pd.DataFrame(summary.get("skipped", {}).items(), columns=["file", "reason"])
+    """The files that were left out or read in part, with a row for each reason."""
+    in_part = {name: f"in part: {loss}" for name, loss in summary.get("incomplete", {}).items()}
+    rows = pd.DataFrame((summary.get("skipped", {}) | in_part).items(), columns=["file", "reason"])
     files = rows.groupby("reason")["file"]
     return files.agg(files="size", such_as=lambda names: ", ".join(names[:10])).reset_index()
 

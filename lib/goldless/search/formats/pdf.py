@@ -1,0 +1,76 @@
+"""Read a PDF with pdfminer.six, which finds its paragraphs and tells what it cannot decode."""
+
+import io
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pdfminer.high_level import extract_pages
+from pdfminer.layout import LAParams, LTFigure, LTImage, LTTextBox
+
+from goldless.io.files import read_bytes
+from goldless.search.formats.content import Content, Paragraph, as_typed, paragraph_of
+
+_UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")  # of a font that does not say what its letters are
+_MOST_UNKNOWN = 0.05  # of a page's characters. A few are usually bullets or mathematical signs
+_BROKEN_WORD = re.compile(r"(\w+)([-\u2010\u00ad]) *\n+(\w+)")
+_SCAN_CHARACTERS = 100  # a page with fewer, and a picture over half of it, is taken for a scan
+_RUNNING_PAGES = 3  # a line that so many pages have is a header or a footer
+
+
+def read(path: Path) -> Content:
+    logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it warns of every odd font
+    layouts = extract_pages(io.BytesIO(read_bytes(path)), laparams=LAParams(all_texts=True))
+    pages, unread = [], 0
+    for layout in layouts:
+        parts = list(_parts_of(layout))
+        text = "\n".join(part.get_text() for part in parts if isinstance(part, LTTextBox))
+        text, unknown = _UNKNOWN_GLYPH.subn(" ", text)
+        pictures = sum(part.width * part.height for part in parts if isinstance(part, LTImage))
+        is_scan = len(text) < _SCAN_CHARACTERS and pictures > layout.width * layout.height / 2
+        unread += is_scan or unknown > _MOST_UNKNOWN * len(text)
+        pages.append(text)
+
+    spellings = Counter(re.findall(r"\w+(?:-\w+)?", as_typed(" ".join(pages)).casefold()))
+    blocks = [re.split(r"\n\s*\n", _unbroken(page, spellings)) for page in pages]
+    pages_with = Counter(line for page in blocks for line in set(map(_without_numbers, page)))
+    paragraphs = []
+    for block in (block for page in blocks for block in page):
+        text, is_prose = paragraph_of(block)
+        is_running = pages_with[_without_numbers(block)] >= _RUNNING_PAGES
+        paragraphs.append(Paragraph(text, is_prose and not is_running))
+    loss = f"{unread:,} of its {len(pages):,} pages are scans, or in a font that cannot be decoded"
+    return Content(paragraphs, loss=loss if unread else "")
+
+
+def _parts_of(layout: Any) -> Iterator[Any]:
+    """A figure may hold text. Some programs put each whole page into one."""
+    for part in layout:
+        if isinstance(part, LTFigure):
+            yield from _parts_of(part)
+        else:
+            yield part
+
+
+def _unbroken(text: str, spellings: Counter[str]) -> str:
+    """Join each word that a line's end has broken.
+
+    It keeps its hyphen if a part is a number, if the second begins with a capital, or if the
+    document writes it so more often than not. `spellings` counts the document's words.
+    """
+
+    def joined(word: re.Match[str]) -> str:
+        first, hyphen, second = map(as_typed, word.groups())
+        closed, hyphenated = f"{first}{second}", f"{first}-{second}"
+        is_usual = spellings[hyphenated.casefold()] > spellings[closed.casefold()]
+        is_compound = is_usual or not closed.isalpha() or second.istitle()
+        return hyphenated if hyphen and is_compound else closed
+
+    return _BROKEN_WORD.sub(joined, text)
+
+
+def _without_numbers(block: str) -> str:
+    return " ".join(re.sub(r"\d+", "", block).split())
