@@ -227,7 +227,7 @@ def _qa(add: Any) -> None:
         help="what counts as right: F1 of 0.5 or more (the default), or exact match",
     )
     add("--precision", type=float, default=0.9, help="asked of accepted answers (default: 0.9)")
-    add("--threshold", type=float, metavar="P", help="accept from this p_correct, as marks set it")
+    add("--threshold", type=float, metavar="P", help="accept from this score, as marks set it")
 
 
 def _checker(add: Any) -> None:

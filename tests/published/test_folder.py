@@ -26,9 +26,9 @@ def test_it_holds_every_question_and_no_text():
     assert not any(record["parameters"].get("show_text") for record in records)
 
 
-def test_it_is_under_50_mb():
+def test_it_is_under_45_mb():
     folders = [PUBLISHED / name for name in ("notebooks", "figures", "tables")]
-    assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 50e6
+    assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 45e6
 
 
 def test_the_t_tests_rerun_from_it_with_no_model_or_data(tmp_path, monkeypatch):
@@ -43,7 +43,7 @@ def test_no_other_table_holds_text_either():
     """Only short names hold spaces: of settings, methods, styles and the like."""
     for path in (PUBLISHED / "tables").glob("*.parquet"):
         for name, column in pd.read_parquet(path).select_dtypes(["object", "string"]).items():
-            spaced = {value for value in column.dropna() if " " in str(value)}
+            spaced = {value for value in column.dropna().unique() if " " in str(value)}
             assert len(spaced) < 30 and all(len(value) < 60 for value in spaced), (path, name)
 
 

@@ -97,8 +97,7 @@ def test_the_strongest_baseline_has_the_highest_auroc_or_the_lowest_loss():
         ["1.0", "2.0 (a fixed order)", "+1.0 (+0.5 to +1.5)", "clearly ahead"],
     ]
     assert report.on_leads(table, table.head(1)) == (
-        "Our own 3 headlines, each against its strongest baseline: 2 within chance and 1 clearly "
-        "ahead."
+        "Our own 3 comparisons with a strongest baseline: 2 within chance and 1 clearly ahead."
     )
 
 
@@ -116,3 +115,10 @@ def test_an_untestable_claim_is_always_counted_but_listed_only_if_asked(untestab
     assert papers_heading == "QA Table 1: 1 reproduced and 1 not testable here"
     assert our_heading == "Our own, from notebook 11b: 1 inconclusive"
     assert list(papers["claim"]) == listed
+
+
+def test_a_claim_that_is_tried_in_two_ways_counts_once():
+    table = pd.DataFrame(
+        {"the paper says": ["It wins", "The same, again"], "verdict": "reproduced"}
+    )
+    assert report.on_verdicts(table, "search").endswith("1 main claims: 1 reproduced.")

@@ -16,7 +16,11 @@ BACKOFF_SECONDS = 1.0  # doubles with each retry, unless the server says how lon
 RETRIES = 6
 TRIES_IF_EMPTY = 3
 # What a reply with status 400 holds if one prompt is refused, and the next may not be.
-_REFUSED_PROMPT = re.compile("content_filter|invalid_prompt|context.(length|size|window)", re.I)
+_REFUSED_PROMPT = re.compile(
+    "content_filter|invalid_prompt|context.(length|size|window)|(prompt|input) is too long"
+    "|input token count|`inputs` tokens",
+    re.I,
+)
 
 
 class Endpoint:
@@ -58,8 +62,9 @@ class Endpoint:
         send = partial(self._session.post, self.url, json=body, timeout=TIMEOUT_SECONDS)
         response = with_retries(send, self.url, RETRIES, BACKOFF_SECONDS)
         if not response.ok:
-            says = what_it_says(response, [os.environ.get(KEY_VARIABLE, "").strip()])
-            if response.status_code in (400, 413, 422) and _REFUSED_PROMPT.search(response.text):
+            says = what_it_says(response)
+            is_named = response.status_code in (400, 422) and _REFUSED_PROMPT.search(response.text)
+            if is_named or response.status_code == 413:
                 self._tell_once(
                     "refused", f"{self.url} refused a prompt, and it is skipped. {says}"
                 )
@@ -76,7 +81,9 @@ class Endpoint:
                 return ""
             return without_thinking(message_text(completion))
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise InputError(f"{self.url} did not answer as a chat endpoint does.") from None
+            says = what_it_says(response) if '"error"' in response.text else ""
+            problem = f"{self.url} did not answer as a chat endpoint does. {says}"
+            raise InputError(problem.strip()) from None
 
     def _remedy(self, status: int, body: str) -> str:
         if "insufficient_quota" in body or status == 402:

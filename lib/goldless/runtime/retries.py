@@ -91,7 +91,7 @@ def _on_tls(error: Exception) -> str:
     return f"The cause: {cause.rstrip('.')}. {remedy}"
 
 
-def what_it_says(response: requests.Response, secrets: Iterable[str]) -> str:
+def what_it_says(response: requests.Response, secrets: Iterable[str] = ()) -> str:
     """A sentence with the cause that a server gives for an error, or "".
 
     A word is blanked if it holds a part of one of the `secrets` or of the request's credentials.

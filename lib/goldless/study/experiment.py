@@ -27,7 +27,7 @@ def experiment(
     runner.run(plan)
     return (
         f"{runner.summary(plan)}\n`goldless site {out}` makes web pages of them, and "
-        f"`goldless compare outputs/published {out}` sets them beside the published run."
+        f"in a checkout `goldless compare outputs/published {out}` sets them beside ours."
     )
 
 

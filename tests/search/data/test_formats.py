@@ -54,13 +54,20 @@ def test_each_file_gives_all_its_text_or_is_listed(faults):
 @pytest.mark.parametrize(
     ("name", "content", "text"),
     [
-        ("a.html", "<button aria-expanded=false>Why?</button><p>So.<button>Copy", "Why? | So."),
+        ("a.html", "<button aria-expanded=false>Why?</button><p>So.</p><button>Copy", "Why? | So."),
         ("a.html", "<main>One</main><main><div role=main>Two</div></main>", "One | Two"),
         ("a.html", "<main></main><div>Text</div>", "Text"),
         ("a.html", "<article>Text<footer>A note</footer></article><footer>©", "Text | A note"),
         ("a.html", "<x-a>One</x-a><x-a>two</x-a><label>three</label>four", "One two three four"),
         ("a.html", "<p>Mill<sup><a href=#n>1</a></sup> m<sup>2</sup> ﬁne", "Mill 1 m2 fine"),
         ("a.html", "<div>" * 2000 + "Deep", "Deep"),
+        ("a.html", "<noscript><h1>No script</h1></noscript><h1>Guide</h1><main>A", "Guide | A"),
+        ("a.html", "<button class=x>Why?</button><p>Press <button>Go", "Why? | Press Go"),
+        ("a.mdx", 'One\n\n<Button label="Go" />\n\nTwo', "One | Two"),
+        ("a.md", 'A <iframe src="x"> <!-- B', 'A <iframe src="x"> <!-- B'),
+        ("a.md", "A <script> B\n\n<script>go()</script>", "A <script> B"),
+        ("a.md", "Write {#if x} or \\<name>", "Write {#if x} or <name>"),
+        ("a.md", "---\n\ntitle: Leave\n---\nText", "Leave | Text"),
         ("a.txt", "Urlaubs\u00adantrag", "Urlaubsantrag"),
         (
             "a.md",
@@ -110,7 +117,7 @@ MHT = "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<
     ("body", "parts", "text", "is_whole"),
     [
         (f"<w:customXml><w:p><w:moveTo>{RUN}</w:moveTo></w:p></w:customXml>", {}, "Seats", True),
-        ("<w:p><m:oMath><m:r><m:t>a&lt;b</m:t></m:r></m:oMath></w:p>", {}, "a<b", True),
+        ("<w:p><m:oMath><m:t>1</m:t><m:den><m:t>2</m:t></m:den></m:oMath></w:p>", {}, "1/2", True),
         (f"<w:p>{RUN}</w:p>{CHUNK}", {"mht": MHT}, "Seats | Five", True),
         (f"<w:p>{RUN}</w:p>{CHUNK}", {"rtf": "{\\rtf1 Five}"}, "Seats", False),
         (f"<w:p>{RUN}<w:novel>{RUN}</w:novel></w:p>", {}, "Seats", False),

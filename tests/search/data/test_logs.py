@@ -131,3 +131,24 @@ def test_a_workbook_with_one_column_and_no_heading_loses_no_row(tmp_path):
         tmp_path / "a.xlsx", header=False, index=False
     )
     assert list(counted(tmp_path / "a.xlsx")[0]) == ["rent", "keywords", "deposit"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "queries"),
+    [
+        ("a.csv", "# ---\n# Search terms\n# ---\nSearch term,Users\nrent,1", ["rent"]),
+        ("a.csv", "Site report\nquery\nrent", ["rent"]),
+        ("a.csv", "Period,January\nquery,2024\nrent,1", ["rent"]),
+        ("a.csv", "rent,4\nkeywords,3", ["rent", "keywords"]),
+        ("a.csv", 'question\n"Why?\nHow?"\nrent', ["Why? How?", "rent"]),
+        ("a.csv", 'id, query\n1, "rent, late"', ["rent, late"]),
+        ("a.txt", "rent\nseo, keywords\n\nquery\nkeys", ["rent", "seo, keywords", "query", "keys"]),
+        ("a.txt", "cup, 2018\nvote, 2020", ["cup, 2018", "vote, 2020"]),
+        ("a.tsv", "q1\trent\nq2\tkeywords", ["rent", "keywords"]),
+        ("a.txt", " query | n\n-------+--\n rent  | 3\n(1 row)\n", ["rent"]),
+        ("a.txt", "q1\t401\nq2\t404", ["401", "404"]),
+    ],
+)
+def test_titles_headings_and_queries_are_told_apart(tmp_path, name, content, queries):
+    (tmp_path / name).write_text(content)
+    assert list(logs.read(tmp_path / name)[0].values()) == queries

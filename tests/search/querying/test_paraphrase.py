@@ -115,7 +115,7 @@ def test_azures_version_stays_in_the_address(chat_server):
 
 @pytest.mark.parametrize(
     ("failure", "message"),
-    [([401], "401. Check GOLDLESS_API_KEY"), ([429] * 7, "429"), ([b"<p>"], "as a chat endpoint")],
+    [([401], "401.* Check GOLDLESS_API_KEY"), ([429] * 7, "429"), ([b"<p>"], "as a chat endpoint")],
 )
 def test_a_failure_keeps_what_was_written_and_never_shows_the_key(
     chat_server, cache, failure, message

@@ -116,8 +116,9 @@ def test_the_expected_time_is_the_pace_of_a_share_times_what_is_not_cached(optio
 
     def vectors(texts, role):
         now[0] += sum(map(len, texts)) / 100
-        return []
+        yield from real_vectors(texts, role)
 
+    real_vectors = encoder.vectors
     monkeypatch.setattr(encoder, "vectors", vectors)
     monkeypatch.setattr(candidates, "time", SimpleNamespace(perf_counter=lambda: now[0]))
     said = candidates.expected_time(held, [encoder], twice=False)

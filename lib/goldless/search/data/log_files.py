@@ -22,7 +22,9 @@ from goldless.search.data.corpora import suffix
 
 TEXT_SUFFIXES = ("", ".txt", ".log", ".text")  # of files that may hold one query on each line
 _COUNT = re.compile(r" *\d[\d,. ]*")
-_COUNTED_LINE = re.compile(r" +(\d+) (.*)")  # as `sort | uniq -c` writes
+_COUNTED_LINE = re.compile(r"(?= {0,6}\d{7}| +\d) *(\d+) (.*)")  # as `sort | uniq -c` writes
+_ALSO_QUERIES = ("keyword", "keywords", "question", "text", "q")  # of the headings
+_PSQL_RULE = re.compile(r"^(?:-+\+[-+]+|\(\d+ rows?\))(?=\r?$)", re.M)
 _NEARLY_ALL = 0.9
 Row = tuple[str, list[str]]  # its place, and its cells
 
@@ -40,10 +42,10 @@ def read(path: Path, columns: Columns, findings: Findings) -> list[Record]:
     data = read_bytes(path)
     if tables.is_workbook(data):
         rows = list(tables.sheet_rows(data, path, columns, MAX_BYTES))
-        return _from_rows(rows, columns, findings, allow_side_notes=True)
+        return _from_rows(rows, columns, findings, is_plain=False, allow_side_notes=True)
     if not tables.is_text(data):
         return list(tables.read_records(path, columns))
-    text = _decoded(data, path)
+    text = _PSQL_RULE.sub("", _decoded(data, path))
     lines = [
         (f"{path}, line {number}", line)
         for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1)
@@ -52,26 +54,26 @@ def read(path: Path, columns: Columns, findings: Findings) -> list[Record]:
     if not written:
         raise InputError(f"{path} is empty.")
     is_json_lines = _most([bool(re.match(r'\s*\{\s*"', line)) for _, line in written])
-    is_array = (
-        suffix(path) != ".csv" and re.match(r'\s*\[\s*["{]', text) and text.strip()[-1] == "]"
-    )
+    is_array = suffix(path) != ".csv" and re.fullmatch(r'\s*\[\s*["{].*["}]\s*\]\s*', text, re.S)
     if suffix(path) in (".json", ".jsonl", ".ndjson") or is_json_lines or is_array:
         return from_values(_json_values(text, written, path, columns, findings), columns, findings)
     if text.lstrip().startswith("<") and (topics := list(trec.tagged_topics(path))):
         return [(str(path), {"query_id": id_, "query": query}) for id_, query in topics]
-    if all(matches := [_COUNTED_LINE.fullmatch(line) for _, line in written]):
+    is_indented = any(line.startswith(" ") for _, line in written)
+    if is_indented and all(matches := [_COUNTED_LINE.fullmatch(line) for _, line in written]):
         findings.assumptions.append("The number that begins each of the log's lines is its count.")
         counted = zip(written, filter(None, matches), strict=True)
         return [(place, {"count": match[1], "query": match[2]}) for (place, _), match in counted]
-    return _from_rows(_rows(text, lines, path, columns, findings), columns, findings)
+    rows = _rows(text, lines, path, columns, findings)
+    return _from_rows(rows, columns, findings, is_plain=suffix(path) in TEXT_SUFFIXES)
 
 
 def _decoded(data: bytes, path: Path) -> str:
-    """In a log that is mostly UTF-8, a line that is not gets U+FFFD, and spoils no other."""
+    """In a log that has UTF-8, a line that is not gets U+FFFD, and spoils no other."""
     text = data.decode("utf-8-sig", "replace")
     odd_lines = [line for line in text.split("\n") if not line.isascii() or "\0" in line]
     broken = sum("\ufffd" in line or "\0" in line for line in odd_lines)
-    if 2 * broken <= len(odd_lines):
+    if 10 * broken <= 9 * len(odd_lines) and b"\0" not in data[:8]:  # which UTF-16 would have
         return text
     try:
         return as_text(data, path).read()
@@ -152,26 +154,37 @@ def _rows(
     }
     is_plain = suffix(path) in TEXT_SUFFIXES
     for rows, faults in by_separator.values():
-        position = _heading_position(rows, columns)
+        position = _heading_position(rows, columns, is_plain)
         if position is not None and len(rows[position][1]) > 1:
             findings.faults += faults
             return rows
     for separator, (rows, faults) in by_separator.items():
         filled = [cells for _, cells in rows if any(cells)]
-        ends_in_counts = _most([bool(_COUNT.fullmatch(cells[-1])) for cells in filled])
+        # In plain lines, "world cup, 2018" is a query, and "world cup,18" has a count.
+        ends_in_counts = f"{separator} " not in text and _most(
+            [bool(_COUNT.fullmatch(cells[-1])) for cells in filled]
+        )
         is_table = _most([len(cells) > 1 for cells in filled])
         if filled and is_table and (separator == "\t" or ends_in_counts or not is_plain):
             findings.faults += faults
             return rows
-    return [(place, [line if is_plain else _unquoted(line, path)]) for place, line in lines]
+    if not is_plain:
+        with suppress(InputError):  # one column, in which a comma may have been left unquoted
+            rows = list(tables.csv_rows(io.StringIO(text, newline=""), path, ","))
+            return [(place, [",".join(cells)]) for place, cells in rows]
+    return [(place, [line]) for place, line in lines]
 
 
 def _split(
     text: str, lines: list[tuple[str, str]], path: Path, separator: str
 ) -> tuple[list[Row], list[str]]:
     """The rows, and the faults. If a quote is never closed, each line is read by itself."""
+
+    def rows_of(part: str) -> list[Row]:
+        return list(tables.csv_rows(io.StringIO(part, newline=""), path, separator, spaced=True))
+
     with suppress(InputError):
-        rows = list(tables.csv_rows(io.StringIO(text, newline=""), path, separator))
+        rows = rows_of(text)
         if separator != "\t" or not any("\t" in cell for _, cells in rows for cell in cells):
             return rows, []
     rows, faults = [], []
@@ -180,33 +193,43 @@ def _split(
             rows.append((place, line.split(separator)))
             continue
         try:
-            rows += [
-                (place, cells) for _, cells in tables.csv_rows(io.StringIO(line), path, separator)
-            ]
+            rows += [(place, cells) for _, cells in rows_of(line)]
         except InputError:
             faults.append(f"{place}: a quoted cell is not closed.")
     return rows, faults
 
 
-def _unquoted(line: str, path: Path) -> str:
-    with suppress(InputError, ValueError):
-        ((_, (cell,)),) = tables.csv_rows(io.StringIO(line), path, ",")
-        return cell
-    return line
+def _heading_position(rows: list[Row], columns: Columns, is_plain: bool) -> int | None:
+    """The row that names the query's column. A query such as "keywords" must not pass for it.
 
-
-def _heading_position(rows: list[Row], columns: Columns) -> int | None:
-    """The first row that names the query's column, and is no query such as "keywords" itself."""
+    `is_plain` says that the file's name promises lines of text, and no table.
+    """
     is_report = _is_report(rows)
-    above: list[str] = []
-    for position, (_, cells) in enumerate(rows if is_report else rows[: tables.HEADER_WITHIN]):
-        filled = [cell for cell in cells if cell.strip()]
-        is_under_a_title = len(above) < len(filled) or "".join(above).startswith("#")
-        has_number = any(map(_COUNT.fullmatch, filled))
-        if columns.has("query", cells) and (not position or (is_under_a_title and not has_number)):
-            return position
-        above = filled
-    return None
+    written = [
+        (position, cells)
+        for position, (_, cells) in enumerate(rows)
+        if any(map(str.strip, cells)) and not (is_report and cells[0].startswith("#"))
+    ]
+    lone_headings = []
+    for index, (position, cells) in enumerate(
+        written[: None if is_report else tables.HEADER_WITHIN]
+    ):
+        if not columns.has("query", cells):
+            continue
+        filled = [cell.strip().casefold() for cell in cells if cell.strip()]
+        if len(filled) > 1:
+            below = [len(others) > 1 for _, others in written[index + 1 :]]
+            numbers = [bool(re.search(r"\d", cell)) for cell in cells]
+            above = [bool(re.search(r"\d", cell)) for cell in written[index - 1][1]]
+            is_table = all(below) if index else _most(below)
+            is_like_the_row_above = index > 0 and any(numbers) and above == numbers
+            if not is_like_the_row_above and (is_table or not is_plain):
+                return position
+        else:
+            is_surely_a_heading = bool(columns.chosen) or filled[0] not in _ALSO_QUERIES
+            if index == 0 or is_report or (is_surely_a_heading and not is_plain):
+                lone_headings.append(position)
+    return lone_headings[0] if lone_headings else None
 
 
 def _is_report(rows: list[Row]) -> bool:
@@ -215,14 +238,19 @@ def _is_report(rows: list[Row]) -> bool:
 
 
 def _from_rows(
-    rows: list[Row], columns: Columns, findings: Findings, allow_side_notes: bool = False
+    rows: list[Row],
+    columns: Columns,
+    findings: Findings,
+    is_plain: bool,
+    allow_side_notes: bool = False,
 ) -> list[Record]:
-    position = _heading_position(rows, columns)
+    position = _heading_position(rows, columns, is_plain)
     filled = [(place, cells) for place, cells in rows if any(map(str.strip, cells))]
     if not filled:
         return []
+    headings: list[str] = []
     if position is None:
-        headings, positions = [], _guess_positions(filled, columns, findings)
+        positions = _guess_positions(filled, columns, findings)
         width = len(positions)
     else:
         place, headings = rows[position]
@@ -244,8 +272,10 @@ def _from_rows(
 
 
 def _first_table(rows: list[Row]) -> list[Row]:
+    """A comment ends a report's table. So does an empty row, unless that is an empty query."""
     for position, (_, cells) in enumerate(rows):
-        if not any(cells):
+        is_comment = re.match("#( |$)", "".join(cells))
+        if is_comment or (len(rows[0][1]) > 1 and not any(cells)):
             return rows[:position]
     return rows
 
@@ -260,7 +290,11 @@ def _guess_positions(rows: list[Row], columns: Columns, findings: Findings) -> d
     if not columns.chosen:
         if _most([not any(cells[1:]) for _, cells in rows]):
             return {"query": 0}
-        if len(first) == 2 and nearly_all_match(_COUNT, -1) and not nearly_all_match(_COUNT, 0):
+        if (
+            len(first) == 2
+            and nearly_all_match(_COUNT, -1)
+            and not nearly_all_match(r" *[a-zA-Z]{0,2}[-_]?\d+", 0)
+        ):
             roles = ["query", "count"]
         elif len(first) == 2 and re.fullmatch(r"\S*\d\S*", first[0]):
             roles = ["query_id", "query"]

@@ -22,7 +22,7 @@ QUERY_HEADINGS = (
 COLUMNS = Columns(
     {
         # In User Behavior Insights, `query` is the request that was sent for `user_query`.
-        "query": f"user_query | query | {QUERY_HEADINGS} | search site_search_keyword | text",
+        "query": f"user_query | query | {QUERY_HEADINGS} | text",
         "query_id": "qid topic_id | id",
     },
     required=("query",),
@@ -32,7 +32,7 @@ COUNT_HEADINGS = "frequency freq n searches total_searches search_count event_co
 COUNTED_COLUMNS = replace(COLUMNS, synonyms=COLUMNS.synonyms | {"count": COUNT_HEADINGS})
 MAX_CHARACTERS = 2000
 # What analytics tools write for searches whose words they did not keep.
-_PLACEHOLDER = re.compile(r"\((not set|not provided|other|none)\)", re.I)
+_PLACEHOLDER = re.compile(r"\((not set|not provided|other|none)\)|<empty search>", re.I)
 
 
 class _Entry(NamedTuple):

@@ -2,8 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections import defaultdict
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import turbohtml
 import yaml
@@ -15,11 +17,13 @@ from goldless.io.files import read_text
 from goldless.search.formats.content import Content, paragraph_of
 from goldless.search.formats.pages import from_html, under_title
 
-FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=\S)(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_ATTRIBUTES = re.compile(  # of a heading, link or picture, as in "Errors { #errors }"
-    r" ?\{(?::? ?[#.][^\W\d]|/\* #|:? ?(?:target|width|loading|align)=)[^{}\n]*\}"
-)
-_BARE_TAG = re.compile(r"<(?=([A-Za-z][\w-]*)(?: [^<>=/]*)?>)")
+FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_FIELD = re.compile(r"^([a-z][\w-]*) *[:=] *(.*)", re.M)
+# The attributes of a heading, link or picture, as in "Errors { #errors }".
+_ATTRIBUTES = r" ?\{(?::? ?[#.][^\W\d]|/\* #|:? ?\w+=)[^{}\n]*\}"
+_TAG = re.compile(r"(?<!\\)<(?:(/?)([A-Za-z][\w-]*)(\s[^<>]*)?(?<!/)>|!--)")
+_HIDES_ITS_CONTENT = {"script", "style", "iframe", "template", "textarea", "title", "noscript"}
+_HIDES_ITS_CONTENT |= {"svg", "nav", "footer", "button"}
 _NEEDS_NO_END = {"br", "hr", "wbr", "img", "p", "li", "dt", "dd", "tr", "td", "th", "div", "col"}
 _LESS_THAN = "\U000f003c"  # for private use: it hides a "<" from the parser
 
@@ -34,13 +38,20 @@ CODE_DIRECTIVE = re.compile(
 def read_markdown(path: Path) -> Content:
     title, text = _title_and_body("\n".join(read_text(path).splitlines()))
     parser = MarkdownIt().enable(["table", "strikethrough"])
-    tokens = parser.parse(_with_bare_tags_hidden(text, parser))
-    for token in _flattened(tokens):
-        if token.type == "text":
-            token.content = _ATTRIBUTES.sub("", token.content)
+    tokens = parser.parse(_with_bare_tags_hidden(text))
+    for before, token in pairwise(tokens):
+        _drop_attributes(token.children or [], is_heading=before.type == "heading_open")
     html = parser.renderer.render(tokens, parser.options, {}).replace(_LESS_THAN, "&lt;")
     body = from_html(html)
     return Content([paragraph_of(title), *body], under_title(title, text.strip("\n")), body.loss)
+
+
+def _drop_attributes(line: list[Token], is_heading: bool) -> None:
+    for before, token in pairwise(line):
+        if token.type == "text" and before.type in ("link_close", "image"):
+            token.content = re.sub(f"^{_ATTRIBUTES}", "", token.content)
+    if is_heading and line and line[-1].type == "text":
+        line[-1].content = re.sub(f"{_ATTRIBUTES}$", "", line[-1].content)
 
 
 def _title_and_body(text: str) -> tuple[str, str]:
@@ -48,33 +59,42 @@ def _title_and_body(text: str) -> tuple[str, str]:
     block = FRONT_MATTER.match(text)
     if not block:
         return "", text
+    fields: Any
     try:
-        fields = (
-            tomllib.loads(block[2]) if block[1] == "+++" else yaml.load(block[2], yaml.BaseLoader)
-        )
-    except (yaml.YAMLError, tomllib.TOMLDecodeError):
-        is_one_block = "\n\n" not in block[2]  # as with a template, or a colon in the title
-        fields = is_one_block and dict(re.findall(r"^(\w+) *[:=] *(.*)", block[2], re.M))
-    if not (fields and isinstance(fields, dict)):
+        if block[1] == "+++":
+            fields = tomllib.loads(block[2])
+        else:
+            fields = yaml.load(block[2], yaml.BaseLoader)
+    except (yaml.YAMLError, tomllib.TOMLDecodeError):  # as with a template, or a colon in a title
+        fields = {name: value.strip("\"' ") for name, value in _FIELD.findall(block[2])}
+    opens_as_a_rule = block[2].startswith("\n") and not _FIELD.search(block[2])
+    if opens_as_a_rule or not (fields and isinstance(fields, dict)):
         return "", text
     title = fields.get("title")
     return title if isinstance(title, str) else "", text[block.end() :]
 
 
-def _flattened(tokens: list[Token]) -> Iterator[Token]:
-    for token in tokens:
-        yield from token.children or [token]
-
-
-def _with_bare_tags_hidden(text: str, parser: MarkdownIt) -> str:
+def _with_bare_tags_hidden(text: str) -> str:
     """A tag that is never closed, as in "run tool <script>", is meant as text.
 
-    As HTML it would vanish, and might take the rest of the file with it.
+    As HTML it would vanish, and might take the rest of the file with it. An end tag closes the
+    nearest open one of its name.
     """
-    html = [token for token in _flattened(parser.parse(text)) if token.type.startswith("html")]
-    closed = {name.lower() for token in html for name in re.findall(r"</([\w-]+)", token.content)}
-    real_tags = closed | _NEEDS_NO_END
-    return _BARE_TAG.sub(lambda tag: "<" if tag[1].lower() in real_tags else _LESS_THAN, text)
+    unclosed: dict[str, list[int]] = defaultdict(list)
+    last_comment_end = text.rfind("-->")
+    for tag in _TAG.finditer(text):
+        is_end, name, attributes = tag[1], (tag[2] or "").lower(), tag[3] or ""
+        if is_end:
+            del unclosed[name][-1:]
+        elif not name:
+            if tag.start() > last_comment_end:
+                unclosed[name].append(tag.start())
+        elif name in _HIDES_ITS_CONTENT or not ("=" in attributes or name in _NEEDS_NO_END):
+            unclosed[name].append(tag.start())
+    characters = list(text)
+    for start in chain.from_iterable(unclosed.values()):
+        characters[start] = _LESS_THAN
+    return "".join(characters)
 
 
 def read_rst(path: Path) -> Content:

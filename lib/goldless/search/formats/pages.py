@@ -19,16 +19,18 @@ BLOCK_TAGS = {  # each begins a paragraph, and ends one
 }
 CODE_TAGS = {"pre", "code", "tt", "kbd", "samp", "math"}
 _SPACED_TAGS = {"br", "img", "button", "label", "input", "select", "option", "textarea", "rt"}
-# These three are CSS selectors. Much of a page's furniture is dropped, but not an article's own
-# footer, nor a button that opens a section: that holds its heading, as a FAQ's question.
+# These three are CSS selectors.
 _NEVER_SHOWN = "head, script, style, noscript, template, svg, iframe, main[hidden]"
 NOT_CONTENT = (
-    "nav, [role=navigation], footer:not(article footer, blockquote footer), .headerlink, .docinfo, "
-    "button:not(:is(h1, h2, h3, h4, h5, h6, dt, summary) *, [aria-expanded], [aria-controls], "
-    "[class*=accordion], [class*=collaps], [class*=question])"
+    "nav, [role=navigation], footer:not(article footer, blockquote footer), .headerlink, .docinfo"
 )
 _MAIN_PART = "main, [role=main]"
-_SELF_CLOSED = re.compile(r"<(script|style|title|iframe|textarea|a|div)\b([^<>]*)/>", re.I)
+# A button is dropped, unless it opens a section, as a FAQ's question does, or is in a sentence.
+_BUTTON_WITH_TEXT = (
+    ":is(h1, h2, h3, h4, h5, h6, dt, summary, p) *, :has(h1, h2, h3, h4, h5, h6), [aria-expanded], "
+    "[aria-controls], [class*=accordion i], [class*=collaps i]"
+)
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][\w-]*)(\s[^<>]*)?(?<=[\s\"'\w])/>", re.I)
 _MOST_LOST = 200  # characters outside links, from which a page that yields under half is suspect
 # A card shows every backslash, so nothing is escaped. Addresses and images are not searched.
 _MARKDOWN_STYLE = Markdown(
@@ -50,15 +52,18 @@ def from_html(markup: str | bytes) -> Content:
     If those parts have no <h1>, the page's own comes first, or failing that its title.
     """
     page = _parsed(markup)
-    heading = page.select_one("h1") or page.select_one("head > title")
-    title = heading.text if heading else ""
+    title = "".join(element.text for element in page.select("head > title")[:1])
     page.remove(_NEVER_SHOWN)
     shown = _size_without_links(page)
     page.remove(NOT_CONTENT)
+    for button in page.select("button"):
+        if not (button.matches(_BUTTON_WITH_TEXT) or "?" in button.text):
+            button.extract()
     parts = [part for part in page.select(_MAIN_PART) if not part.parent.closest(_MAIN_PART)]
     if not any(part.text.strip() for part in parts):
         parts = [page]
-    if any(part.select("h1") for part in parts):
+    title = _first_heading(page) or title
+    if any(map(_first_heading, parts)):
         title = ""
     kept = sum(map(_size_without_links, parts))
     loss = ""
@@ -69,17 +74,21 @@ def from_html(markup: str | bytes) -> Content:
     return Content([paragraph_of(title), *paragraphs], under_title(title, markdown), loss)
 
 
+def _first_heading(part: Any) -> str:
+    return next((h1.text for h1 in part.select("h1") if h1.text.strip()), "")
+
+
 def under_title(title: str, markdown: str) -> str:
     title = " ".join(title.split())
     return as_typed(f"# {title}\n\n{markdown}" if title else markdown)
 
 
 def _parsed(markup: str | bytes) -> Any:
-    """XHTML's <script/> is written out, since in HTML it would take the rest of the page."""
+    """A tag such as <script/> is written out, since in HTML it would take the rest of the page."""
     if isinstance(markup, bytes):  # Latin-1 changes no byte, whatever the page's encoding
         written_out = _SELF_CLOSED.sub(r"<\1\2></\1>", markup.decode("latin-1"))
-        return turbohtml.parse(written_out.encode("latin-1"), detect_encoding=True)
-    return turbohtml.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", markup))
+        return turbohtml.parse(written_out.encode("latin-1"), detect_encoding=True, scripting=True)
+    return turbohtml.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", markup), scripting=True)
 
 
 def _size_without_links(part: Any) -> int:

@@ -16,7 +16,8 @@ from goldless.search.formats.content import Content, Paragraph, as_typed, paragr
 
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")  # of a font that does not say what its letters are
 _MOST_UNKNOWN = 0.05  # of a page's characters. A few are usually bullets or mathematical signs
-_BROKEN_WORD = re.compile(r"(\w+)([-\u2010\u00ad]) *\n+(\w+)")
+_BROKEN_WORD = re.compile(r"\b((?:\w+-)*\w+)([-\u2010\u00ad]) *(\n+)(\w+)(?=(-\w)?)")
+_HYPHENATED = {"self", "non", "well", "third", "cross", "half", "ex"}  # English first parts
 _SCAN_CHARACTERS = 100  # a page with fewer, and a picture over half of it, is taken for a scan
 _RUNNING_PAGES = 3  # a line that so many pages have is a header or a footer
 
@@ -30,8 +31,11 @@ def read(path: Path) -> Content:
         text = "\n".join(part.get_text() for part in parts if isinstance(part, LTTextBox))
         text, unknown = _UNKNOWN_GLYPH.subn(" ", text)
         pictures = sum(part.width * part.height for part in parts if isinstance(part, LTImage))
+        is_turned = sum(len(line) == 1 for line in text.split("\n")) > max(
+            len(text.split()) / 2, 20
+        )
         is_scan = len(text) < _SCAN_CHARACTERS and pictures > layout.width * layout.height / 2
-        unread += is_scan or unknown > _MOST_UNKNOWN * len(text)
+        unread += is_scan or is_turned or unknown > _MOST_UNKNOWN * len(text)
         pages.append(text)
 
     spellings = Counter(re.findall(r"\w+(?:-\w+)?", as_typed(" ".join(pages)).casefold()))
@@ -42,7 +46,8 @@ def read(path: Path) -> Content:
         text, is_prose = paragraph_of(block)
         is_running = pages_with[_without_numbers(block)] >= _RUNNING_PAGES
         paragraphs.append(Paragraph(text, is_prose and not is_running))
-    loss = f"{unread:,} of its {len(pages):,} pages are scans, or in a font that cannot be decoded"
+    cause = "are scans, are sideways, or have a font that cannot be decoded"
+    loss = f"{unread:,} of its {len(pages):,} pages {cause}"
     return Content(paragraphs, loss=loss if unread else "")
 
 
@@ -58,16 +63,20 @@ def _parts_of(layout: Any) -> Iterator[Any]:
 def _unbroken(text: str, spellings: Counter[str]) -> str:
     """Join each word that a line's end has broken.
 
-    It keeps its hyphen if a part is a number, if the second begins with a capital, or if the
-    document writes it so more often than not. `spellings` counts the document's words.
+    It is written as the document writes it elsewhere: `spellings` counts the document's words.
+    Failing that, it keeps its hyphen only if it looks like a compound.
     """
 
     def joined(word: re.Match[str]) -> str:
-        first, hyphen, second = map(as_typed, word.groups())
+        first, hyphen, gap, second = map(as_typed, word.groups()[:4])
+        if len(gap) > 1 and not second.islower():  # another block, such as the page's number
+            return word[0]
         closed, hyphenated = f"{first}{second}", f"{first}-{second}"
-        is_usual = spellings[hyphenated.casefold()] > spellings[closed.casefold()]
-        is_compound = is_usual or not closed.isalpha() or second.istitle()
-        return hyphenated if hyphen and is_compound else closed
+        more_hyphenated = spellings[hyphenated.casefold()] - spellings[closed.casefold()]
+        has_other_marks = not closed.isalpha() or second.istitle() or word[5]
+        is_compound = has_other_marks or first.casefold() in _HYPHENATED
+        keeps_hyphen = more_hyphenated > 0 or (more_hyphenated == 0 and is_compound)
+        return hyphenated if hyphen and keeps_hyphen else closed
 
     return _BROKEN_WORD.sub(joined, text)
 

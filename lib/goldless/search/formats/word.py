@@ -3,9 +3,10 @@
 import email
 import email.policy
 import io
+import posixpath
 import re
 from html import unescape
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
@@ -20,6 +21,7 @@ from goldless.search.formats.pages import from_html
 _CODE_STYLES = ["Code", "Source Code", "HTML Preformatted"]
 _TEXT_PART = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 _WRAPPER = re.compile(rb"</?w:(?:fldSimple|customXml|moveTo|dir|bdo)\b[^>]*>")  # of ordinary runs
+_BREAK = re.compile(rb'<w:(?:ptab\b[^>]*|cr ?|br w:type="(?:page|column)" ?)/>')
 _FORMULA = re.compile(rb"<m:(oMathPara|oMath)\b.*?</m:\1>", re.S)
 _EMBEDDED = re.compile(rb'<w:altChunk\b[^>]*?:id="([^"]+)"[^>]*?(?:/>|>.*?</w:altChunk>)', re.S)
 _PLACE_OF_EMBEDDED = re.compile("<p>\U000f0001([^<]+)</p>")  # the character is for private use
@@ -58,7 +60,10 @@ def _as_html(data: bytes, path: Path, lost: list[str], depth: int = 0) -> tuple[
 
     def embedded(place: re.Match[str]) -> str:
         name = _part_with_id(archive, place[1])
-        kind, part = PurePosixPath(name).suffix.lower(), archive.read(name)
+        if name not in archive.namelist():
+            lost.append(name)
+            return ""
+        kind, part = Path(name).suffix.lower(), archive.read(name)
         if kind == ".docx" and depth < 3:
             return _as_html(part, path, lost, depth + 1)[0]
         if kind == ".txt":
@@ -83,10 +88,18 @@ def _simplified(xml: bytes) -> bytes:
         return f"<w:r><w:t>{turbohtml.escape(text)}</w:t></w:r>".encode()
 
     xml = _WRAPPER.sub(b"", xml)
-    xml = _FORMULA.sub(lambda formula: as_run(_text_in(formula[0], b"m:t")), xml)
+    xml = _BREAK.sub(b"<w:tab/>", xml)
+    xml = _FORMULA.sub(lambda formula: as_run(_on_one_line(formula[0])), xml)
     return _EMBEDDED.sub(
         lambda chunk: b"<w:p>" + as_run(f"\U000f0001{chunk[1].decode()}") + b"</w:p>", xml
     )
+
+
+def _on_one_line(formula: bytes) -> str:
+    """Without its signs, a half would be read as 12."""
+    for part, sign in [(b"den", b"/"), (b"sup", b"^"), (b"sub", b"_")]:
+        formula = formula.replace(b"<m:%b>" % part, b"<m:t>%b</m:t>" % sign)
+    return _text_in(formula, b"m:t")
 
 
 def _text_in(xml: bytes, tag: bytes) -> str:
@@ -95,5 +108,5 @@ def _text_in(xml: bytes, tag: bytes) -> str:
 
 def _part_with_id(archive: ZipFile, id_: str) -> str:
     links = ElementTree.fromstring(archive.read("word/_rels/document.xml.rels"))
-    target = next(link.attrib["Target"] for link in links if link.get("Id") == id_)
-    return str(PurePosixPath("/word", target)).lstrip("/")
+    target = next((link.attrib["Target"] for link in links if link.get("Id") == id_), "")
+    return posixpath.normpath(posixpath.join("/word", target)).lstrip("/")

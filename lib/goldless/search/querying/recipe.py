@@ -194,6 +194,8 @@ def fewer(
 
     A document that gives none of them is `whole` again, so that it is embedded only once.
     """
+    if len(held_out.queries) <= HARD_BESIDE_A_LOG + 2 * OTHERS_BESIDE_A_LOG:
+        return held_out, styles
     kept = {}
     for style, all_topics in styles.items():
         count = HARD_BESIDE_A_LOG if style == HARD else OTHERS_BESIDE_A_LOG

@@ -143,7 +143,7 @@ def _acceptance_rule(
             f"The precision must be above 0 and below 1, as 0.9 is, not {precision!r}."
         )
     if threshold is not None and not (isinstance(threshold, float | int) and 0 <= threshold <= 1):
-        raise InputError(f"The threshold must be a p_correct, from 0 to 1, not {threshold!r}.")
+        raise InputError(f"The threshold must be a score, from 0 to 1, not {threshold!r}.")
     return AcceptanceRule(criterion, precision, threshold, seed)
 
 
