@@ -127,7 +127,8 @@ class Run(MeasuringRun):
 
 def _as_png(figure: Figure) -> bytes:
     image = io.BytesIO()
-    figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
+    with plt.rc_context({"figure.constrained_layout.use": False}):  # or saving would turn it on
+        figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
     return image.getvalue()
 
 

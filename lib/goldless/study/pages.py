@@ -41,6 +41,7 @@ figure:has(:checked) img { max-width: none; width: calc(1.6px * var(--width)); }
   .narrow { display: inline; } .wide { display: none; } }
 math[display=block] { padding: .3rem 0; width: max-content; min-width: 100%; }
 table { border-collapse: collapse; font-size: .86rem; margin: .5rem 0; }
+.dataframe { width: max-content; max-width: max(100%, 44rem); }
 th, td { padding: .25rem .6rem; text-align: left; vertical-align: top;
   border-bottom: 1px solid #dde1e7; }
 blockquote { margin: .8rem 0; padding: .1rem 1rem; border-left: 4px solid #dde1e7; }

@@ -1,5 +1,6 @@
 """Render a run as linked HTML pages."""
 
+import base64
 import html
 import re
 from pathlib import Path
@@ -14,7 +15,6 @@ from goldless.study import manifest
 from goldless.study.pages import document, page, picture, prose
 
 ANSWER = "12_findings"  # the index opens with this notebook's cells that are tagged "answer"
-_PICTURE = "figures/12_labels.png"  # and with this
 _SHORT_PATH = ["00", "04", "07", "10", "11b", "12"]
 
 
@@ -34,7 +34,7 @@ def build(run: Path, out: Path | None = None) -> Path:
         _index_entry(name, notebook, run_record["notebooks"][name]["headlines"])
         for name, notebook in notebooks.items()
     ]
-    pages["index"] = document("goldless", _opening(run, run_record, notebooks) + "".join(entries))
+    pages["index"] = document("goldless", _opening(run_record, notebooks) + "".join(entries))
     pages["glossary"] = _glossary()
     folder = Folder(out or run / "site", "site")
     folder.write(
@@ -115,13 +115,25 @@ def _ways_in(notebooks: dict[str, Any]) -> str:
     return f"<ul>{''.join(f'<li>{way}</li>' for way in ways)}</ul>"
 
 
-def _opening(run: Path, run_record: manifest.Record, notebooks: dict[str, Any]) -> str:
+def _main_figure(run_record: manifest.Record, notebooks: dict[str, Any]) -> str:
+    """The figure whose title is the last notebook's first headline, if there is one."""
+    if ANSWER not in notebooks:
+        return ""
+    headlines = run_record["notebooks"][ANSWER]["headlines"]
+    for cell in notebooks[ANSWER].cells:
+        for output in cell.get("outputs", []):
+            title = output.get("metadata", {}).get("image/png", {}).get("alt")
+            if f"{title}." in headlines[:1]:
+                png = base64.b64decode(output.data["image/png"])
+                return f"<p><b>{html.escape(title)}</b></p>{picture(png, title)}"
+    return ""
+
+
+def _opening(run_record: manifest.Record, notebooks: dict[str, Any]) -> str:
     """The top of the index: the study's question, its answer, and which run this is."""
     cells = notebooks[ANSWER].cells if ANSWER in notebooks else []
     answer_cells = [cell for cell in cells if "answer" in cell.metadata.get("tags", [])]
     answer = "".join(prose(cell.source) for cell in answer_cells)
-    if ANSWER in notebooks and (run / _PICTURE).is_file():
-        answer += picture((run / _PICTURE).read_bytes(), "What labels add, in this run")
     warning = ""
     if any(record["on_sample"] for record in run_record["notebooks"].values()):
         warning = " Its figures come from the bundled sample, and are <b>not findings</b>."
@@ -131,5 +143,6 @@ def _opening(run: Path, run_record: manifest.Record, notebooks: dict[str, Any]) 
         "<p>A <b>gold label</b> is a right answer that a person has written down. Writing them is "
         "slow, and this study tests two papers that offer a way round.</p>"
         f"{_ways_in(notebooks)}{answer}"
-        f"<h2>The notebooks</h2><p>This is a run of goldless's {profile} profile.{warning}</p>"
+        f"<h2>This run</h2><p>This is a run of goldless's {profile} profile.{warning}</p>"
+        f"{_main_figure(run_record, notebooks)}<h2>The notebooks</h2>"
     )

@@ -101,7 +101,8 @@ def test_logs_as_other_programs_write_them(faults, name, expected, note):
     ("name", "content", "bad_lines"),
     [
         ("a.txt", b"      2 late rent\n      1 deposit\n", 0),
-        ("a.csv", b"late rent,2\ndeposit,1\n", 0),
+        ("a.csv", b"late rent,2\ndeposit,1\nTotal,9\n", 0),
+        ("a.csv", b"# --\nq,n\nlate rent,2\n\ndeposit,1\n\nDay,Visits\n1/1,4\n", 0),
         ("a.csv", b'query,count\nlate rent,2\n"open,1\ndeposit,1\nodd,n/a\n', 2),
         ("a.csv", b"query,count\nlate rent,2\nkeys, lost,1\ndeposit,1\n", 1),
         (

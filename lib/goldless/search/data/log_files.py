@@ -272,11 +272,14 @@ def _from_rows(
 
 
 def _first_table(rows: list[Row]) -> list[Row]:
-    """A comment ends a report's table. So does an empty row, unless that is an empty query."""
+    """A report's table ends at a comment, or at the next table's headings after an empty row."""
+    is_after_a_gap = False
     for position, (_, cells) in enumerate(rows):
-        is_comment = re.match("#( |$)", "".join(cells))
-        if is_comment or (len(rows[0][1]) > 1 and not any(cells)):
+        filled = [cell for cell in cells if cell.strip()]
+        are_headings = len(filled) > 1 and not any(map(_COUNT.fullmatch, filled))
+        if re.match("#( |$)", "".join(cells)) or (is_after_a_gap and are_headings):
             return rows[:position]
+        is_after_a_gap = not filled
     return rows
 
 

@@ -123,7 +123,7 @@ def _entry(place: str, record: dict[str, Any], is_counted: bool) -> _Entry:
             f"{place}: the query must be text, not JSON. If another column has what was typed, "
             "name it with --column query=NAME."
         )
-    text = " ".join(as_cell(query).split())
+    text = " ".join(as_cell(query).rstrip("\0").split())
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{place}: a query has over {MAX_CHARACTERS:,} characters.")
     if "\ufffd" in text or "\0" in text:
@@ -134,6 +134,8 @@ def _entry(place: str, record: dict[str, Any], is_counted: bool) -> _Entry:
 
 def _is_total_row(entry: _Entry, total: int) -> bool:
     """A spreadsheet's sum of the counts, which would pass for the commonest query by far."""
+    if re.fullmatch(r"(grand )?totals?:?", entry.text, re.I):  # which may count hidden rows too
+        return entry.times > 1 and 2 * entry.times >= total
     return "total" in entry.text.casefold() and entry.times > 1 and 2 * entry.times == total
 
 
