@@ -61,7 +61,7 @@ USAGE
   setup) set_up ;;
   test) # Two workers share the cores, so a thread that waits must not spin.
     set_up; cd "$root"
-    OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 exec "$bin/python" -m pytest -n 2 --dist worksteal "${@:2}" ;;
+    OMP_WAIT_POLICY=PASSIVE exec "$bin/python" -m pytest -n 2 --dist worksteal "${@:2}" ;;
   lab) set_up; cd "$root"; PATH="$bin:$PATH" exec "$bin/python" -m jupyterlab "${@:2}" ;;
   *) set_up; exec "$bin/python" -m goldless run "$@" ;;
 esac

@@ -29,7 +29,8 @@ CLAIMS = [
         "abstention/abstaining/from the ready-made reader",
     ],
     [
-        *(f"chat/left out/overlap/{method}" for method in ("cosines", "its own probability")),
+        "chat/left out/overlap/cosines",
+        "chat/same data set/overlap/its own probability",
         "chat-gain/left out/overlap/plain numbers + probe",
     ],
     [

@@ -123,7 +123,7 @@ def _main_figure(run_record: manifest.Record, notebooks: dict[str, Any]) -> str:
     for cell in notebooks[ANSWER].cells:
         for output in cell.get("outputs", []):
             title = output.get("metadata", {}).get("image/png", {}).get("alt")
-            if f"{title}." in headlines[:1]:
+            if title and headlines and headlines[0].startswith(title):
                 png = base64.b64decode(output.data["image/png"])
                 return f"<p><b>{html.escape(title)}</b></p>{picture(png, title)}"
     return ""
