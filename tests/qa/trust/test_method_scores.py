@@ -54,7 +54,7 @@ def test_useless_scores_make_labels_worth_no_more_and_good_ones_do():
 
 
 def test_three_right_answers_get_an_interval_that_covers():
-    """The true AUROC is a half. Resampling alone covers it about three times in four."""
+    """The true AUROC is a half. Resampling alone covers it about five times in six."""
     rng, covered = np.random.default_rng(0), []
     for _ in range(40):
         answers = pd.DataFrame({"context": range(60), "p": rng.random(60)})
