@@ -289,13 +289,12 @@ def sheet_rows(data: bytes, path: Path, columns: Columns, limit: int) -> Rows:
 
 def _csv_records(text: TextIO, path: Path, columns: Columns) -> Iterator[Record]:
     """Read with the separator whose header fits best."""
-    csv.field_size_limit(MAX_BYTES)
     rows = partial(csv_rows, text, path)
     headers = {separator: _likeliest_header(rows(separator), columns) for separator in SEPARATORS}
 
     # Some collections come as TSV with no header, in which each line begins with an id.
     _, first_row = next(rows("\t", quoted=False), ("", []))
-    begins_with_data = len(first_row) == len(columns.headless) > 1 and _is_like_an_id(first_row[0])
+    begins_with_data = len(first_row) == len(columns.headless) > 1 and is_like_an_id(first_row[0])
     if begins_with_data and headers["\t"].required_roles < len(columns.required):
         quoted = not _tsv_quotes_are_text(text, path, 0, len(first_row))
         with_header = chain([(str(path), list(columns.headless))], rows("\t", quoted=quoted))
@@ -310,7 +309,7 @@ def _csv_records(text: TextIO, path: Path, columns: Columns) -> Iterator[Record]
     return _records_below_header(rows(separator, spaced=spaced), position, columns)
 
 
-def _is_like_an_id(cell: str) -> bool:
+def is_like_an_id(cell: str) -> bool:
     """One word with a digit in it."""
     return bool(re.fullmatch(r"\S*\d\S*", cell))
 
@@ -319,6 +318,7 @@ def csv_rows(
     text: TextIO, path: Path, separator: str, quoted: bool = True, spaced: bool = False
 ) -> Rows:
     """Read `text` from its start. `spaced` says that a space follows every separator."""
+    csv.field_size_limit(MAX_BYTES)
     text.seek(0)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(

@@ -21,9 +21,8 @@ def pays_for(model_type: str) -> bool:
         return False
 
     def probe(_: object) -> list[Row]:
-        return hardware.across_cores(
-            lambda _: {"gain": _gain()}, [0]
-        )  # on one thread, as models do
+        """On a worker, which has one thread, as a model's has."""
+        return hardware.across_cores(lambda _: {"gain": _gain()}, [0])
 
     settings = {"version": 1, "torch": torch.__version__}
     rows = cached_rows("timing", settings, [node()], str, probe, None)

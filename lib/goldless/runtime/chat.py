@@ -63,8 +63,7 @@ class Endpoint:
         response = with_retries(send, self.url, RETRIES, BACKOFF_SECONDS)
         if not response.ok:
             says = what_it_says(response)
-            is_named = response.status_code in (400, 422) and _REFUSED_PROMPT.search(response.text)
-            if is_named or response.status_code == 413:
+            if _refuses_only_this_prompt(response.status_code, response.text):
                 self._tell_once(
                     "refused", f"{self.url} refused a prompt, and it is skipped. {says}"
                 )
@@ -98,6 +97,11 @@ class Endpoint:
         if kind not in self._has_told:
             self._has_told.add(kind)
             tell(message.strip())
+
+
+def _refuses_only_this_prompt(status: int, body: str) -> bool:
+    """It is too long, or was filtered, so the next may well be answered."""
+    return status == 413 or (status in (400, 422) and bool(_REFUSED_PROMPT.search(body)))
 
 
 def message_text(completion: Any) -> str:

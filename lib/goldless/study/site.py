@@ -11,7 +11,7 @@ import nbformat
 from goldless.errors import InputError
 from goldless.io.output_folder import Folder
 from goldless.paths import GLOSSARY
-from goldless.study import manifest
+from goldless.study import manifest, steps
 from goldless.study.pages import document, page, picture, prose
 
 ANSWER = "12_findings"  # the index opens with this notebook's cells that are tagged "answer"
@@ -106,7 +106,7 @@ def _ways_in(notebooks: dict[str, Any]) -> str:
     ways = []
     if ANSWER in notebooks:
         ways.append(f"<b>{_link(ANSWER, 'The ten-minute version')}</b> is the whole study.")
-    by_number = {name.partition("_")[0]: name for name in notebooks}
+    by_number = {steps.number(name): name for name in notebooks}
     if by_number.keys() >= set(_SHORT_PATH):
         links = ", ".join(_link(by_number[number], number) for number in _SHORT_PATH)
         ways.append(f"<b>The short path</b> has each paper's result, and what labels add: {links}.")

@@ -1,3 +1,5 @@
+import csv
+
 import pandas as pd
 import pytest
 
@@ -153,3 +155,9 @@ def test_a_workbook_with_one_column_and_no_heading_loses_no_row(tmp_path):
 def test_titles_headings_and_queries_are_told_apart(tmp_path, name, content, queries):
     (tmp_path / name).write_text(content)
     assert list(logs.read(tmp_path / name)[0].values()) == queries
+
+
+def test_a_huge_cell_beside_a_query_does_not_lose_it(tmp_path):
+    csv.field_size_limit(131_072)  # as it is until a table has been read
+    (tmp_path / "a.csv").write_text(f"query,reply\nrent,{'x' * 200_000}\ndeposit,y\n")
+    assert list(logs.read(tmp_path / "a.csv")[0].values()) == ["rent", "deposit"]

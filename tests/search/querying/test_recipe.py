@@ -90,7 +90,7 @@ def test_beside_a_log_only_the_documents_that_give_a_query_are_changed(monkeypat
     documents = corpora.load("sample:documents")
     held = recipe.hold_out(documents, "en", 100)
     all_styles = recipe.topics_by_style(held, "en")
-    kept, styles = recipe.fewer(held, all_styles, documents)
+    kept, styles = recipe.thin_out(held, all_styles, documents)
     assert [len(topics.queries) for topics in styles.values()] == [8, 2, 2]
     assert styles["hard"].queries.items() < all_styles["hard"].queries.items()
     changed = {a.id: a.text for a, b in zip(kept.documents, documents, strict=True) if a != b}

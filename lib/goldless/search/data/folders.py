@@ -16,7 +16,7 @@ from goldless.io.files import printable, read_text
 from goldless.progress import bar
 from goldless.search.data.corpora import Document, files_in, suffix
 from goldless.search.formats import markup, pages, pdf, word
-from goldless.search.formats.content import Content, Paragraph, as_typed, size_of
+from goldless.search.formats.content import Content, Paragraph, size_of, without_typesetting
 
 # Two of the reasons for which a file is left out.
 UNKNOWN_FORMAT = "not a format that is read"
@@ -35,8 +35,8 @@ READERS: dict[str, Callable[[Path], list[Paragraph]]] = {  # by the file's suffi
 }
 _SEPARATOR = "\n\n"  # between paragraphs
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)", re.M)
-_FORMULA_WORDS = range(5, 13)  # the lengths of a sentence that may be a stock phrase
-_FORMULA_DOCUMENTS = 4  # that must share it
+_STOCK_WORDS = range(5, 13)  # the lengths of a sentence that may be a stock phrase
+_STOCK_DOCUMENTS = 4  # that must share it
 
 
 def read(folder: Path) -> tuple[list[Document], dict[str, str]]:
@@ -59,7 +59,7 @@ def _document_or_reason(id_: str, path: Path) -> Document | str:
     """Read one file, or say why it is left out."""
     try:
         if suffix(path) == ".txt":
-            return Document(id_, as_typed(read_text(path)).replace("\r\n", "\n"))
+            return Document(id_, without_typesetting(read_text(path)).replace("\r\n", "\n"))
         if suffix(path) not in READERS:
             return UNKNOWN_FORMAT
         paragraphs = READERS[suffix(path)](path)
@@ -104,9 +104,7 @@ def _with_stock_phrases_marked(documents: list[Document]) -> list[Document]:
     marked = []
     for document in documents:
         patterns = _patterns(document.text)
-        spans = {
-            span for span, pattern in patterns if documents_with[pattern] >= _FORMULA_DOCUMENTS
-        }
+        spans = {span for span, pattern in patterns if documents_with[pattern] >= _STOCK_DOCUMENTS}
         marked.append(replace(document, not_prose=tuple(sorted({*document.not_prose, *spans}))))
     return marked
 
@@ -118,6 +116,6 @@ def _patterns(text: str) -> Iterator[tuple[tuple[int, int], int]]:
     """
     for sentence in _SENTENCE.finditer(text, text.find("\n") + 1):
         words = sentence[0].casefold().split()
-        if len(words) in _FORMULA_WORDS:
+        if len(words) in _STOCK_WORDS:
             for gap in range(len(words)):
                 yield sentence.span(), hash((*words[:gap], "", *words[gap + 1 :]))

@@ -22,8 +22,9 @@ from goldless.search.data.corpora import suffix
 
 TEXT_SUFFIXES = ("", ".txt", ".log", ".text")  # of files that may hold one query on each line
 _COUNT = re.compile(r" *\d[\d,. ]*")
+_NUMBERING = re.compile(r" *[a-zA-Z]{0,2}[-_]?\d+")  # as "7" or "q7", but not "iphone15"
 _COUNTED_LINE = re.compile(r"(?= {0,6}\d{7}| +\d) *(\d+) (.*)")  # as `sort | uniq -c` writes
-_ALSO_QUERIES = ("keyword", "keywords", "question", "text", "q")  # of the headings
+_ALSO_QUERIES = ("keyword", "keywords", "question", "text", "q")  # headings that people search for
 _PSQL_RULE = re.compile(r"^(?:-+\+[-+]+|\(\d+ rows?\))(?=\r?$)", re.M)
 _NEARLY_ALL = 0.9
 Row = tuple[str, list[str]]  # its place, and its cells
@@ -114,14 +115,17 @@ def from_values(
 ) -> list[Record]:
     """Read texts, objects, or a search server's hits, each given with its place."""
     records = []
+    positions_by_keys: dict[tuple[Any, ...], dict[str, int]] = {}
     for place, value in _without_hits(values):
         if isinstance(value, dict):
-            try:
-                positions = columns.find(list(map(str, value)), place)
-            except InputError as error:
-                findings.faults.append(str(error))
-                continue
-            cells = list(value.values())
+            keys = tuple(value)
+            if keys not in positions_by_keys:
+                try:
+                    positions_by_keys[keys] = columns.find(list(map(str, keys)), place)
+                except InputError as error:
+                    findings.faults.append(str(error))
+                    continue
+            positions, cells = positions_by_keys[keys], list(value.values())
             records.append((place, {role: cells[index] for role, index in positions.items()}))
         else:
             records.append((place, {"query": value}))
@@ -285,29 +289,25 @@ def _first_table(rows: list[Row]) -> list[Row]:
 
 def _guess_positions(rows: list[Row], columns: Columns, findings: Findings) -> dict[str, int]:
     """With no headings, rows are a query alone, a query and its count, or an id and a query."""
-
-    def nearly_all_match(pattern: str | re.Pattern[str], column: int) -> bool:
-        return _most([bool(re.fullmatch(pattern, cells[column])) for _, cells in rows])
-
     place, first = rows[0]
-    if not columns.chosen:
-        if _most([not any(cells[1:]) for _, cells in rows]):
-            return {"query": 0}
-        if (
-            len(first) == 2
-            and nearly_all_match(_COUNT, -1)
-            and not nearly_all_match(r" *[a-zA-Z]{0,2}[-_]?\d+", 0)
-        ):
-            roles = ["query", "count"]
-        elif len(first) == 2 and re.fullmatch(r"\S*\d\S*", first[0]):
-            roles = ["query_id", "query"]
-        else:
-            roles = []
-        if roles and (roles[1] == "query" or _COUNT.fullmatch(first[1])):
-            findings.assumptions.append(
-                f"The log has no headings, so its columns are taken as {' and '.join(roles)}. "
-                "If that is wrong, add a first line that names them."
-            )
-            return {role: position for position, role in enumerate(roles)}
-    columns.find(first, place)  # which says what is missing, and how to name it
-    raise InputError(f"{place}: put the headings in the first row.")
+    if not columns.chosen and _most([not any(cells[1:]) for _, cells in rows]):
+        return {"query": 0}
+    roles = _roles_of_two_columns(rows) if len(first) == 2 and not columns.chosen else []
+    if not roles:
+        columns.find(first, place)  # which says what is missing, and how to name it
+        raise InputError(f"{place}: put the headings in the first row.")
+    findings.assumptions.append(
+        f"The log has no headings, so its columns are taken as {' and '.join(roles)}. "
+        "If that is wrong, add a first line that names them."
+    )
+    return {role: position for position, role in enumerate(roles)}
+
+
+def _roles_of_two_columns(rows: list[Row]) -> list[str]:
+    """Return an empty list if the cells do not tell."""
+    _, (left, right) = rows[0]
+    ends_in_counts = _most([bool(_COUNT.fullmatch(cells[-1])) for _, cells in rows])
+    is_numbered = _most([bool(_NUMBERING.fullmatch(cells[0])) for _, cells in rows])
+    if ends_in_counts and not is_numbered:
+        return ["query", "count"] if _COUNT.fullmatch(right) else []
+    return ["query_id", "query"] if tables.is_like_an_id(left) else []

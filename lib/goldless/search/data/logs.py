@@ -102,7 +102,7 @@ def _entries(source: object, columns: Columns, notes: list[str]) -> list[_Entry]
         notes.append(f"Set aside from the log: {count:,}, such as {findings.faults[0]}")
     if placeholders:
         notes.append(f"Rows that hold no query: {len(placeholders):,}, such as {placeholders[0]}.")
-    return [entry for entry in entries if entry.times and entry.text not in placeholders]
+    return [entry for entry in entries if entry.times and not _PLACEHOLDER.fullmatch(entry.text)]
 
 
 def _records(source: object, columns: Columns, findings: Findings) -> Iterable[Record]:

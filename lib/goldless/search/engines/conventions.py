@@ -41,8 +41,7 @@ def of(version: ModelVersion) -> Conventions:
             f"{version.name} compares texts by {similarity}, and only cosine and dot are "
             "supported. Search with it yourself, and pass the result with --run."
         )
-    prefixes = _prefixes(version, saved)
-    return Conventions(prefixes, similarity.removesuffix("_product"))
+    return Conventions(_prefixes(version, saved), similarity.removesuffix("_product"))
 
 
 def prefix_in_card(version: ModelVersion) -> str:

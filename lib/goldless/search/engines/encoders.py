@@ -38,7 +38,7 @@ def load(version: models.ModelVersion) -> Any:
         )
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=2)
 def _in_memory(version: models.ModelVersion, rounded: bool) -> Any:
     """Only the latest encoders stay loaded, however many are compared."""
     model = load(version).eval()

@@ -45,7 +45,7 @@ def size_of(text: str) -> int:
     return len("".join(text.split()))
 
 
-def as_typed(text: str) -> str:
+def without_typesetting(text: str) -> str:
     """Undo what typesetting does to words, so that a query can match them."""
     text = _INVISIBLE.sub("", text)
     return _LIGATURE.sub(lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
@@ -53,6 +53,6 @@ def as_typed(text: str) -> str:
 
 def paragraph_of(text: str, code_characters: int = 0) -> Paragraph:
     """Put a block on one line, and tell whether it is prose."""
-    text = " ".join(as_typed(text).split())
+    text = " ".join(without_typesetting(text).split())
     is_mostly_code = code_characters > len(text) / 2
     return Paragraph(text, is_prose=not is_mostly_code and not UNPARSED_MARKUP.search(text))

@@ -9,7 +9,13 @@ import turbohtml
 from turbohtml import Markdown
 
 from goldless.io.files import read_bytes
-from goldless.search.formats.content import Content, Paragraph, as_typed, paragraph_of, size_of
+from goldless.search.formats.content import (
+    Content,
+    Paragraph,
+    paragraph_of,
+    size_of,
+    without_typesetting,
+)
 
 BLOCK_TAGS = {  # each begins a paragraph, and ends one
     *("body", "main", "section", "article", "aside", "header", "footer", "address", "div", "p"),
@@ -80,7 +86,7 @@ def _first_heading(part: Any) -> str:
 
 def under_title(title: str, markdown: str) -> str:
     title = " ".join(title.split())
-    return as_typed(f"# {title}\n\n{markdown}" if title else markdown)
+    return without_typesetting(f"# {title}\n\n{markdown}" if title else markdown)
 
 
 def _parsed(markup: str | bytes) -> Any:

@@ -12,7 +12,7 @@ from pdfminer.high_level import extract_pages
 from pdfminer.layout import LAParams, LTFigure, LTImage, LTTextBox
 
 from goldless.io.files import read_bytes
-from goldless.search.formats.content import Content, Paragraph, as_typed, paragraph_of
+from goldless.search.formats.content import Content, Paragraph, paragraph_of, without_typesetting
 
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")  # of a font that does not say what its letters are
 _MOST_UNKNOWN = 0.05  # of a page's characters. A few are usually bullets or mathematical signs
@@ -31,14 +31,15 @@ def read(path: Path) -> Content:
         text = "\n".join(part.get_text() for part in parts if isinstance(part, LTTextBox))
         text, unknown = _UNKNOWN_GLYPH.subn(" ", text)
         pictures = sum(part.width * part.height for part in parts if isinstance(part, LTImage))
-        is_turned = sum(len(line) == 1 for line in text.split("\n")) > max(
-            len(text.split()) / 2, 20
-        )
+        lone_letters = sum(len(line) == 1 for line in text.split("\n"))
+        is_sideways = lone_letters > max(len(text.split()) / 2, 20)  # it comes a letter to a line
         is_scan = len(text) < _SCAN_CHARACTERS and pictures > layout.width * layout.height / 2
-        unread += is_scan or is_turned or unknown > _MOST_UNKNOWN * len(text)
+        unread += is_scan or is_sideways or unknown > _MOST_UNKNOWN * len(text)
         pages.append(text)
 
-    spellings = Counter(re.findall(r"\w+(?:-\w+)?", as_typed(" ".join(pages)).casefold()))
+    spellings = Counter(
+        re.findall(r"\w+(?:-\w+)?", without_typesetting(" ".join(pages)).casefold())
+    )
     blocks = [re.split(r"\n\s*\n", _unbroken(page, spellings)) for page in pages]
     pages_with = Counter(line for page in blocks for line in set(map(_without_numbers, page)))
     paragraphs = []
@@ -68,7 +69,7 @@ def _unbroken(text: str, spellings: Counter[str]) -> str:
     """
 
     def joined(word: re.Match[str]) -> str:
-        first, hyphen, gap, second = map(as_typed, word.groups()[:4])
+        first, hyphen, gap, second = map(without_typesetting, word.groups()[:4])
         if len(gap) > 1 and not second.islower():  # another block, such as the page's number
             return word[0]
         closed, hyphenated = f"{first}{second}", f"{first}-{second}"

@@ -15,7 +15,7 @@ import turbohtml
 from defusedxml import ElementTree
 
 from goldless.io.files import MAX_BYTES, as_text, check_size, read_bytes
-from goldless.search.formats.content import Content, as_typed, size_of
+from goldless.search.formats.content import Content, size_of, without_typesetting
 from goldless.search.formats.pages import from_html
 
 _CODE_STYLES = ["Code", "Source Code", "HTML Preformatted"]
@@ -33,8 +33,8 @@ def read(path: Path) -> Content:
     lost: list[str] = []
     html, expected_size = _as_html(read_bytes(path), path, lost)
     content = from_html(html)
-    # Each line of code in Word is a paragraph, and so a <pre> of its own.
-    content.formatted = from_html(html.replace("</pre><pre>", "\n")).formatted
+    if "</pre><pre>" in html:  # each line of code in Word is a paragraph, and so a <pre> of its own
+        content.formatted = from_html(html.replace("</pre><pre>", "\n")).formatted
     if lost:
         content.loss = "it embeds a file in a format that is not read"
     elif content.size < _LEAST_READ * expected_size:
@@ -53,7 +53,7 @@ def _as_html(data: bytes, path: Path, lost: list[str], depth: int = 0) -> tuple[
             if _TEXT_PART.fullmatch(name):
                 part = _simplified(part)
             if _TEXT_PART.fullmatch(name) and "document" in name:
-                size += size_of(as_typed(_text_in(_REPEATED.sub(b"", part), b"w:t")))
+                size += size_of(without_typesetting(_text_in(_REPEATED.sub(b"", part), b"w:t")))
             copy.writestr(name, part)
     style_map = "\n".join(f"p[style-name='{style}'] => pre:fresh" for style in _CODE_STYLES)
     html = mammoth.convert(rewritten, style_map=style_map, convert_image=lambda _: []).value

@@ -187,7 +187,7 @@ def topics_by_style(held_out: HeldOut, language: str) -> dict[str, Topics]:
     return {HARD: topics(hard_queries(held_out, language)), **by_kind}
 
 
-def fewer(
+def thin_out(
     held_out: HeldOut, styles: dict[str, Topics], whole: list[Document]
 ) -> tuple[HeldOut, dict[str, Topics]]:
     """Keep the first queries of each style, as many as are needed beside a log.

@@ -181,7 +181,7 @@ def compare_search(
             if held:
                 generated = recipe.topics_by_style(held, language)
             if held and has_log:
-                held, generated = recipe.fewer(held, generated, documents)
+                held, generated = recipe.thin_out(held, generated, documents)
             expected = _expected(chosen, documents, held, real)
             tell(f"{len(documents):,} documents ({language}), {len(names)} systems. {expected}")
         if held and has_value(paraphraser):
