@@ -1,12 +1,14 @@
 import json
 
 import pandas as pd
+import pytest
 
 import goldless
 from goldless.cli import main
 from goldless.qa.data.examples import Question
 from goldless.qa.data.question_files import AskedQuestion
 from goldless.search.data.corpora import Document
+from goldless.tools.answers.read import QuestionInputs
 from goldless.tools.answers.retrieval import Retrieved
 
 DOCUMENTS = {
@@ -63,6 +65,15 @@ def test_a_corpuss_columns_can_be_named(faults):
     found = goldless.assess_answers(rows, corpus=faults / "exports/lc.csv", **options)
     assert list(found.table["document"]) == ["1"]
     corpus = [{"url": "a", "inhalt": "The zoo opens at nine."}]
-    columns = {"text": "inhalt", "document_id": "url"}
+    columns = {"document_text": "inhalt", "document_id": "url"}
     named = goldless.assess_answers(rows, corpus=corpus, columns=columns, **options)
     assert list(named.table["document"]) == ["a"]
+
+
+def test_beside_a_corpus_the_role_text_is_still_the_gold_answers():
+    rows = [{"question": "When?", "context": "At nine.", "answer_start": 3, "span": "nine"}]
+    corpus = [{"text": "The zoo opens at nine."}]
+    inputs = QuestionInputs(rows, {"text": "span"}, None, corpus, None)
+    assert inputs.roles.headings_by_role["text"] == "span" and inputs.documents == 1
+    with pytest.raises(goldless.InputError, match="--column document_text=NAME"):
+        QuestionInputs(rows, None, None, [{"inhalt": "The zoo."}], None)

@@ -24,7 +24,8 @@ from goldless.tools.answers.write import against_gold
 if TYPE_CHECKING:
     from goldless.tools.answers.retrieval import Retrieved
 
-_CORPUS_ROLES = {"text": "text", "title": "title", "document_id": "id"}  # as --column names them
+# What --column calls a corpus's roles. The questions have a `text` and an `id` of their own.
+_CORPUS_ROLES = {"document_text": "text", "document_title": "title", "document_id": "id"}
 
 
 class QuestionInputs:
@@ -142,7 +143,7 @@ class QuestionInputs:
         from goldless.tools.corpus.read import incomplete, read_documents
 
         roles = corpora.COLUMNS.choosing(self.corpus_columns)
-        roles = replace(roles, names_in_option={"id": "document_id"})
+        roles = replace(roles, names_in_option={role: name for name, role in _CORPUS_ROLES.items()})
         documents, self.skipped = read_documents(self.corpus, roles, None, 0, self.notes)
         self.incomplete = incomplete(documents)
         self.documents = len(documents)
