@@ -182,7 +182,8 @@ def _qa(add: Any) -> None:
     add("questions", metavar="FILE", help="SQuAD JSON, JSON Lines, CSV, TSV, xlsx or Parquet")
     _tool(
         add,
-        "id, question, context or answers, or a corpus's document_text, _title or _id",
+        "id, question, context or answers, or a corpus's document_text, document_title or "
+        "document_id",
         "read in 8 bits, and skim long contexts",
     )
     add("--model", metavar="M", help="an extractive reader's name or folder")
